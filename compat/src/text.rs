@@ -1,0 +1,106 @@
+//! Strings that remember whether they may be templated.
+
+use std::borrow::Borrow;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+/// A shared string. An *unsafe* one came from a host, a lookup or `!unsafe`, and is never templated.
+#[derive(Clone, Default)]
+pub struct Text {
+    chars: Arc<str>,
+    is_unsafe: bool,
+}
+
+impl Text {
+    /// The characters.
+    pub fn as_str(&self) -> &str {
+        &self.chars
+    }
+
+    /// Whether this text must never be templated.
+    pub fn is_unsafe(&self) -> bool {
+        self.is_unsafe
+    }
+
+    /// The same characters, marked as never to be templated.
+    pub fn to_unsafe(&self) -> Text {
+        Text { chars: self.chars.clone(), is_unsafe: true }
+    }
+
+    /// Whether templating could change this text.
+    pub fn is_template(&self) -> bool {
+        !self.is_unsafe && self.as_bytes().windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'%' | b'#']))
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+    fn deref(&self) -> &str {
+        &self.chars
+    }
+}
+
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl Borrow<str> for Text {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl From<&str> for Text {
+    fn from(chars: &str) -> Text {
+        Text { chars: chars.into(), is_unsafe: false }
+    }
+}
+
+impl From<String> for Text {
+    fn from(chars: String) -> Text {
+        Text { chars: chars.into(), is_unsafe: false }
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        self.chars == other.chars
+    }
+}
+
+impl Eq for Text {}
+
+impl PartialOrd for Text {
+    fn partial_cmp(&self, other: &Text) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Text {
+    fn cmp(&self, other: &Text) -> Ordering {
+        self.chars.cmp(&other.chars)
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}

@@ -1,0 +1,1 @@
+//! Inventories, playbooks, variables, connections and the run.

@@ -1,0 +1,1 @@
+//! Jinja as Ansible has it, with its filters and tests.

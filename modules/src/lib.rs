@@ -1,0 +1,1 @@
+//! Native modules, the wire protocol, and the agent that serves them.
