@@ -1,1 +1,5 @@
 //! Inventories, playbooks, variables, connections and the run.
+
+mod config;
+
+pub use config::{Config, ConfigError};

@@ -1,0 +1,173 @@
+//! `ansible.cfg` and the `ANSIBLE_*` variables.
+
+pub(crate) mod ini;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use understudy_compat::Value;
+
+/// Where one setting can be given. Later entries of `ini` and `env` win over earlier ones, and `env` over `ini`.
+pub(crate) struct Setting {
+    /// `(section, key)` pairs.
+    pub ini: &'static [(&'static str, &'static str)],
+    pub env: &'static [&'static str],
+    /// As it would be written in the file; empty for none.
+    pub default: &'static str,
+}
+
+/// A configuration that cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    /// The file cannot be read.
+    #[error("cannot read {path}: {source}")]
+    #[allow(missing_docs)]
+    Unreadable { path: PathBuf, source: io::Error },
+    /// The file is not INI.
+    #[error("{path}:{line}: {problem}")]
+    #[allow(missing_docs)]
+    Syntax { path: PathBuf, line: usize, problem: &'static str },
+    /// A setting has a value that it cannot take.
+    #[error("the setting {name} is '{value}', but must be {expected}")]
+    #[allow(missing_docs)]
+    Invalid { name: String, value: String, expected: String },
+}
+
+/// The settings in force.
+#[derive(Debug, Default)]
+pub struct Config {
+    file: Option<PathBuf>,
+    sections: ini::Sections,
+    warnings: Vec<String>,
+}
+
+impl Config {
+    /// Reads the first of `$ANSIBLE_CONFIG`, `./ansible.cfg`, `~/.ansible.cfg` and `/etc/ansible/ansible.cfg`.
+    pub fn discover() -> Result<Config, ConfigError> {
+        let named = env::var("ANSIBLE_CONFIG").ok().map(|path| absolute(&path, None));
+        let named = named.map(|path| if path.is_dir() { path.join("ansible.cfg") } else { path });
+        let here = absolute("ansible.cfg", None);
+        // Anyone could plant a file in such a folder, and with it a plugin.
+        let distrusted = fs::metadata(".").is_ok_and(|folder| folder.permissions().mode() & 0o002 != 0);
+        let candidates = [
+            named.clone(),
+            (!distrusted).then(|| here.clone()),
+            Some(absolute("~/.ansible.cfg", None)),
+            Some("/etc/ansible/ansible.cfg".into()),
+        ];
+        let mut config = match candidates.into_iter().flatten().find(|path| path.exists()) {
+            Some(path) => Config::read(path)?,
+            None => Config::default(),
+        };
+        if distrusted && here.exists() && (named.is_none() || named != config.file) {
+            let file = here.display();
+            config.warnings.push(format!("Ignoring {file}: its folder is world writable. Name it in ANSIBLE_CONFIG."));
+        }
+        Ok(config)
+    }
+
+    fn read(path: PathBuf) -> Result<Config, ConfigError> {
+        let text =
+            fs::read_to_string(&path).map_err(|source| ConfigError::Unreadable { path: path.clone(), source })?;
+        match ini::parse(&text) {
+            Ok(sections) => Ok(Config { file: Some(path), sections, warnings: Vec::new() }),
+            Err(bad) => Err(ConfigError::Syntax { path, line: bad.line, problem: bad.problem }),
+        }
+    }
+
+    /// The file that was read, if any.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    pub(crate) fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The text given for a setting, and the folder that its relative paths start from.
+    fn given(&self, setting: &Setting) -> Option<(String, Option<&Path>)> {
+        let from_environment = setting.env.iter().rev().find_map(|name| env::var(name).ok());
+        from_environment.map(|text| (text, None)).or_else(|| {
+            let text = setting.ini.iter().rev().find_map(|(section, key)| self.sections.get(*section)?.get(*key))?;
+            Some((unquote(text).to_owned(), self.file().and_then(Path::parent)))
+        })
+    }
+
+    /// Whether the user gave this setting at all.
+    pub(crate) fn is_set(&self, setting: &Setting) -> bool {
+        self.given(setting).is_some()
+    }
+
+    /// The setting as text; `None` if that is empty.
+    pub(crate) fn text(&self, setting: &Setting) -> Option<String> {
+        Some(self.given(setting).map_or_else(|| setting.default.to_owned(), |(text, _)| text))
+            .filter(|text| !text.is_empty())
+    }
+
+    /// As in Ansible, anything that does not spell "yes" is "no".
+    pub(crate) fn switch(&self, setting: &Setting) -> bool {
+        Value::from(self.text(setting)).to_switch().unwrap_or(false)
+    }
+
+    pub(crate) fn integer(&self, setting: &Setting) -> Result<Option<i64>, ConfigError> {
+        let parse = |text: String| text.trim().parse().map_err(|_| invalid(setting, text, "a whole number".into()));
+        self.text(setting).map(parse).transpose()
+    }
+
+    /// One of `choices`.
+    pub(crate) fn choice(&self, setting: &Setting, choices: &[&'static str]) -> Result<&'static str, ConfigError> {
+        let text = self.text(setting).unwrap_or_default();
+        let found = choices.iter().copied().find(|choice| *choice == text);
+        found.ok_or_else(|| invalid(setting, text, format!("one of {}", choices.join(", "))))
+    }
+
+    /// A list with commas between its items.
+    pub(crate) fn list(&self, setting: &Setting) -> Vec<String> {
+        let text = self.text(setting).unwrap_or_default();
+        text.split(',').map(|item| unquote(item.trim()).to_owned()).filter(|item| !item.is_empty()).collect()
+    }
+
+    /// One absolute path, with `~` and `$NAME` expanded.
+    pub(crate) fn path(&self, setting: &Setting) -> Option<PathBuf> {
+        self.paths_split_at(setting, '\0').pop()
+    }
+
+    /// Absolute paths, given with colons between them.
+    pub(crate) fn paths(&self, setting: &Setting) -> Vec<PathBuf> {
+        self.paths_split_at(setting, ':')
+    }
+
+    pub(crate) fn paths_split_at(&self, setting: &Setting, separator: char) -> Vec<PathBuf> {
+        let (text, base) = self.given(setting).unwrap_or_else(|| (self.default_paths(setting), None));
+        text.split(separator).map(str::trim).filter(|path| !path.is_empty()).map(|path| absolute(path, base)).collect()
+    }
+
+    /// Defaults under `~/.ansible` follow the `home` setting.
+    fn default_paths(&self, setting: &Setting) -> String {
+        const HOME: Setting = Setting { ini: &[("defaults", "home")], env: &["ANSIBLE_HOME"], default: "" };
+        match self.given(&HOME) {
+            Some((home, base)) => {
+                setting.default.replace("~/.ansible/", &format!("{}/", absolute(&home, base).display()))
+            }
+            None => setting.default.to_owned(),
+        }
+    }
+}
+
+fn invalid(setting: &Setting, value: String, expected: String) -> ConfigError {
+    let name = setting.ini.first().map(|(_, key)| key).or(setting.env.first());
+    ConfigError::Invalid { name: name.copied().unwrap_or_default().to_owned(), value, expected }
+}
+
+fn unquote(text: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+}
+
+/// Expands `~` and `$NAME`, and resolves the path against `base` or the working folder, without following links.
+pub(crate) fn absolute(path: &str, base: Option<&Path>) -> PathBuf {
+    let home = || env::home_dir().map(|home| home.to_string_lossy().into_owned());
+    let expanded = shellexpand::full_with_context_no_errors(path, home, |name| env::var(name).ok());
+    let joined = base.unwrap_or(Path::new(".")).join(expanded.as_ref());
+    path_clean::clean(std::path::absolute(&joined).unwrap_or(joined))
+}
