@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use indexmap::{Equivalent, IndexMap, map};
 
 use crate::Value;
-use crate::marks::Marks;
+use crate::marks::{Marks, SAFE_TEXT};
 
 /// A mapping in insertion order. Methods that take `&str` look for a string key.
 #[derive(Clone, Debug, Default)]
@@ -138,8 +138,29 @@ impl Dict {
         self.entries.values()
     }
 
+    /// The entries by key: numbers, then text, then the rest as they came.
+    pub fn sorted(&self) -> Vec<(&Value, &Value)> {
+        fn rank(key: &Value) -> (u8, f64, &str) {
+            match key {
+                Value::Bool(flag) => (0, f64::from(*flag), ""),
+                Value::Int(number) => (0, *number as f64, ""),
+                Value::Float(number) => (0, *number, ""),
+                Value::Str(text) => (1, 0.0, text),
+                _ => (2, 0.0, ""),
+            }
+        }
+        let mut entries: Vec<_> = self.iter().collect();
+        entries.sort_by(|(a, _), (b, _)| {
+            let (a, b) = (rank(a), rank(b));
+            a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(b.2))
+        });
+        entries
+    }
+
     pub(crate) fn marks(&self) -> u8 {
-        self.marks.get_or_compute(|| self.values().fold(0, |marks, value| marks | value.marks()))
+        self.marks.get_or_compute(|| {
+            self.iter().fold(0, |marks, (key, value)| marks | (key.marks() & SAFE_TEXT) | value.marks())
+        })
     }
 }
 

@@ -1,14 +1,32 @@
-//! What Python does with values.
+//! What Python does with values: the value type, printing, literals, JSON, YAML 1.1, regexes and vault.
 
 mod dict;
+pub mod json;
 mod list;
+pub mod literal;
 mod marks;
 mod object;
+pub mod pattern;
+mod repr;
+mod serial;
+pub mod shell;
+pub mod split;
 mod text;
+#[cfg(feature = "yaml")]
+mod timestamp;
 mod value;
+#[cfg(feature = "vault")]
+pub mod vault;
+#[cfg(feature = "yaml")]
+pub mod yaml;
 
 pub use dict::Dict;
 pub use list::List;
 pub use object::{Object, ObjectError};
 pub use text::Text;
+#[cfg(feature = "yaml")]
+pub use timestamp::Timestamp;
 pub use value::Value;
+
+/// How deeply the parsers of this crate let containers nest.
+pub const MAX_DEPTH: usize = 200;

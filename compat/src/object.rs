@@ -18,6 +18,26 @@ pub trait Object: Any + Debug + Send + Sync {
     /// The plain data that it stands for. This may be costly, or fail.
     fn to_plain(&self) -> Result<Value, ObjectError>;
 
+    /// Python's `str()`, if it is not that of [`Object::to_plain`].
+    fn text(&self) -> Option<String> {
+        None
+    }
+
+    /// Python's `repr()`, if it is not that of [`Object::to_plain`].
+    fn repr(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether it equals another object.
+    fn equals(&self, _other: &dyn Object) -> bool {
+        false
+    }
+
+    /// The envelope of a vaulted string.
+    fn ciphertext(&self) -> Option<String> {
+        None
+    }
+
     /// Whether a template sees [`Object::to_plain`] in its place, as it does for a vaulted string.
     fn is_placeholder(&self) -> bool {
         false

@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub struct Text {
     chars: Arc<str>,
     is_unsafe: bool,
+    is_verbatim: bool,
 }
 
 impl Text {
@@ -27,7 +28,17 @@ impl Text {
 
     /// The same characters, marked as never to be templated.
     pub fn to_unsafe(&self) -> Text {
-        Text { chars: self.chars.clone(), is_unsafe: true }
+        Text { is_unsafe: true, ..self.clone() }
+    }
+
+    /// Whether it stays text when it is all of a template's output, as what `to_json` and `string` give does.
+    pub fn is_verbatim(&self) -> bool {
+        self.is_verbatim
+    }
+
+    /// The same characters, marked as [verbatim](Text::is_verbatim).
+    pub fn to_verbatim(&self) -> Text {
+        Text { is_verbatim: true, ..self.clone() }
     }
 
     /// Whether templating could change this text.
@@ -57,13 +68,13 @@ impl Borrow<str> for Text {
 
 impl From<&str> for Text {
     fn from(chars: &str) -> Text {
-        Text { chars: chars.into(), is_unsafe: false }
+        Text { chars: chars.into(), is_unsafe: false, is_verbatim: false }
     }
 }
 
 impl From<String> for Text {
     fn from(chars: String) -> Text {
-        Text { chars: chars.into(), is_unsafe: false }
+        Text { chars: chars.into(), is_unsafe: false, is_verbatim: false }
     }
 }
 

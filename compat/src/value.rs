@@ -1,5 +1,6 @@
 //! The one value type, with Python's truth and equality.
 
+use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -33,6 +34,16 @@ pub enum Value {
 }
 
 impl Value {
+    /// A tuple of the given items.
+    pub fn tuple(items: impl IntoIterator<Item = Value>) -> Value {
+        Value::Tuple(Arc::new(items.into_iter().collect::<Vec<_>>().into()))
+    }
+
+    /// The object inside, if it is a `T`.
+    pub fn downcast<T: Object>(&self) -> Option<&T> {
+        if let Value::Object(object) = self { (object.as_ref() as &dyn Any).downcast_ref() } else { None }
+    }
+
     /// Python's `bool(value)`.
     pub fn is_truthy(&self) -> bool {
         match self {
@@ -130,6 +141,7 @@ impl Value {
         let each = |items: &List| Arc::new(List::from(items.iter().map(Value::to_unsafe).collect::<Vec<_>>()));
         match self {
             Value::Str(text) => Value::Str(text.to_unsafe()),
+            Value::List(_) | Value::Tuple(_) | Value::Dict(_) if self.marks() & SAFE_TEXT == 0 => self.clone(),
             Value::Dict(entries) => Value::from(entries.to_unsafe()),
             Value::List(items) => Value::List(each(items)),
             Value::Tuple(items) => Value::Tuple(each(items)),
@@ -176,7 +188,7 @@ impl PartialEq for Value {
             (Value::Float(a), Value::Float(b)) => a == b,
             (Value::List(a), Value::List(b)) | (Value::Tuple(a), Value::Tuple(b)) => a[..] == b[..],
             (Value::Dict(a), Value::Dict(b)) => a == b,
-            (Value::Object(a), Value::Object(b)) => Arc::ptr_eq(a, b),
+            (Value::Object(a), Value::Object(b)) => Arc::ptr_eq(a, b) || a.equals(b.as_ref()),
             _ => self.whole_number().is_some_and(|number| Some(number) == other.whole_number()),
         }
     }
