@@ -1,1 +1,16 @@
 //! Native modules, the wire protocol, and the agent that serves them.
+//!
+//! A [`Request`] gets the same [`Reply`] from [`run_local`], in this process, as from [`call`], through an agent.
+
+pub mod agent;
+mod builtin;
+mod client;
+mod dispatch;
+mod request;
+mod transfer;
+pub mod wire;
+
+pub use builtin::{internal, names};
+pub use client::call;
+pub use dispatch::run_local;
+pub use request::{Background, Reply, Request, Upload};

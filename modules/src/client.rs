@@ -1,0 +1,47 @@
+//! The controller's half of the protocol.
+
+use std::io::{self, Read, Write};
+
+use understudy_compat::dict;
+
+use crate::transfer::start_download;
+use crate::wire::{self, Message};
+use crate::{Reply, Request, Upload};
+
+/// Sends a request to the agent at the other end of `stream`, whose hello has been read, and waits for the reply.
+/// After an error the stream is of no more use. Trouble with a file on the controller is a failed result instead.
+pub fn call(stream: &mut (impl Read + Write + ?Sized), request: &Request) -> io::Result<Reply> {
+    let (offer, content) = match request.upload.as_ref().map(Upload::offer).transpose() {
+        Ok(offered) => offered.unzip(),
+        Err(error) => return Ok(unreadable_upload(&error)),
+    };
+    let header = Message::Request { request: Box::new(request.clone()), offer };
+    wire::write_frame(stream, &header, &content.unwrap_or_default())?;
+
+    let mut saved = Ok(());
+    loop {
+        match (wire::read_frame(stream)?, &request.upload) {
+            ((Message::WantUpload, _), Some(upload)) => wire::write_chunks(stream, upload.open())?,
+            (first @ (Message::Chunk | Message::End { .. }, _), _) => saved = save(stream, first, request)?,
+            ((Message::Declined { reason }, _), _) => return Ok(Reply::Declined(reason)),
+            ((Message::Done { result }, _), _) => {
+                let unsaved = |error| dict! { "failed" => true, "msg" => format!("Unable to save the file: {error}") };
+                return Ok(Reply::Done(saved.map_or_else(unsaved, |()| result)));
+            }
+            _ => return Err(wire::violation("the agent sent a message out of turn")),
+        }
+    }
+}
+
+pub(crate) fn unreadable_upload(error: &io::Error) -> Reply {
+    Reply::Done(dict! { "failed" => true, "msg" => format!("Unable to read the file to send: {error}") })
+}
+
+fn save(stream: &mut (impl Read + ?Sized), first: (Message, Vec<u8>), request: &Request) -> io::Result<io::Result<()>> {
+    Ok(match start_download(request) {
+        Ok((mut file, path)) => {
+            wire::read_chunks(stream, first, &mut file)?.and_then(|()| Ok(file.persist(path).map(drop)?))
+        }
+        Err(error) => wire::read_chunks(stream, first, &mut io::sink())?.and(Err(error)),
+    })
+}
