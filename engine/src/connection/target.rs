@@ -1,0 +1,355 @@
+//! Everything needed to reach one host as one user, worked out from variables, keywords and defaults.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::{env, fmt};
+
+use understudy_compat::Value;
+
+use super::Defaults;
+
+/// A task's connection keywords, templated.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Keywords {
+    pub connection: Option<String>,
+    pub remote_user: Option<String>,
+    pub port: Option<u16>,
+    /// `become`.
+    pub escalate: Option<bool>,
+    pub become_user: Option<String>,
+    pub become_method: Option<String>,
+    pub become_flags: Option<String>,
+    pub become_exe: Option<String>,
+}
+
+/// A password, which `Debug` does not show.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Secret(pub String);
+
+impl Secret {
+    pub(super) fn new(text: String) -> Option<Secret> {
+        (!text.is_empty()).then_some(Secret(text))
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(hidden)")
+    }
+}
+
+/// One host, as one user.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub(super) login: Arc<Login>,
+    pub(super) escalation: Option<Escalation>,
+    /// `ansible_python_interpreter`.
+    pub(crate) python: String,
+    /// The command for a module whose `#!` line names another interpreter than Python, if a variable gives one.
+    pub(crate) script_interpreter: Option<String>,
+    pub(crate) remote_tmp: String,
+    /// Where a local task starts.
+    pub(crate) folder: Option<PathBuf>,
+}
+
+/// How to get a shell on a host. Targets with equal logins share connections.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Login {
+    pub address: String,
+    pub user: Option<String>,
+    pub port: Option<u16>,
+    pub transport: Transport,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) enum Transport {
+    Local,
+    Ssh(Ssh),
+    Container {
+        program: &'static str,
+        extra_args: String,
+    },
+    Chroot,
+    /// A connection plugin that we lack. It is an error only once a task needs the host.
+    Unsupported(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Ssh {
+    pub program: String,
+    pub args: String,
+    pub common_args: String,
+    pub extra_args: String,
+    pub private_key: Option<String>,
+    pub passphrase: Option<Secret>,
+    pub password: Option<Secret>,
+    pub checks_host_key: bool,
+    /// In seconds.
+    pub timeout: u64,
+    pub retries: u32,
+}
+
+/// `become`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Escalation {
+    pub method: String,
+    pub user: String,
+    pub program: Option<String>,
+    pub flags: Option<String>,
+    pub password: Option<Secret>,
+}
+
+/// Gives a host's variable, templated.
+type Lookup<'a> = &'a dyn Fn(&str) -> Result<Option<Value>, String>;
+
+/// Each method takes the names of one setting, the one that wins first.
+struct Variables<'a>(Lookup<'a>);
+
+impl Variables<'_> {
+    fn value<'n>(&self, names: &[&'n str]) -> Result<Option<(&'n str, Value)>, String> {
+        for name in names {
+            if let Some(value) = self.0(name)?.filter(|value| !value.is_none()) {
+                return Ok(Some((name, value)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn text(&self, names: &[&str]) -> Result<Option<String>, String> {
+        let Some((name, value)) = self.value(names)? else { return Ok(None) };
+        let value = match value {
+            Value::Object(object) => object.to_plain().map_err(|error| error.0)?,
+            value => value,
+        };
+        match value {
+            Value::Str(text) => Ok(Some(text.to_string())),
+            Value::Int(number) => Ok(Some(number.to_string())),
+            Value::Float(number) => Ok(Some(format!("{number:?}"))),
+            other => Err(format!("{name} must be a string, not a {}", other.type_name())),
+        }
+    }
+
+    fn filled(&self, names: &[&str]) -> Result<Option<String>, String> {
+        Ok(self.text(names)?.filter(|text| !text.is_empty()))
+    }
+
+    fn secret(&self, names: &[&str]) -> Result<Option<Secret>, String> {
+        Ok(self.text(names)?.and_then(Secret::new))
+    }
+
+    fn number<T: FromStr>(&self, names: &[&str]) -> Result<Option<T>, String> {
+        let parse = |text: String| {
+            text.trim().parse().map_err(|_| format!("{} is '{text}', which is not a valid number", names.join(" or ")))
+        };
+        self.filled(names)?.map(parse).transpose()
+    }
+
+    fn switch(&self, names: &[&str]) -> Result<Option<bool>, String> {
+        Ok(self.value(names)?.map(|(_, value)| value.to_switch().unwrap_or(false)))
+    }
+}
+
+impl Target {
+    /// As in Ansible, variables win over keywords, and keywords over the command line and the configuration.
+    pub(crate) fn resolve(
+        host: &str,
+        keywords: &Keywords,
+        variable: Lookup,
+        defaults: &Defaults,
+    ) -> Result<Target, String> {
+        let variables = Variables(variable);
+        let connection = variables.filled(&["ansible_connection"])?.or_else(|| keywords.connection.clone());
+        let transport = transport(connection.as_ref().unwrap_or(&defaults.connection), &variables, defaults)?;
+        let user = variables.filled(&["ansible_ssh_user", "ansible_user"])?;
+        let login = Login {
+            address: variables.filled(&["ansible_ssh_host", "ansible_host"])?.unwrap_or_else(|| host.to_owned()),
+            user: user.or_else(|| keywords.remote_user.clone()).or_else(|| defaults.user.clone()),
+            port: variables.number(&["ansible_ssh_port", "ansible_port"])?.or(keywords.port).or(defaults.port),
+            transport,
+        };
+        let is_needed = |escalation: &Escalation| defaults.becomes_same_user || !login.is_user(&escalation.user);
+        Ok(Target {
+            escalation: escalation(keywords, &variables, defaults)?.filter(is_needed),
+            login: Arc::new(login),
+            python: variables.filled(&["ansible_python_interpreter"])?.unwrap_or_else(|| defaults.python.clone()),
+            script_interpreter: None,
+            remote_tmp: variables.filled(&["ansible_remote_tmp"])?.unwrap_or_else(|| defaults.remote_tmp.clone()),
+            folder: None,
+        })
+    }
+
+    /// Makes local tasks start in `folder`, as Ansible starts them in the playbook's.
+    pub(crate) fn in_folder(self, folder: &Path) -> Target {
+        Target { folder: self.is_local().then(|| folder.to_owned()), ..self }
+    }
+
+    pub(crate) fn address(&self) -> &str {
+        &self.login.address
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        self.login.transport == Transport::Local
+    }
+
+    /// The names that [`Target::magic_variable`] knows.
+    pub(crate) const MAGIC_VARIABLES: [&str; 14] = [
+        "ansible_connection",
+        "ansible_host",
+        "ansible_ssh_host",
+        "ansible_user",
+        "ansible_ssh_user",
+        "ansible_port",
+        "ansible_ssh_port",
+        "ansible_timeout",
+        "ansible_ssh_timeout",
+        "ansible_private_key_file",
+        "ansible_ssh_private_key_file",
+        "ansible_ssh_executable",
+        "ansible_shell_executable",
+        "ansible_pipelining",
+    ];
+
+    /// What Ansible gives a task for a connection variable that the user has not set.
+    pub(crate) fn magic_variable(&self, name: &str) -> Option<Value> {
+        let ssh = if let Transport::Ssh(ssh) = &self.login.transport { Some(ssh) } else { None };
+        match name {
+            "ansible_connection" => Some(self.connection_name().into()),
+            "ansible_host" | "ansible_ssh_host" => Some(self.address().into()),
+            "ansible_user" | "ansible_ssh_user" => self.login.user.as_ref().map(Value::from),
+            "ansible_port" | "ansible_ssh_port" => self.login.port.map(Value::from),
+            "ansible_timeout" | "ansible_ssh_timeout" => Some(ssh.map_or(10, |ssh| ssh.timeout).into()),
+            "ansible_private_key_file" | "ansible_ssh_private_key_file" => ssh?.private_key.as_ref().map(Value::from),
+            "ansible_ssh_executable" => Some(ssh?.program.as_str().into()),
+            "ansible_shell_executable" => Some("/bin/sh".into()),
+            "ansible_pipelining" => Some(true.into()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn connection_name(&self) -> &str {
+        match &self.login.transport {
+            Transport::Local => "local",
+            Transport::Ssh(_) => "ssh",
+            Transport::Container { program, .. } => program,
+            Transport::Chroot => "chroot",
+            Transport::Unsupported(name) => name,
+        }
+    }
+
+    /// The method and the user of `become`, if it is on.
+    pub(crate) fn becomes(&self) -> Option<(&str, &str)> {
+        self.escalation.as_ref().map(|escalation| (escalation.method.as_str(), escalation.user.as_str()))
+    }
+
+    /// The same host, as the user who logs in.
+    pub(crate) fn without_become(&self) -> Target {
+        Target { escalation: None, ..self.clone() }
+    }
+}
+
+impl Login {
+    fn is_user(&self, name: &str) -> bool {
+        match self.transport {
+            Transport::Local if rustix::process::getuid().is_root() => name == "root",
+            Transport::Local => name != "root" && env::var("USER").is_ok_and(|user| user == name),
+            _ => self.user.as_deref() == Some(name),
+        }
+    }
+}
+
+fn without_collection(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+fn transport(name: &str, variables: &Variables, defaults: &Defaults) -> Result<Transport, String> {
+    let container = |program| {
+        let extra_args = variables.text(&[&format!("ansible_{program}_extra_args")])?.unwrap_or_default();
+        Ok(Transport::Container { program, extra_args })
+    };
+    match without_collection(name) {
+        "local" => Ok(Transport::Local),
+        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => ssh(variables, defaults.ssh.clone()).map(Transport::Ssh),
+        "docker" => container("docker"),
+        "podman" => container("podman"),
+        "chroot" => Ok(Transport::Chroot),
+        _ => Ok(Transport::Unsupported(name.to_owned())),
+    }
+}
+
+fn ssh(variables: &Variables, usual: Ssh) -> Result<Ssh, String> {
+    let private_key = variables.filled(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
+    let password = variables.secret(&["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"])?;
+    let checks_host_key = variables.switch(&["ansible_ssh_host_key_checking", "ansible_host_key_checking"])?;
+    Ok(Ssh {
+        program: variables.filled(&["ansible_ssh_executable"])?.unwrap_or(usual.program),
+        args: variables.text(&["ansible_ssh_args"])?.unwrap_or(usual.args),
+        common_args: variables.text(&["ansible_ssh_common_args"])?.unwrap_or(usual.common_args),
+        extra_args: variables.text(&["ansible_ssh_extra_args"])?.unwrap_or(usual.extra_args),
+        private_key: private_key.or(usual.private_key),
+        passphrase: variables.secret(&["ansible_ssh_private_key_passphrase", "ansible_private_key_passphrase"])?,
+        password: password.or(usual.password),
+        checks_host_key: checks_host_key.unwrap_or(usual.checks_host_key),
+        timeout: variables.number(&["ansible_ssh_timeout", "ansible_timeout"])?.unwrap_or(usual.timeout),
+        retries: variables.number(&["ansible_ssh_retries"])?.unwrap_or(usual.retries),
+    })
+}
+
+fn escalation(keywords: &Keywords, variables: &Variables, defaults: &Defaults) -> Result<Option<Escalation>, String> {
+    if !variables.switch(&["ansible_become"])?.or(keywords.escalate).unwrap_or(defaults.escalate) {
+        return Ok(None);
+    }
+    let method = variables.filled(&["ansible_become_method"])?.or_else(|| keywords.become_method.clone());
+    let method = without_collection(method.as_ref().unwrap_or(&defaults.become_method)).to_owned();
+    let given = |what: &str, keyword: &Option<String>| -> Result<_, String> {
+        let variable = variables.filled(&[&format!("ansible_{method}_{what}"), &format!("ansible_become_{what}")])?;
+        Ok(variable.or_else(|| keyword.clone().filter(|text| !text.is_empty())))
+    };
+    let password =
+        variables.secret(&[&format!("ansible_{method}_pass"), "ansible_become_pass", "ansible_become_password"])?;
+    Ok(Some(Escalation {
+        user: given("user", &keywords.become_user)?.unwrap_or_else(|| defaults.become_user.clone()),
+        program: given("exe", &keywords.become_exe)?.or_else(|| defaults.become_program.clone()),
+        flags: given("flags", &keywords.become_flags)?.or_else(|| defaults.become_flags.clone()),
+        password: password.or_else(|| defaults.become_password.clone()),
+        method,
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use understudy_compat::{Dict, dict};
+
+    use super::*;
+    use crate::config::Config;
+    use crate::connection::ConnectionOptions;
+
+    fn resolve(variables: Dict, keywords: Keywords) -> Result<Target, String> {
+        let options = ConnectionOptions { user: Some("flag".into()), ..Default::default() };
+        let defaults = Defaults::new(&Config::default(), &options).unwrap();
+        Target::resolve("web", &keywords, &|name| Ok(variables.get(name).cloned()), &defaults)
+    }
+
+    #[test]
+    fn variables_beat_keywords_which_beat_the_command_line() {
+        let user = |variables, keywords| resolve(variables, keywords).unwrap().login.user.clone().unwrap();
+        let keywords = Keywords { remote_user: Some("keyword".into()), ..Default::default() };
+        assert_eq!(user(dict! {}, Keywords::default()), "flag");
+        assert_eq!(user(dict! {}, keywords.clone()), "keyword");
+        assert_eq!(user(dict! { "ansible_user" => "variable" }, keywords), "variable");
+    }
+
+    #[test]
+    fn debug_output_hides_passwords() {
+        let variables =
+            dict! { "ansible_password" => "hush", "ansible_become" => "yes", "ansible_sudo_pass" => "hush" };
+        let target = resolve(variables, Keywords::default()).unwrap();
+        assert!(target.escalation.as_ref().unwrap().password.is_some());
+        assert!(!format!("{target:?}").contains("hush"));
+    }
+
+    #[test]
+    fn a_bad_port_is_named() {
+        assert!(resolve(dict! { "ansible_port" => 70000 }, Keywords::default()).unwrap_err().contains("ansible_port"));
+    }
+}

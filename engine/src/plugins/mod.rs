@@ -1,0 +1,193 @@
+//! Finds modules, plugins and collections. No plugin is loaded here.
+
+mod builtin;
+mod collections;
+mod kind;
+mod library;
+mod resolve;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use indexmap::{IndexMap, IndexSet};
+use parking_lot::{Mutex, RwLock};
+
+pub(crate) use kind::Kind;
+pub(crate) use library::{INSTALL_HINT, Library};
+pub(crate) use resolve::{Plugin, Resolved};
+
+use crate::config::{Config, Setting};
+
+const COLLECTIONS_PATH: Setting = Setting {
+    ini: &[("defaults", "collections_paths"), ("defaults", "collections_path")],
+    env: &["ANSIBLE_COLLECTIONS_PATHS", "ANSIBLE_COLLECTIONS_PATH"],
+    default: "~/.ansible/collections:/usr/share/ansible/collections",
+};
+const SCAN_SYS_PATH: Setting = Setting {
+    ini: &[("defaults", "collections_scan_sys_path")],
+    env: &["ANSIBLE_COLLECTIONS_SCAN_SYS_PATH"],
+    default: "true",
+};
+
+/// The plugin files of one folder, by the name that a playbook uses.
+type Listing = IndexMap<String, PathBuf>;
+
+/// Every place where content may be, in Ansible's order of search.
+pub(crate) struct Catalog {
+    /// Folders beside playbooks and in roles, which come before the configured ones.
+    content: RwLock<Content>,
+    configured: HashMap<Kind, Vec<PathBuf>>,
+    collection_paths: Vec<PathBuf>,
+    scans_sys_path: bool,
+    library: OnceLock<Option<Library>>,
+    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    runtimes: Mutex<HashMap<String, Arc<collections::Runtime>>>,
+}
+
+#[derive(Default)]
+struct Content {
+    seen: IndexSet<PathBuf>,
+    plugins: HashMap<Kind, Vec<PathBuf>>,
+    collections: Vec<PathBuf>,
+}
+
+impl Catalog {
+    pub(crate) fn new(config: &Config, playbook_dirs: &[PathBuf], module_paths: &[PathBuf]) -> Catalog {
+        let configured = Kind::ALL.into_iter().map(|kind| {
+            let given = if kind == Kind::Module { module_paths } else { &[] };
+            let mut folders = given.to_vec();
+            for folder in config.paths(&kind.setting()).into_iter().filter(|folder| folder.is_dir()) {
+                // The folders inside module_utils are packages, not more places to search.
+                add_with_subfolders(folder, if kind == Kind::ModuleUtils { 0 } else { 2 }, &mut folders);
+            }
+            (kind, folders)
+        });
+        let catalog = Catalog {
+            content: RwLock::default(),
+            configured: configured.collect(),
+            collection_paths: config.paths(&COLLECTIONS_PATH),
+            scans_sys_path: config.switch(&SCAN_SYS_PATH),
+            library: OnceLock::new(),
+            listings: Mutex::default(),
+            runtimes: Mutex::default(),
+        };
+        playbook_dirs.iter().for_each(|folder| catalog.add_content_folder(folder));
+        catalog
+    }
+
+    /// Adds what a playbook's or a role's folder brings: `library/`, `module_utils/`, `*_plugins/`, `collections/`.
+    pub(crate) fn add_content_folder(&self, folder: &Path) {
+        let mut content = self.content.write();
+        if !content.seen.insert(folder.to_owned()) {
+            return;
+        }
+        for inner in entries(folder) {
+            let kind = Kind::ALL.into_iter().find(|kind| inner.ends_with(kind.content_folder()));
+            if kind.is_none() && !inner.ends_with("collections") {
+                continue;
+            }
+            // Projects link one `roles` folder into many places, and each plugin must load once.
+            let Ok(inner) = inner.canonicalize() else { continue };
+            let known = match kind {
+                Some(kind) => content.plugins.entry(kind).or_default(),
+                None => &mut content.collections,
+            };
+            if !known.contains(&inner) {
+                known.push(inner);
+            }
+        }
+    }
+
+    /// The user's folders of one kind, in order of search.
+    pub(crate) fn folders(&self, kind: Kind) -> Vec<PathBuf> {
+        let content = self.content.read();
+        content.plugins.get(&kind).into_iter().chain(self.configured.get(&kind)).flatten().cloned().collect()
+    }
+
+    /// A number that grows whenever a folder joins the search.
+    pub(crate) fn generation(&self) -> usize {
+        let content = self.content.read();
+        content.collections.len() + content.plugins.values().map(Vec::len).sum::<usize>()
+    }
+
+    /// Every plugin of one kind in the user's folders, by name. Of two with one name, the first found stays.
+    pub(crate) fn user_plugins(&self, kind: Kind) -> IndexMap<String, PathBuf> {
+        let mut found = Listing::new();
+        for folder in self.folders(kind) {
+            for (name, file) in self.listing(&folder, kind, 0).iter() {
+                found.entry(name.clone()).or_insert_with(|| file.clone());
+            }
+        }
+        found
+    }
+
+    /// The callback plugins in the user's folders. Only a plugin's code tells whether it has to be enabled.
+    pub(crate) fn callback_plugins(&self) -> IndexMap<String, PathBuf> {
+        self.user_plugins(Kind::Callback)
+    }
+
+    /// The installed Ansible whose Python library we borrow. The first call starts Python for a moment.
+    pub(crate) fn library(&self) -> Option<&Library> {
+        self.library.get_or_init(Library::find).as_ref()
+    }
+
+    fn user_plugin(&self, kind: Kind, name: &str) -> Option<PathBuf> {
+        self.folders(kind).iter().find_map(|folder| self.listing(folder, kind, 0).get(name).cloned())
+    }
+
+    fn library_plugin(&self, kind: Kind, name: &str) -> Option<PathBuf> {
+        // Up to 2.9, modules are sorted into folders by subject.
+        let depth = if kind == Kind::Module { 3 } else { 0 };
+        self.listing(&self.library()?.folder(kind), kind, depth).get(name).cloned()
+    }
+
+    fn listing(&self, folder: &Path, kind: Kind, depth: usize) -> Arc<Listing> {
+        let mut listings = self.listings.lock();
+        listings.entry(folder.to_owned()).or_insert_with(|| Arc::new(list_plugins(folder, kind, depth))).clone()
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn add_with_subfolders(folder: PathBuf, depth: usize, folders: &mut Vec<PathBuf>) {
+    let inner = if depth == 0 { Vec::new() } else { entries(&folder) };
+    folders.push(folder);
+    for path in inner.into_iter().filter(|path| path.extension().is_none() && path.is_dir()) {
+        if !path.ends_with("__pycache__") {
+            add_with_subfolders(path, depth - 1, folders);
+        }
+    }
+}
+
+fn list_plugins(folder: &Path, kind: Kind, depth: usize) -> Listing {
+    const NOT_MODULES: [&str; 13] =
+        ["pyc", "pyo", "swp", "bak", "rpm", "md", "txt", "rst", "yaml", "yml", "ini", "ps1", "orig"];
+    let mut folders = Vec::new();
+    add_with_subfolders(folder.to_owned(), depth, &mut folders);
+    let mut listing = Listing::new();
+    for file in folders.iter().flat_map(|folder| entries(folder)) {
+        let extension = file.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+        let Some(stem) = file.file_stem().and_then(|stem| stem.to_str()) else { continue };
+        let is_python = extension == "py";
+        let fits = is_python || (kind == Kind::Module && !NOT_MODULES.contains(&extension) && file.is_file());
+        if !fits || stem == "__init__" || stem.starts_with('.') {
+            continue;
+        }
+        if is_python || !listing.contains_key(stem) {
+            listing.insert(stem.to_owned(), file.clone());
+        }
+        // A leading underscore marks a deprecated name, which still works without it.
+        if let Some(deprecated) = stem.strip_prefix('_').filter(|_| kind == Kind::Module) {
+            listing.entry(deprecated.to_owned()).or_insert_with(|| file.clone());
+        }
+    }
+    listing
+}
