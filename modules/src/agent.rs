@@ -6,13 +6,16 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use understudy_compat::dict;
+
 use crate::transfer::Transfer;
 use crate::wire::{self, Message};
-use crate::{Reply, dispatch, internal};
+use crate::{Reply, dispatch, internal, job};
 
 /// Runs the agent on standard input and output.
 pub fn main() -> ExitCode {
-    match serve_standard_streams() {
+    let is_job = std::env::args_os().nth(1).is_some_and(|argument| argument == job::FLAG);
+    match if is_job { job::run() } else { serve_standard_streams() } {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(io::stderr(), "understudy agent: {error}");
@@ -47,7 +50,11 @@ pub fn serve(input: &mut dyn Read, output: &mut dyn Write) -> io::Result<()> {
                 Message::Done { result }
             }
         };
-        wire::write_frame(output, &answer, &[])?;
+        // A result over the limit is refused before any of it is written.
+        wire::write_frame(output, &answer, &[]).or_else(|error| {
+            let result = dict! { "failed" => true, "msg" => format!("The result could not be sent: {error}") };
+            wire::write_frame(output, &Message::Done { result }, &[])
+        })?;
     }
 }
 

@@ -3,10 +3,16 @@
 //! A [`Request`] gets the same [`Reply`] from [`run_local`], in this process, as from [`call`], through an agent.
 
 pub mod agent;
+mod arguments;
 mod builtin;
 mod client;
+mod coerce;
 mod dispatch;
+mod host;
+mod job;
 mod request;
+mod spec;
+mod task;
 mod transfer;
 pub mod wire;
 

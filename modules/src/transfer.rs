@@ -5,9 +5,9 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use sha1::{Digest, Sha1};
 use tempfile::NamedTempFile;
 
+use crate::host::digest;
 use crate::wire::{CHUNK, Offer};
 use crate::{Request, Upload};
 
@@ -31,9 +31,8 @@ impl Upload {
     pub(crate) fn offer(&self) -> io::Result<(Offer, Vec<u8>)> {
         let (mut content, mut head) = (self.open()?, Vec::new());
         content.by_ref().take(CHUNK as u64 + 1).read_to_end(&mut head)?;
-        let mut hash = Sha1::new_with_prefix(&head);
-        let size = head.len() as u64 + io::copy(&mut content, &mut hash)?;
-        let offer = Offer { size, checksum: hex::encode(hash.finalize()), inline: size <= CHUNK as u64 };
+        let (checksum, size) = digest::of_stream("sha1", &mut head.as_slice().chain(content))?;
+        let offer = Offer { size, checksum, inline: size <= CHUNK as u64 };
         head.truncate(if offer.inline { CHUNK } else { 0 });
         Ok((offer, head))
     }

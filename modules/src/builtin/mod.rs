@@ -1,23 +1,54 @@
-//! The native modules.
+//! The native modules, one file or folder each.
 
-/// Names of the modules that only the engine calls. They ignore check mode.
-pub mod internal {
-    /// Runs the argument `command` through `executable` (`/bin/sh`), with the upload, if any, as its input.
-    /// Returns `rc`, `stdout` and `stderr`, and does not fail for a non-zero `rc`.
-    pub const EXEC: &str = "understudy.exec";
-    /// Makes a private temporary folder, and puts the upload, if any, in it under the argument `name`.
-    /// Returns `folder` and `path`. An agent removes the folder when it leaves.
-    pub const STAGE: &str = "understudy.stage";
-    /// Removes the `folder` that [`STAGE`] made.
-    pub const UNSTAGE: &str = "understudy.unstage";
-    /// Writes the upload to `path`.
-    pub const PUT: &str = "understudy.put";
-    /// Sends the file `path` to the request's download, unless its SHA-1 is `unless_checksum`.
-    /// Returns `checksum` and `sent`; a failure has `problem`: `missing`, `directory` or `unreadable`.
-    pub const GET: &str = "understudy.get";
-}
+mod async_status;
+mod blockinfile;
+mod command;
+mod copy;
+mod edit;
+mod file;
+mod getent;
+pub mod internal;
+mod lineinfile;
+mod ping;
+mod raw;
+mod replace;
+mod slurp;
+mod stat;
+mod tempfile;
+
+use std::sync::LazyLock;
+
+use crate::spec::Module;
+
+const MODULES: &[Module] = &[
+    async_status::MODULE,
+    blockinfile::MODULE,
+    command::COMMAND,
+    command::SHELL,
+    copy::MODULE,
+    file::MODULE,
+    getent::MODULE,
+    lineinfile::MODULE,
+    ping::MODULE,
+    raw::RAW,
+    raw::SCRIPT,
+    replace::MODULE,
+    slurp::MODULE,
+    stat::MODULE,
+    tempfile::MODULE,
+];
 
 /// The short names of the native modules.
 pub fn names() -> &'static [&'static str] {
-    &[]
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| MODULES.iter().map(|module| module.name).collect());
+    &NAMES
+}
+
+pub(crate) fn find(name: &str) -> Option<&'static Module> {
+    MODULES.iter().chain(internal::MODULES).find(|module| module.name == name)
+}
+
+/// Whether Ansible has no module of this name on the host, and so no `invocation` in its result.
+pub(crate) fn is_action(name: &str) -> bool {
+    matches!(name, "raw" | "script") || internal::MODULES.iter().any(|module| module.name == name)
 }

@@ -1,0 +1,174 @@
+//! A task's arguments, checked against the module's declaration.
+
+use std::collections::BTreeSet;
+
+use understudy_compat::{Dict, Value};
+
+use crate::Request;
+use crate::coerce::coerce;
+use crate::host::Environment;
+use crate::spec::{Kind, Module, Param, Rule};
+use crate::task::Stop;
+
+/// Converted arguments under their main names, with defaults filled in.
+#[derive(Clone, Default)]
+pub(crate) struct Args {
+    pub values: Dict,
+    pub warnings: Vec<String>,
+}
+
+impl Args {
+    /// Checks the request's arguments. Faults are found in Ansible's order, and the first is reported.
+    pub fn check(&mut self, module: &Module, request: &Request, environment: &Environment) -> Result<(), Stop> {
+        self.values = request.args.clone();
+        self.values.retain(|name, _| !name.as_str().is_some_and(|name| name.starts_with("_ansible_")));
+        self.resolve_aliases(module);
+        self.check_exclusive(module)?;
+        self.check_required(module)?;
+        let mut lacking = None;
+        for param in module.all_params() {
+            let default = default_of(param, environment);
+            let given = self.get(param.name).map(|value| coerce(param, value, environment));
+            let value = given.transpose().map_err(Stop::failed)?.unwrap_or_else(|| default.clone());
+            if param.is_declined && value != default {
+                lacking.get_or_insert(param.name);
+            }
+            if !(param.is_unlisted && value.is_none()) {
+                let is_anchored = param.kind == Kind::Path;
+                self.values.insert(param.name, if is_anchored { anchor(value, environment) } else { value });
+            }
+        }
+        self.check_companions(module)?;
+        self.check_unknown(module, request)?;
+        lacking.map_or(Ok(()), |name| Err(Stop::Declined(format!("it does not implement the argument {name}"))))
+    }
+
+    fn resolve_aliases(&mut self, module: &Module) {
+        for param in module.all_params() {
+            for alias in param.aliases {
+                let Some(value) = self.values.get(alias).cloned() else { continue };
+                if self.values.insert(param.name, value).is_some() {
+                    self.warnings.push(format!("Both option {} and its alias {alias} are set.", param.name));
+                }
+            }
+        }
+    }
+
+    fn check_exclusive(&self, module: &Module) -> Result<(), Stop> {
+        let broken = module.rules.iter().filter_map(|rule| match rule {
+            Rule::Exclusive(names) if names.iter().filter(|name| self.has(name)).count() > 1 => Some(names.join("|")),
+            _ => None,
+        });
+        refuse_any("parameters are mutually exclusive", broken)
+    }
+
+    fn check_required(&self, module: &Module) -> Result<(), Stop> {
+        let missing = module.all_params().filter(|param| param.is_required && !self.has(param.name));
+        refuse_any("missing required arguments", missing.map(|param| param.name.to_owned()).collect::<BTreeSet<_>>())
+    }
+
+    fn check_companions(&self, module: &Module) -> Result<(), Stop> {
+        module.rules.iter().try_for_each(|rule| match rule {
+            Rule::OneOf(names) if !names.iter().any(|name| self.has(name)) => {
+                Err(Stop::failed(format!("one of the following is required: {}", names.join(", "))))
+            }
+            Rule::Needs(name, needed) if self.has(name) && !self.has(needed) => {
+                Err(Stop::failed(format!("missing parameter(s) required by '{name}': {needed}")))
+            }
+            _ => Ok(()),
+        })
+    }
+
+    fn check_unknown(&self, module: &Module, request: &Request) -> Result<(), Stop> {
+        let is_known =
+            |name: &str| module.all_params().any(|param| param.name == name || param.aliases.contains(&name));
+        let unknown = self.values.keys().filter(|name| !name.as_str().is_some_and(is_known));
+        let unknown = sorted(unknown.map(Value::to_string));
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        let listed = || module.all_params().filter(|param| !param.is_unlisted);
+        let names = sorted(listed().map(|param| param.name.to_owned()));
+        let aliases = sorted(listed().flat_map(|param| param.aliases).map(|alias| (*alias).to_owned()));
+        let aliases = if aliases.is_empty() { aliases } else { format!(" ({aliases})") };
+        let label = module.called_as.or(request.invoked_as.as_deref()).unwrap_or(&request.module);
+        Err(Stop::failed(format!(
+            "Unsupported parameters for ({label}) module: {unknown}. Supported parameters include: {names}{aliases}."
+        )))
+    }
+
+    /// The values that must not appear in a result.
+    pub fn secrets(&self, module: &Module) -> Vec<String> {
+        let secret = module.all_params().filter(|param| param.is_secret).filter_map(|param| self.get(param.name));
+        secret.map(Value::to_string).filter(|secret| !secret.is_empty()).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.values.get(name).filter(|value| !value.is_none())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// Text that may be absent.
+    pub fn maybe(&self, name: &str) -> Option<&str> {
+        self.values.get_str(name)
+    }
+
+    /// Text that is there and not empty.
+    pub fn filled(&self, name: &str) -> Option<&str> {
+        self.maybe(name).filter(|text| !text.is_empty())
+    }
+
+    /// Text, which is empty if it is absent.
+    pub fn text(&self, name: &str) -> &str {
+        self.maybe(name).unwrap_or_default()
+    }
+
+    pub fn texts(&self, name: &str) -> Vec<&str> {
+        self.get(name).and_then(Value::as_list).unwrap_or_default().iter().filter_map(Value::as_str).collect()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.values.is_true(name)
+    }
+
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        self.get(name).map(Value::is_truthy)
+    }
+
+    pub fn int(&self, name: &str) -> Option<i64> {
+        self.get(name)?.as_i64()
+    }
+
+    /// A number of seconds, held between none and a century.
+    pub fn seconds(&self, name: &str) -> std::time::Duration {
+        std::time::Duration::from_secs(self.int(name).unwrap_or(0).clamp(0, 3_000_000_000).unsigned_abs())
+    }
+}
+
+fn default_of(param: &Param, environment: &Environment) -> Value {
+    match param.default {
+        None => Value::None,
+        Some("") if param.is_list => Vec::<Value>::new().into(),
+        Some(written) => coerce(param, &written.into(), environment).unwrap_or_default(),
+    }
+}
+
+fn anchor(value: Value, environment: &Environment) -> Value {
+    match &value {
+        Value::Str(path) => environment.anchor(path).into(),
+        Value::List(paths) => paths.iter().map(|path| anchor(path.clone(), environment)).collect(),
+        _ => value,
+    }
+}
+
+fn sorted(names: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(names.collect::<BTreeSet<_>>()).join(", ")
+}
+
+fn refuse_any(problem: &str, names: impl IntoIterator<Item = String>) -> Result<(), Stop> {
+    let names = Vec::from_iter(names);
+    if names.is_empty() { Ok(()) } else { Err(Stop::failed(format!("{problem}: {}", names.join(", ")))) }
+}

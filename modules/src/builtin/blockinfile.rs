@@ -1,0 +1,91 @@
+//! `blockinfile`
+
+use std::ops::Range;
+
+use understudy_compat::dict;
+
+use super::edit::{self, TextFile, splice};
+use crate::host::attributes;
+use crate::spec::{Module, Rule, off, text};
+use crate::task::{Outcome, Result, Task, compile, fail};
+
+pub(super) const MODULE: Module = Module::new(
+    "blockinfile",
+    run,
+    &[
+        text("state").default("present").choices(&["absent", "present"]),
+        text("marker").default("# {mark} ANSIBLE MANAGED BLOCK"),
+        text("block").default("").aliases(&["content"]),
+        text("insertafter"),
+        text("insertbefore"),
+        off("create"),
+        text("marker_begin").default("BEGIN"),
+        text("marker_end").default("END"),
+        off("append_newline"),
+        off("prepend_newline"),
+    ],
+)
+.sharing(&[edit::PARAMS, attributes::PARAMS])
+.rules(&[Rule::Exclusive(&["insertbefore", "insertafter"])]);
+
+fn run(task: &Task) -> Outcome {
+    let (args, file) = (&task.args, TextFile::open(task)?);
+    let is_wanted = args.text("state") == "present";
+    match file.content {
+        None if !args.flag("create") => fail!("Path {} does not exist !", file.path; "rc" => 257),
+        None if !is_wanted => {
+            return Ok(dict! { "changed" => false, "msg" => format!("File {} not present", file.path) });
+        }
+        _ => {}
+    }
+    let [begin, end] =
+        ["marker_begin", "marker_end"].map(|mark| args.text("marker").replace("{mark}", args.text(mark)) + "\n");
+    let lines = file.lines();
+    let place = place(task, &lines, [&begin, &end])?;
+    let (before, after) = (&lines[..place.start], &lines[place.end..]);
+
+    let body = args.filled("block").filter(|_| is_wanted).map(|body| body.strip_suffix('\n').unwrap_or(body));
+    let block = body.map(|body| format!("{begin}{body}\n{end}")).unwrap_or_default();
+    let margin = |switch, neighbour: Option<&&str>| {
+        if is_wanted && args.flag(switch) && neighbour.is_some_and(|line| *line != "\n") { "\n" } else { "" }
+    };
+    let padded = [margin("prepend_newline", before.last()), &block, margin("append_newline", after.first())].concat();
+    let text = splice(before, &padded, after);
+
+    let message = match &file.content {
+        None => Some("File created"),
+        Some(old) if *old == text => None,
+        Some(_) => Some(if body.is_some() { "Block inserted" } else { "Block removed" }),
+    };
+    let mut saved = file.save(message.map(|message| (text, message.into())))?;
+    if let Some(backup) = saved.backup {
+        saved.result.insert("backup_file", backup);
+    }
+    Ok(saved.result)
+}
+
+/// The lines of the old block, or the empty range where a new one goes.
+fn place(task: &Task, lines: &[&str], markers: [&str; 2]) -> Result<Range<usize>> {
+    if let [Some(begin), Some(end)] = markers.map(|marker| lines.iter().rposition(|line| *line == marker)) {
+        return Ok(begin.min(end)..begin.max(end) + 1);
+    }
+    let index = match (task.args.maybe("insertafter"), task.args.maybe("insertbefore")) {
+        (None, Some("BOF")) => Some(0),
+        (Some("EOF"), _) | (None, None) => None,
+        (Some(after), _) => landmark(after, lines, |found| found.end)?.map(|index| index + 1),
+        (None, Some(before)) => landmark(before, lines, |found| found.start)?,
+    };
+    let index = index.unwrap_or(lines.len()).min(lines.len());
+    Ok(index..index)
+}
+
+/// The last line that matches, or for a pattern that starts with `(?m)`, the line at one `edge` of its first match.
+fn landmark(source: &str, lines: &[&str], edge: fn(Range<usize>) -> usize) -> Result<Option<usize>> {
+    let pattern = compile(source)?;
+    let flags = source.strip_prefix("(?").and_then(|rest| rest.split_once(')')).map_or("", |(flags, _)| flags);
+    if !(flags.contains('m') && flags.bytes().all(|flag| flag.is_ascii_alphabetic())) {
+        return Ok(lines.iter().rposition(|line| pattern.is_match(line)));
+    }
+    let text = lines.concat();
+    Ok(pattern.search(&text).map(|found| text[..edge(found.range())].matches('\n').count()))
+}

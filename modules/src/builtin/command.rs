@@ -1,0 +1,125 @@
+//! `command` and `shell`
+
+use std::path::Path;
+use std::time::Duration;
+
+use jiff::Zoned;
+use understudy_compat::{Dict, Value, dict, shell};
+
+use crate::host::files;
+use crate::spec::{Kind, Module, Param, off, on, param, path, switch, text, texts};
+use crate::task::{OrFail, Outcome, Result, Stop, Task, fail};
+
+const PARAMS: &[Param] = &[
+    text("_raw_params"),
+    text("cmd").unlisted(),
+    texts("argv"),
+    path("chdir"),
+    text("executable"),
+    on("expand_argument_vars"),
+    param("creates", Kind::LoosePath),
+    param("removes", Kind::LoosePath),
+    text("stdin"),
+    on("stdin_add_newline"),
+    on("strip_empty_ends"),
+    switch("warn").unlisted(),
+];
+
+pub(super) const COMMAND: Module = Module::new("command", run, &[off("_uses_shell")])
+    .sharing(&[PARAMS])
+    .on_any_host()
+    .called_as("ansible.legacy.command");
+pub(super) const SHELL: Module = Module { name: "shell", params: &[on("_uses_shell")], ..COMMAND };
+
+fn run(task: &Task) -> Outcome {
+    let mut result = dict! {
+        "changed" => false, "stdout" => "", "stderr" => "", "rc" => Value::None, "cmd" => Value::None,
+        "start" => Value::None, "end" => Value::None, "delta" => Value::None, "msg" => "",
+    };
+    let (shown, words) = command_line(task).map_err(|stop| stop.over(result.clone()))?;
+    result.insert("cmd", shown);
+    let folder = task.args.filled("chdir").map(Path::new);
+    if let Some(folder) = folder {
+        let entered = folder.join(".").metadata().or_fail("Unable to change directory before execution", folder);
+        entered.map_err(|stop| stop.over(result.clone()))?;
+    }
+    let base = folder.or(task.environment.working_folder.as_deref()).unwrap_or(Path::new("."));
+    result.update(&match reason_to_skip(task, base) {
+        Some(skipped) => skipped,
+        None if task.check_mode => predict(task),
+        None => execute(task, &words, folder)?,
+    });
+    if result.is_true("rc") { Err(Stop::failed("non-zero return code").over(result)) } else { Ok(result) }
+}
+
+/// The command as the result shows it, and as it is run.
+fn command_line(task: &Task) -> Result<(Value, Vec<String>)> {
+    let args = &task.args;
+    let line = args.filled("_raw_params").or(args.filled("cmd")).filter(|line| !line.trim().is_empty());
+    let argv: Vec<String> = args.texts("argv").into_iter().map(Into::into).collect();
+    if line.is_some() != argv.is_empty() {
+        let problem = if line.is_some() { "only command or argv can be given, not both" } else { "no command given" };
+        fail!("{problem}"; "rc" => 256);
+    }
+    if args.flag("_uses_shell") {
+        let quoted = || argv.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ");
+        let words = vec![
+            args.filled("executable").unwrap_or("/bin/sh").into(),
+            "-c".into(),
+            line.map_or_else(quoted, Into::into),
+        ];
+        return Ok((line.map_or_else(|| argv.into(), Value::from), words));
+    }
+    if let Some(executable) = args.filled("executable") {
+        task.warn(format!(
+            "As of Ansible 2.4, the parameter 'executable' is no longer supported with the 'command' module. \
+             Not using '{executable}'."
+        ));
+    }
+    let words = line.map_or(Ok(argv), shell::split).map_err(|error| Stop::failed(error).with("rc", 1))?;
+    let expand =
+        |word: &String| if args.flag("expand_argument_vars") { task.environment.expand(word) } else { word.clone() };
+    Ok((words.iter().collect(), words.iter().map(expand).collect()))
+}
+
+fn reason_to_skip(task: &Task, base: &Path) -> Option<Dict> {
+    let gates = [("creates", true, "exists"), ("removes", false, "does not exist")];
+    gates.into_iter().find_map(|(name, skips_if_found, state)| {
+        let pattern = task.args.filled(name).filter(|pattern| files::any_match(base, pattern) == skips_if_found)?;
+        let verb = if task.check_mode { "Would" } else { "Did" };
+        Some(dict! {
+            "rc" => 0,
+            "msg" => format!("{verb} not run command since '{pattern}' {state}"),
+            "stdout" => format!("skipped, since {pattern} {state}"),
+        })
+    })
+}
+
+fn predict(task: &Task) -> Dict {
+    let verdict = if task.args.has("creates") || task.args.has("removes") { "changed" } else { "skipped" };
+    dict! { "rc" => 0, "msg" => "Command would have run if not in check mode", verdict => true }
+}
+
+fn execute(task: &Task, words: &[String], folder: Option<&Path>) -> Outcome {
+    let ending = if task.args.flag("stdin_add_newline") { "\n" } else { "" };
+    let input = task.args.filled("stdin").map(|input| format!("{input}{ending}")).unwrap_or_default();
+    let start = Zoned::now();
+    let output = task.program(words).in_folder(folder).input(input).run()?;
+    let end = Zoned::now();
+    let stripped: &[char] = if task.args.flag("strip_empty_ends") { &['\r', '\n'] } else { &[] };
+    let show = |time: &Zoned| time.strftime("%Y-%m-%d %H:%M:%S.%6f").to_string();
+    Ok(dict! {
+        "changed" => true,
+        "rc" => output.rc,
+        "stdout" => output.stdout.trim_end_matches(stripped),
+        "stderr" => output.stderr.trim_end_matches(stripped),
+        "start" => show(&start),
+        "end" => show(&end),
+        "delta" => show_duration(end.duration_since(&start).unsigned_abs()),
+    })
+}
+
+fn show_duration(time: Duration) -> String {
+    let seconds = time.as_secs();
+    format!("{}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60, time.subsec_micros())
+}

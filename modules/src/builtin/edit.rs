@@ -1,0 +1,107 @@
+//! What `lineinfile`, `blockinfile` and `replace` share: a text file that is read, edited and put back.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use understudy_compat::{Dict, dict};
+
+use crate::host::attributes::{Attributes, Changes};
+use crate::host::draft::Draft;
+use crate::host::files;
+use crate::spec::{Param, off, path, switch, text};
+use crate::task::{OrFail, Result, Task, decline, fail};
+
+pub(super) const PARAMS: &[Param] = &[
+    path("path").required().aliases(&["dest", "destfile", "name"]),
+    off("backup"),
+    text("validate"),
+    // Links are always followed, as they were when Ansible still took this.
+    switch("follow").unlisted(),
+];
+
+pub(super) struct TextFile<'a, 't> {
+    task: &'a Task<'t>,
+    pub path: &'a str,
+    /// `None` if there is no such file.
+    pub content: Option<String>,
+}
+
+/// What became of an edit.
+pub(super) struct Saved {
+    /// `changed`, `msg` and `diff`.
+    pub result: Dict,
+    pub backup: Option<String>,
+}
+
+impl<'a, 't> TextFile<'a, 't> {
+    pub fn open(task: &'a Task<'t>) -> Result<Self> {
+        let path = task.args.text("path");
+        let content = match fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) if error.kind() == ErrorKind::IsADirectory => fail!("Path {path} is a directory !"; "rc" => 256),
+            Err(error) if error.kind() == ErrorKind::InvalidData => decline!("the file is not in UTF-8"),
+            other => Some(other.or_fail(&format!("Unable to read the contents of {path}"), path)?),
+        };
+        Ok(TextFile { task, path, content })
+    }
+
+    pub fn text(&self) -> &str {
+        self.content.as_deref().unwrap_or_default()
+    }
+
+    /// The lines, each with its ending.
+    pub fn lines(&self) -> Vec<&str> {
+        self.text().split_inclusive('\n').collect()
+    }
+
+    /// Writes `edit`, a new text and the message for it, if there is one, and enforces the attributes.
+    pub fn save(&self, edit: Option<(String, String)>) -> Result<Saved> {
+        let (task, path) = (self.task, self.path);
+        let (attributes, mut changes, mut backup) = (Attributes::of(task), Changes::default(), None);
+        let real = files::real_path(path);
+        match &edit {
+            Some((text, _)) if !task.check_mode => {
+                backup = self.write(&real, text, &attributes, &mut changes)?;
+                attributes.apply_flags(&real, &mut changes)?;
+            }
+            _ if self.content.is_some() => attributes.apply(&real, &mut changes)?,
+            _ => {}
+        }
+        let shown = |text| if task.diff { text } else { "" };
+        let headers = |what: &str| dict! { "before_header" => format!("{path} ({what})"), "after_header" => format!("{path} ({what})") };
+        let after = edit.as_ref().map_or(self.text(), |(text, _)| text);
+        let mut content_diff = dict! { "before" => shown(self.text()), "after" => shown(after) };
+        content_diff.update(&headers("content"));
+
+        let mut messages = Vec::from_iter(edit.as_ref().map(|(_, message)| message.as_str()));
+        messages.extend(changes.any.then_some("ownership, perms or SE linux context changed"));
+        let mut result = dict! { "changed" => !messages.is_empty(), "msg" => messages.join(" and ") };
+        let mut attribute_diff = changes.into_diff();
+        attribute_diff.update(&headers("file attributes"));
+        match self.content {
+            None if task.check_mode => result.insert("diff", content_diff),
+            _ => result.insert("diff", vec![content_diff, attribute_diff]),
+        };
+        Ok(Saved { result, backup })
+    }
+
+    fn write(&self, real: &Path, text: &str, attributes: &Attributes, changes: &mut Changes) -> Result<Option<String>> {
+        if self.content.is_none() {
+            let folder = files::folder_of(real);
+            fs::create_dir_all(folder).or_fail(&format!("Error creating {}", folder.display()), folder)?;
+        }
+        let draft = Draft::new(self.task, real, |file| file.write_all(text.as_bytes()))?;
+        draft.dress(attributes, changes)?;
+        if let Some(output) = draft.objection(self.task)? {
+            fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr);
+        }
+        draft.install(self.task)
+    }
+}
+
+/// Joins lines, ending the last of `before` if it has no ending, so that `inserted` starts a line.
+pub(super) fn splice(before: &[&str], inserted: &str, after: &[&str]) -> String {
+    let gap = if before.last().is_some_and(|line| !line.ends_with('\n')) { "\n" } else { "" };
+    [&before.concat(), gap, inserted, &after.concat()].concat()
+}

@@ -1,0 +1,211 @@
+//! `file`
+
+mod links;
+mod times;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use understudy_compat::{Dict, Value, dict};
+use walkdir::WalkDir;
+
+use self::times::Times;
+use crate::host::attributes::{self, Attributes, Changes};
+use crate::host::files::{self, State};
+use crate::spec::{Kind, Module, off, on, param, path, switch, text};
+use crate::task::{OrFail, Outcome, Result, Task, fail};
+
+pub(super) const MODULE: Module = Module::new(
+    "file",
+    run,
+    &[
+        text("state").choices(&["absent", "directory", "file", "hard", "link", "touch"]),
+        path("path").required().aliases(&["dest", "name"]),
+        text("_original_basename"),
+        off("recurse"),
+        off("force"),
+        on("follow"),
+        switch("_diff_peek"),
+        param("src", Kind::LoosePath),
+        text("modification_time"),
+        text("modification_time_format").default("%Y%m%d%H%M.%S"),
+        text("access_time"),
+        text("access_time_format").default("%Y%m%d%H%M.%S"),
+    ],
+)
+.sharing(&[attributes::PARAMS]);
+
+/// A path on its way to the state that the task wants.
+struct Job<'a, 't> {
+    task: &'a Task<'t>,
+    path: PathBuf,
+    found: State,
+    attributes: Attributes<'a, 't>,
+    times: Times,
+    changes: Changes,
+}
+
+fn run(task: &Task) -> Outcome {
+    let args = &task.args;
+    let mut path = PathBuf::from(args.text("path"));
+    if !matches!(args.text("state"), "link" | "absent") && path.is_dir() {
+        path.extend(args.filled("_original_basename").or(args.filled("src").map(files::base_name)));
+    }
+    let wanted = args.maybe("state").unwrap_or_else(|| match State::at(&path) {
+        State::Absent if args.flag("recurse") => "directory",
+        State::Absent => "file",
+        found => found.name(),
+    });
+    if args.flag("recurse") && wanted != "directory" {
+        fail!("recurse option requires state to be 'directory'"; "path" => path.as_path());
+    }
+    if args.filled("src").is_some() && !matches!(wanted, "link" | "hard") {
+        fail!("src option requires state to be 'link' or 'hard'"; "path" => path.as_path());
+    }
+    if args.has("_diff_peek") {
+        return Ok(dict! { "path" => path.as_path(), "changed" => false, "appears_binary" => appears_binary(&path) });
+    }
+    let path = files::followed(&path, args.flag("follow") && matches!(wanted, "file" | "directory"));
+    let job = Job::new(task, path, wanted)?;
+    match wanted {
+        "absent" => job.remove(),
+        "directory" => job.make_directory(),
+        "touch" => job.touch(),
+        "link" => job.make_symbolic_link(),
+        "hard" => job.make_hard_link(),
+        _ => job.adjust_file(),
+    }
+}
+
+pub(super) fn appears_binary(path: &Path) -> bool {
+    let mut head = Vec::new();
+    File::open(path).and_then(|file| file.take(8192).read_to_end(&mut head)).is_ok() && head.contains(&0)
+}
+
+impl<'a, 't> Job<'a, 't> {
+    fn new(task: &'a Task<'t>, path: PathBuf, wanted: &str) -> Result<Self> {
+        let (found, attributes, mut changes) = (State::at(&path), Attributes::of(task), Changes::default());
+        changes.show("path", path.as_path(), path.as_path());
+        if found.name() != wanted {
+            changes.show("state", found.name(), wanted);
+        }
+        for (noun, id) in [("user", attributes.owner), ("group", attributes.group)] {
+            if let Some(Err(name)) = id.filter(|_| task.check_mode && wanted != "absent") {
+                task.warn(format!("failed to look up {noun} {name}. Create {noun} up to this point in real play"));
+            }
+        }
+        Ok(Job { task, path, found, attributes, times: Times::of(task, wanted == "touch")?, changes })
+    }
+
+    fn finish(self, key: &str) -> Dict {
+        dict! { key => self.path.as_path(), "changed" => self.changes.any, "diff" => self.changes.into_diff() }
+    }
+
+    /// Gives the wanted attributes and times to `path`.
+    fn adjust(&mut self, path: &Path) -> Result<()> {
+        self.attributes.apply(path, &mut self.changes)?;
+        self.times.apply(self.task, path, &mut self.changes)
+    }
+
+    /// Gives them to the task's path, or to what it leads to.
+    fn adjust_through_link(&mut self) -> Result<()> {
+        self.adjust(&files::followed(&self.path, self.task.args.flag("follow")))
+    }
+
+    fn adjust_file(mut self) -> Outcome {
+        if !matches!(self.found, State::File | State::Hard) {
+            let (path, state) = (self.path.as_path(), self.found.name());
+            fail!("file ({}) is {state}, cannot continue", path.display(); "path" => path, "state" => state);
+        }
+        self.adjust_through_link().map(|()| self.finish("path"))
+    }
+
+    fn remove(mut self) -> Outcome {
+        let path = self.path.as_path();
+        if self.found == State::Absent {
+            return Ok(dict! { "path" => path, "changed" => false, "state" => "absent" });
+        }
+        if self.found == State::Directory {
+            let entries = WalkDir::new(path).min_depth(1).into_iter().flatten();
+            let (folders, others): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.path().is_dir());
+            let [folders, others] =
+                [folders, others].map(|entries| entries.iter().map(|entry| entry.path()).collect::<Value>());
+            self.changes.before.insert("path_content", dict! { "directories" => folders, "files" => others });
+        }
+        match self.found {
+            _ if self.task.check_mode => {}
+            State::Directory => fs::remove_dir_all(path).or_fail("rmtree failed", path)?,
+            _ => fs::remove_file(path).or_fail("unlinking failed", path).map_err(|stop| stop.with("path", path))?,
+        }
+        Ok(dict! { "path" => path, "changed" => true, "diff" => self.changes.into_diff(), "state" => "absent" })
+    }
+
+    fn touch(mut self) -> Outcome {
+        let is_new = self.found == State::Absent;
+        if is_new && self.task.check_mode {
+            return Ok(dict! { "dest" => self.path.as_path(), "changed" => true });
+        }
+        if is_new {
+            let created = File::create(&self.path).or_fail("Error, could not touch target", &self.path);
+            created.map_err(|stop| stop.with("path", self.path.as_path()))?;
+            self.changes.any = true;
+        }
+        let adjusted = self.adjust_through_link();
+        if adjusted.is_err() && is_new {
+            let _ = fs::remove_file(&self.path);
+        }
+        adjusted.map(|()| self.finish("dest"))
+    }
+
+    fn make_directory(mut self) -> Outcome {
+        let path = self.path.clone();
+        match self.found {
+            State::Absent if self.task.check_mode => self.changes.any = true,
+            State::Absent => {
+                let created = create_folders(&path, |folder| self.adjust(folder));
+                self.changes.any |= created.map_err(|stop| stop.with("path", path.as_path()))?;
+            }
+            State::Directory => {
+                self.adjust(&path)?;
+                if self.task.args.flag("recurse") {
+                    self.adjust_tree(&path, &mut vec![files::real_path(&path)])?;
+                }
+            }
+            other => fail!("{} already exists as a {}", path.display(), other.name(); "path" => path.as_path()),
+        }
+        Ok(self.finish("path"))
+    }
+
+    /// Adjusts all below `top`. `entered` holds the trees that links have led to, so that a loop ends.
+    fn adjust_tree(&mut self, top: &Path, entered: &mut Vec<PathBuf>) -> Result<()> {
+        let mut below = Changes::default();
+        for entry in WalkDir::new(top).min_depth(1).into_iter().flatten() {
+            self.task.check_deadline()?;
+            let follows = entry.path_is_symlink() && self.task.args.flag("follow");
+            let target = follows.then(|| files::real_path(entry.path())).filter(|target| target.exists());
+            for path in std::iter::once(entry.path()).chain(target.as_deref()) {
+                self.attributes.apply(path, &mut below)?;
+                self.times.apply(self.task, path, &mut below)?;
+            }
+            if let Some(target) = target.filter(|target| target.is_dir() && !entered.contains(target)) {
+                entered.push(target.clone());
+                self.adjust_tree(&target, entered)?;
+            }
+        }
+        self.changes.any |= below.any;
+        Ok(())
+    }
+}
+
+/// Makes a folder and its missing parents, and calls `on_new` for each. Returns whether there was any.
+pub(super) fn create_folders(path: &Path, mut on_new: impl FnMut(&Path) -> Result<()>) -> Result<bool> {
+    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists() && *folder != Path::new("")).collect();
+    for folder in missing.iter().rev() {
+        // Another host that shares this file system may have been quicker.
+        let made = fs::create_dir(folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) });
+        made.or_fail(&format!("There was an issue creating {} as requested", folder.display()), folder)?;
+        on_new(folder)?;
+    }
+    Ok(!missing.is_empty())
+}

@@ -1,0 +1,70 @@
+//! `modification_time` and `access_time`
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use jiff::Timestamp;
+use jiff::fmt::strtime;
+use jiff::tz::TimeZone;
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+
+use crate::host::attributes::Changes;
+use crate::host::files::seconds;
+use crate::task::{OrFail, Result, Stop, Task};
+
+const NOW: Timespec = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+const PRESERVE: Timespec = Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT };
+
+pub(super) struct Times(Timestamps);
+
+impl Times {
+    pub fn of(task: &Task, defaults_to_now: bool) -> Result<Times> {
+        let read = |name: &str| match task.args.maybe(name) {
+            None if defaults_to_now => Ok(NOW),
+            None | Some("preserve") => Ok(PRESERVE),
+            Some("now") => Ok(NOW),
+            Some(time) => {
+                let format = task.args.text(&format!("{name}_format"));
+                parse(time, format).map_err(|error| {
+                    Stop::failed(format!(
+                        "Error while obtaining timestamp for time {time} using format {format}: {error}"
+                    ))
+                })
+            }
+        };
+        Ok(Times(Timestamps { last_modification: read("modification_time")?, last_access: read("access_time")? }))
+    }
+
+    pub fn apply(&self, task: &Task, path: &Path, changes: &mut Changes) -> Result<()> {
+        const DOING: &str = "Error while updating modification or access time";
+        if [self.0.last_modification, self.0.last_access] == [PRESERVE; 2] {
+            return Ok(());
+        }
+        let found = path.metadata().or_fail(DOING, path)?;
+        let mut differs = false;
+        for (key, current, wanted) in [
+            ("mtime", seconds(found.mtime(), found.mtime_nsec()), self.0.last_modification),
+            ("atime", seconds(found.atime(), found.atime_nsec()), self.0.last_access),
+        ] {
+            let wanted = match wanted {
+                PRESERVE => current,
+                NOW => Timestamp::now().as_duration().as_secs_f64(),
+                time => time.tv_sec as f64,
+            };
+            if wanted != current {
+                changes.note(key, current, wanted);
+                differs = true;
+            }
+        }
+        if differs && !task.check_mode {
+            let set = rustix::fs::utimensat(CWD, path, &self.0, AtFlags::empty());
+            set.or_fail(DOING, path).map_err(|stop| stop.with("path", path))?;
+        }
+        Ok(())
+    }
+}
+
+fn parse(time: &str, format: &str) -> std::result::Result<Timespec, jiff::Error> {
+    let local = strtime::parse(format, time)?.to_datetime()?.to_zoned(TimeZone::system())?;
+    Ok(Timespec { tv_sec: local.timestamp().as_second(), tv_nsec: 0 })
+}

@@ -1,0 +1,93 @@
+//! Modules that only the engine calls. They ignore check mode.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use understudy_compat::dict;
+
+use crate::host::{describe_error, digest, draft, files};
+use crate::spec::{Module, path, text};
+use crate::task::{OrFail, Outcome, Stop, Task, fail};
+
+/// Runs the argument `command` through `executable` (`/bin/sh`), with the upload, if any, as its input.
+/// Returns `rc`, `stdout` and `stderr`, and does not fail for a non-zero `rc`.
+pub const EXEC: &str = "understudy.exec";
+/// Makes a private temporary folder, and puts the upload, if any, in it under the argument `name`.
+/// Returns `folder` and `path`. An agent removes the folder when it leaves.
+pub const STAGE: &str = "understudy.stage";
+/// Removes the `folder` that [`STAGE`] made.
+pub const UNSTAGE: &str = "understudy.unstage";
+/// Writes the upload to `path`.
+pub const PUT: &str = "understudy.put";
+/// Sends the file `path` to the request's download, unless its SHA-1 is `unless_checksum`.
+/// Returns `checksum` and `sent`; a failure has `problem`: `missing`, `directory` or `unreadable`.
+pub const GET: &str = "understudy.get";
+
+pub(super) const MODULES: &[Module] = &[
+    Module::new(EXEC, exec, &[text("command").required(), text("executable")]),
+    Module::new(STAGE, stage, &[text("name").default("source")]),
+    Module::new(UNSTAGE, unstage, &[path("folder").required()]),
+    Module::new(PUT, put, &[path("path").required()]),
+    Module::new(GET, get, &[path("path").required(), text("unless_checksum")]),
+];
+
+fn exec(task: &Task) -> Outcome {
+    let mut input = Vec::new();
+    if task.upload.is_some() {
+        task.receive(&mut input).or_fail("Unable to receive the input", "-")?;
+    }
+    let shell = task.args.filled("executable").unwrap_or("/bin/sh");
+    Ok(task.program([shell, "-c", task.args.text("command")]).input(input).run()?.to_dict())
+}
+
+fn stage(task: &Task) -> Outcome {
+    task.describes_path.set(false);
+    let parent = task.environment.temp_folder();
+    let folder = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let path = folder.path().join(files::base_name(task.args.text("name")));
+    if task.upload.is_some() {
+        receive_as(task, &path)?;
+    }
+    Ok(dict! { "folder" => folder.keep().as_path(), "path" => path.as_path() })
+}
+
+/// Writes the upload to a file.
+pub(super) fn receive_as(task: &Task, path: &Path) -> crate::task::Result<()> {
+    File::create(path).and_then(|mut file| task.receive(&mut file)).or_fail("Unable to transfer the file", path)
+}
+
+fn unstage(task: &Task) -> Outcome {
+    let folder = task.args.text("folder");
+    if !files::base_name(folder.trim_end_matches('/')).starts_with(draft::PRIVATE_PREFIX) {
+        fail!("{folder} is not a temporary folder of understudy");
+    }
+    if files::exists(folder) {
+        fs::remove_dir_all(folder).or_fail("Unable to remove the temporary folder", folder)?;
+    }
+    Ok(dict! {})
+}
+
+fn put(task: &Task) -> Outcome {
+    receive_as(task, task.args.text("path").as_ref()).map(|()| dict! {})
+}
+
+fn get(task: &Task) -> Outcome {
+    let path = task.args.text("path");
+    let send = || {
+        let checksum = digest::of_file("sha1", path)?;
+        let sent = checksum != task.args.text("unless_checksum");
+        if sent {
+            task.send(&mut File::open(path)?)?;
+        }
+        Ok(dict! { "checksum" => checksum, "sent" => sent, "source" => path })
+    };
+    send().map_err(|error: io::Error| {
+        let problem = match error.kind() {
+            ErrorKind::NotFound => "missing",
+            ErrorKind::IsADirectory => "directory",
+            _ => "unreadable",
+        };
+        Stop::failed(format!("{}: '{path}'", describe_error(&error))).with("problem", problem).with("source", path)
+    })
+}

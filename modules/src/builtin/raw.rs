@@ -1,0 +1,73 @@
+//! `raw` and `script`
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use understudy_compat::{dict, shell};
+
+use super::internal::receive_as;
+use crate::host::process::Output;
+use crate::host::{draft, files};
+use crate::spec::{Module, path, text};
+use crate::task::{OrFail, Outcome, Stop, Task};
+
+pub(super) const RAW: Module = Module::new("raw", raw, &[text("_raw_params").required(), text("executable")]);
+
+/// The upload is the script.
+pub(super) const SCRIPT: Module = Module::new(
+    "script",
+    script,
+    &[text("name").required(), text("arguments"), text("executable"), text("chdir"), path("creates"), path("removes")],
+);
+
+fn raw(task: &Task) -> Outcome {
+    if task.check_mode {
+        return Ok(dict! { "skipped" => true });
+    }
+    let shell = task.args.filled("executable").unwrap_or("/bin/sh");
+    report(&task.program([shell, "-c", task.args.text("_raw_params")]).run()?)
+}
+
+fn script(task: &Task) -> Outcome {
+    let args = &task.args;
+    let skip = |message: String| Ok(dict! { "skipped" => true, "changed" => false, "msg" => message });
+    if let Some(path) = args.filled("creates").filter(|path| files::exists(path)) {
+        return skip(format!("{path} exists, matching creates option"));
+    }
+    if let Some(path) = args.filled("removes").filter(|path| !files::exists(path)) {
+        return skip(format!("{path} does not exist, matching removes option"));
+    }
+    if task.check_mode {
+        let is_gated = args.filled("creates").or(args.filled("removes")).is_some();
+        return if is_gated {
+            Ok(dict! { "changed" => true })
+        } else {
+            skip("Check mode is not supported for this task.".into())
+        };
+    }
+    // `/tmp` is often mounted `noexec`.
+    let home = task.environment.expand("~");
+    let folder =
+        draft::private_folder(home.as_ref()).or_else(|_| draft::private_folder(&task.environment.temp_folder()));
+    let folder = folder.or_fail("Unable to make a temporary folder", &home)?;
+    let script = folder.path().join(files::base_name(args.text("name")));
+    // Another thread's fork may hold a file that this process wrote, which then cannot be executed for a moment.
+    let source = folder.path().join(".source");
+    receive_as(task, &source)?;
+    task.tool("cp")?.arg(&source).arg(&script).check()?;
+    fs::set_permissions(&script, Permissions::from_mode(0o700)).or_fail("chmod failed", &script)?;
+    let line =
+        format!("{} {} {}", args.text("executable"), shell::quote(&script.to_string_lossy()), args.text("arguments"));
+    report(&task.program(["/bin/sh", "-c", &line]).in_folder(args.filled("chdir").map(Path::new)).run()?)
+}
+
+fn report(output: &Output) -> Outcome {
+    let mut result = output.to_dict();
+    result.update(&dict! {
+        "stdout_lines" => Vec::from_iter(output.stdout.lines()),
+        "stderr_lines" => Vec::from_iter(output.stderr.lines()),
+        "changed" => true,
+    });
+    if output.rc == 0 { Ok(result) } else { Err(Stop::failed("non-zero return code").over(result)) }
+}

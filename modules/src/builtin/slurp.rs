@@ -1,0 +1,31 @@
+//! `slurp`
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use understudy_compat::dict;
+
+use crate::host::describe_error;
+use crate::spec::{Module, path};
+use crate::task::{Outcome, Task, fail};
+
+const MAX_SIZE: usize = 128 << 20;
+
+pub(super) const MODULE: Module = Module::new("slurp", run, &[path("src").required().aliases(&["path"])]).on_any_host();
+
+fn run(task: &Task) -> Outcome {
+    let (source, mut content) = (task.args.text("src"), Vec::new());
+    match File::open(source).and_then(|file| file.take(MAX_SIZE as u64 + 1).read_to_end(&mut content)) {
+        Ok(..=MAX_SIZE) => {
+            Ok(dict! { "content" => BASE64_STANDARD.encode(content), "source" => source, "encoding" => "base64" })
+        }
+        Ok(_) => fail!("{source} is over slurp's limit of {} MiB. Use fetch instead.", MAX_SIZE >> 20),
+        Err(error) => match error.kind() {
+            ErrorKind::NotFound => fail!("file not found: {source}"),
+            ErrorKind::PermissionDenied => fail!("file is not readable: {source}"),
+            ErrorKind::IsADirectory => fail!("source is a directory and must be a file: {source}"),
+            _ => fail!("unable to slurp file: {}: '{source}'", describe_error(&error)),
+        },
+    }
+}

@@ -1,0 +1,88 @@
+//! Users and groups. A static program cannot load the name service's libraries, so it asks `getent` for what
+//! the files lack.
+
+use std::process::{Command, Stdio};
+
+use super::files;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct User {
+    pub name: String,
+    pub uid: u32,
+    pub gid: u32,
+    pub comment: String,
+    pub home: String,
+    pub shell: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Group {
+    pub name: String,
+    pub gid: u32,
+    pub members: Vec<String>,
+}
+
+fn parse_user(line: &str) -> Option<User> {
+    let [name, _, uid, gid, comment, home, shell] = line.split(':').collect::<Vec<_>>()[..] else { return None };
+    let (uid, gid) = (uid.parse().ok()?, gid.parse().ok()?);
+    Some(User { name: name.into(), uid, gid, comment: comment.into(), home: home.into(), shell: shell.into() })
+}
+
+fn parse_group(line: &str) -> Option<Group> {
+    let [name, _, gid, members] = line.split(':').collect::<Vec<_>>()[..] else { return None };
+    Some(Group {
+        name: name.into(),
+        gid: gid.parse().ok()?,
+        members: members.split_terminator(',').map(Into::into).collect(),
+    })
+}
+
+/// What `getent` prints for these arguments, which is nothing if it finds nothing.
+pub(crate) fn getent(arguments: &[&str]) -> String {
+    let output = Command::new("getent").arg("--").args(arguments).stdin(Stdio::null()).output();
+    output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+}
+
+/// The line of `database` whose field number `field` is `key`.
+fn entry(database: &str, field: usize, key: &str) -> Option<String> {
+    let pick = |text: String| text.lines().find(|line| line.split(':').nth(field) == Some(key)).map(str::to_owned);
+    // A directory service may answer under another spelling of the name, but a number is never a name.
+    let ask = || {
+        Some(getent(&[database, key]).lines().next()?.to_owned()).filter(|_| field != 0 || key.parse::<u32>().is_err())
+    };
+    files::read_text(format!("/etc/{database}")).and_then(pick).or_else(ask)
+}
+
+pub(crate) fn user_named(name: &str) -> Option<User> {
+    parse_user(&entry("passwd", 0, name)?)
+}
+
+pub(crate) fn user_with_id(uid: u32) -> Option<User> {
+    parse_user(&entry("passwd", 2, &uid.to_string())?)
+}
+
+pub(crate) fn current_user() -> Option<User> {
+    user_with_id(rustix::process::getuid().as_raw())
+}
+
+pub(crate) fn group_named(name: &str) -> Option<Group> {
+    parse_group(&entry("group", 0, name)?)
+}
+
+pub(crate) fn group_with_id(gid: u32) -> Option<Group> {
+    parse_group(&entry("group", 2, &gid.to_string())?)
+}
+
+/// The group with this number or name.
+pub(crate) fn group(key: &str) -> Option<Group> {
+    key.parse().ok().and_then(group_with_id).or_else(|| group_named(key))
+}
+
+pub(crate) fn all_groups() -> Vec<Group> {
+    getent(&["group"]).lines().filter_map(parse_group).collect()
+}
+
+/// The fields of a user's entry in the shadow database.
+pub(crate) fn shadow(name: &str) -> Vec<String> {
+    entry("shadow", 0, name).map(|line| line.split(':').map(Into::into).collect()).unwrap_or_default()
+}

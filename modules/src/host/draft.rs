@@ -1,0 +1,141 @@
+//! Replaces a file in one step: nobody sees it half written, invalid, or with the wrong owner or mode.
+
+use std::ffi::OsString;
+use std::fs::{self, File, FileTimes, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::XattrFlags;
+use tempfile::TempDir;
+use understudy_compat::shell;
+
+use super::attributes::{Attributes, Changes};
+use super::process::Output;
+use super::{files, selinux};
+use crate::task::{OrFail, Result, Stop, Task, fail};
+
+/// The next content of a file. It lies in a private folder beside the file, where it gets the mode, group and
+/// default ACL of any new file there, yet nobody else can open it.
+pub(crate) struct Draft {
+    pub path: PathBuf,
+    destination: PathBuf,
+    may_overwrite: bool,
+    _folder: TempDir,
+}
+
+impl Draft {
+    /// Starts a draft with what `write` writes.
+    pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Draft> {
+        let asked = task
+            .environment
+            .get("ANSIBLE_UNSAFE_WRITES")
+            .and_then(|text| understudy_compat::Value::from(text).to_switch());
+        let may_overwrite = task.args.flag("unsafe_writes") || asked == Some(true);
+        let beside = files::folder_of(destination);
+        let folder = private_folder(beside)
+            .or_else(|error| if may_overwrite { private_folder(&task.environment.temp_folder()) } else { Err(error) })
+            .map_err(|error| {
+                let folder = beside.display();
+                Stop::failed(format!(
+                    "The destination directory ({folder}) is not writable by the current user. Error was: {error}"
+                ))
+            })?;
+        // Some validators go by the extension.
+        let mut name = OsString::from(".source");
+        name.extend(destination.extension().into_iter().flat_map(|extension| [".".as_ref(), extension]));
+        let path = folder.path().join(name);
+        File::create(&path)
+            .and_then(|mut file| write(&mut file))
+            .or_fail("Could not write the new content", destination)?;
+        Ok(Draft { path, destination: destination.to_owned(), may_overwrite, _folder: folder })
+    }
+
+    /// Takes on the owner, mode and extended attributes of the file that it replaces, then those asked for.
+    pub fn dress(&self, attributes: &Attributes, changes: &mut Changes) -> Result<()> {
+        if self.destination.symlink_metadata().is_ok_and(|old| !old.is_symlink()) {
+            copy_attributes(&self.destination, &self.path)
+                .or_fail("Could not keep the attributes", &self.destination)?;
+        } else if selinux::is_enabled() {
+            let label = selinux::default_label(attributes.task, &self.destination);
+            if !label.is_empty() {
+                selinux::set_label(&self.path, &label).or_fail("invalid selinux context", &self.destination)?;
+            }
+        }
+        attributes.apply_as(&self.path, &self.destination, changes)
+    }
+
+    /// Runs the task's `validate` command on the draft, and returns its output if it objects.
+    pub fn objection(&self, task: &Task) -> Result<Option<Output>> {
+        let Some(command) = task.args.filled("validate") else { return Ok(None) };
+        if !command.contains("%s") {
+            fail!("validate must contain %s: {command}");
+        }
+        let words =
+            shell::split(command).map_err(|error| Stop::failed(format!("validate is not a command: {error}")))?;
+        let path = self.path.display().to_string();
+        let fill = |word: &String| {
+            let pieces: Vec<_> =
+                task.environment.expand(word).split("%%").map(|piece| piece.replace("%s", &path)).collect();
+            pieces.join("%")
+        };
+        Ok(Some(task.program(words.iter().map(fill)).run()?).filter(|output| output.rc != 0))
+    }
+
+    /// Puts the draft in place. Returns the name of the backup, if the task asks for one and there was a file.
+    pub fn install(self, task: &Task) -> Result<Option<String>> {
+        let wants_backup = task.args.flag("backup") && self.destination.exists();
+        let backup = wants_backup.then(|| back_up(&self.destination)).transpose()?;
+        let overwrite = || io::copy(&mut File::open(&self.path)?, &mut File::create(&self.destination)?).map(drop);
+        fs::rename(&self.path, &self.destination)
+            .or_else(|error| if self.may_overwrite { overwrite() } else { Err(error) })
+            .or_fail("Could not replace file", &self.destination)?;
+        Ok(backup)
+    }
+}
+
+pub(crate) const PRIVATE_PREFIX: &str = ".understudy-";
+
+pub(crate) fn private_folder(parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(PRIVATE_PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+}
+
+/// Copies the owner and extended attributes as far as this user may, and the mode.
+fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
+    let old = fs::metadata(from)?;
+    let _ = chown(to, Some(old.uid()), Some(old.gid())).or_else(|_| chown(to, None, Some(old.gid())));
+    copy_extended_attributes(from, to);
+    fs::set_permissions(to, old.permissions())
+}
+
+pub(crate) fn copy_extended_attributes(from: &Path, to: &Path) {
+    const MAX_SIZE: usize = 64 << 10;
+    let (mut names, mut value) = (vec![0; MAX_SIZE], vec![0; MAX_SIZE]);
+    let length = rustix::fs::listxattr(from, &mut names[..]).unwrap_or(0);
+    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+        if let Ok(length) = rustix::fs::getxattr(from, name, &mut value[..]) {
+            let _ = rustix::fs::setxattr(to, name, &value[..length], XattrFlags::empty());
+        }
+    }
+}
+
+pub(crate) fn copy_times(from: &Path, to: &File) -> io::Result<()> {
+    let old = fs::metadata(from)?;
+    to.set_times(FileTimes::new().set_accessed(old.accessed()?).set_modified(old.modified()?))
+}
+
+fn back_up(path: &Path) -> Result<String> {
+    let stamp = jiff::Zoned::now().strftime("%Y-%m-%d@%H:%M:%S~").to_string();
+    let copy = || {
+        let mut backup = tempfile::NamedTempFile::new_in(files::folder_of(path))?;
+        io::copy(&mut File::open(path)?, &mut backup)?;
+        copy_attributes(path, backup.path())?;
+        copy_times(path, backup.as_file())?;
+        // Ansible's number is that of a process for each task. Ours may back a file up twice in a second.
+        let names = (std::process::id()..).map(|number| format!("{}.{number}.{stamp}", path.display()));
+        let name = names.into_iter().find(|name| !files::exists(name)).unwrap_or_default();
+        backup.persist(&name)?;
+        io::Result::Ok(name)
+    };
+    copy().or_fail("Could not make backup", path)
+}

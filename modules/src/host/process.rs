@@ -1,0 +1,193 @@
+//! Runs programs in a task's environment and within its time.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, Signal};
+use understudy_compat::{Dict, dict, shell};
+
+use super::describe_error;
+use crate::task::{Result, Stop, Task, fail};
+
+/// The most that is kept of each of a program's two outputs.
+const MAX_OUTPUT: usize = 64 << 20;
+/// How long output is awaited after a program ends, from children that still hold its pipes.
+const LINGER: Duration = Duration::from_secs(1);
+const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+
+pub(crate) struct Output {
+    /// The exit status, or minus the signal that killed it.
+    pub rc: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn to_dict(&self) -> Dict {
+        dict! { "rc" => self.rc, "stdout" => &self.stdout, "stderr" => &self.stderr }
+    }
+}
+
+pub(crate) struct Program<'a, 't> {
+    task: &'a Task<'t>,
+    words: Vec<OsString>,
+    variables: Vec<(&'a str, &'a str)>,
+    folder: Option<&'a Path>,
+    input: Vec<u8>,
+    time_limit: Option<Duration>,
+}
+
+impl<'t> Task<'t> {
+    /// A program and its arguments.
+    pub fn program(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Program<'_, 't> {
+        let folder = self.environment.working_folder.as_deref();
+        Program { task: self, words: Vec::new(), variables: Vec::new(), folder, input: Vec::new(), time_limit: None }
+            .args(words)
+    }
+
+    /// A system tool that must be installed.
+    pub fn tool(&self, name: &str) -> Result<Program<'_, 't>> {
+        match self.environment.find_tool(name) {
+            Some(path) => Ok(self.program([path])),
+            None => {
+                let path = self.environment.get("PATH").unwrap_or_default();
+                fail!("Failed to find required executable \"{name}\" in paths: {path}")
+            }
+        }
+    }
+}
+
+impl<'a> Program<'a, '_> {
+    pub fn arg(self, word: impl AsRef<OsStr>) -> Self {
+        self.args([word])
+    }
+
+    pub fn args(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.words.extend(words.into_iter().map(|word| word.as_ref().to_owned()));
+        self
+    }
+
+    pub fn variable(mut self, name: &'a str, value: &'a str) -> Self {
+        self.variables.push((name, value));
+        self
+    }
+
+    /// Asks for messages in English, so that they can be parsed.
+    pub fn untranslated(self) -> Self {
+        self.variable("LC_ALL", "C").variable("LANGUAGE", "C")
+    }
+
+    pub fn in_folder(self, folder: Option<&'a Path>) -> Self {
+        Program { folder: folder.or(self.folder), ..self }
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Program { input: input.into(), ..self }
+    }
+
+    /// Kills it after this time, which then counts as its own failure and not as the task's timeout.
+    pub fn time_limit(self, limit: Duration) -> Self {
+        Program { time_limit: Some(limit), ..self }
+    }
+
+    /// The command line, as a shell would take it.
+    pub fn line(&self) -> String {
+        self.words.iter().map(|word| shell::quote(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Runs it, and fails the task unless it succeeds.
+    pub fn check(&self) -> Result<Output> {
+        let output = self.run()?;
+        match output.rc {
+            0 => Ok(output),
+            _ => Err(Stop::failed(output.stderr.trim_end()).with("cmd", self.line()).over(output.to_dict())),
+        }
+    }
+
+    /// Runs it to its end. Only a failure to start it, or the task's timeout, is an error.
+    pub fn run(&self) -> Result<Output> {
+        let own_deadline = self.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let deadline = own_deadline.into_iter().chain(self.task.deadline).min();
+        let ended = self.spawn(deadline.is_some()).and_then(|mut child| collect(&mut child, &self.input, deadline));
+        let (status, outputs) = ended.map_err(|error| {
+            let name = self.words.first().map(|word| word.display().to_string()).unwrap_or_default();
+            let details = dict! { "rc" => error.raw_os_error().unwrap_or(257), "stdout" => "", "stderr" => "", "cmd" => self.line() };
+            Stop::failed(format!("{}: b'{name}'", describe_error(&error))).over(details)
+        })?;
+        self.task.check_deadline()?;
+        if outputs.iter().any(|output| output.len() >= MAX_OUTPUT) {
+            self.task.warn(format!("Output was cut off at {} MiB. Redirect it to a file instead.", MAX_OUTPUT >> 20));
+        }
+        let [stdout, stderr] = outputs.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Output { rc: status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), stdout, stderr })
+    }
+
+    fn spawn(&self, may_be_killed: bool) -> io::Result<Child> {
+        let (name, arguments) = self.words.split_first().ok_or(rustix::io::Errno::NOENT)?;
+        let in_path =
+            name.to_str().filter(|name| !name.contains('/')).and_then(|name| self.task.environment.find_in_path(name));
+        let mut command = Command::new(in_path.unwrap_or_else(|| PathBuf::from(name)));
+        command.arg0(name).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(if self.input.is_empty() { Stdio::null() } else { Stdio::piped() });
+        command
+            .envs(self.task.environment.overrides.iter().map(|(name, value)| (name, value)))
+            .envs(self.variables.iter().copied());
+        if let Some(folder) = self.folder {
+            command.current_dir(folder);
+        }
+        // A group of its own lets its children be killed too, but hides it from the terminal's Ctrl-C.
+        if may_be_killed {
+            command.process_group(0);
+        }
+        command.spawn()
+    }
+}
+
+/// Feeds a child its input and gathers its output until it ends, or is killed at `deadline`.
+fn collect(child: &mut Child, mut input: &[u8], deadline: Option<Instant>) -> io::Result<(ExitStatus, [Vec<u8>; 2])> {
+    let mut feed = child.stdin.take();
+    feed.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
+    let mut pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)]
+        .map(|pipe| pipe.map(File::from));
+    pipes.iter().flatten().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
+    let (mut outputs, mut chunk, mut ended) = ([Vec::new(), Vec::new()], [0; 32 << 10], None::<Instant>);
+    loop {
+        let readable = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let mut open: Vec<_> = readable.chain(feed.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
+        if open.is_empty() && deadline.is_none() {
+            break;
+        }
+        if ended.is_none() && child.try_wait()?.is_some() {
+            ended = Some(Instant::now());
+        }
+        if ended.is_some_and(|ended| open.is_empty() || ended.elapsed() >= LINGER) {
+            break;
+        }
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
+            break;
+        }
+        let tick = if open.is_empty() { Timespec { tv_sec: 0, tv_nsec: 2_000_000 } } else { TICK };
+        rustix::io::retry_on_intr(|| rustix::event::poll(&mut open, Some(&tick)))?;
+        match feed.as_mut().map(|pipe| pipe.write(input)) {
+            Some(Ok(written)) if written < input.len() => input = &input[written..],
+            Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => feed = None,
+        }
+        for (pipe, output) in pipes.iter_mut().zip(&mut outputs) {
+            match pipe.as_mut().map(|pipe| pipe.read(&mut chunk)) {
+                Some(Ok(length @ 1..)) => output.extend(&chunk[..length.min(MAX_OUTPUT - output.len())]),
+                Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+                _ => *pipe = None,
+            }
+        }
+    }
+    Ok((child.wait()?, outputs))
+}

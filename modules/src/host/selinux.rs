@@ -1,0 +1,39 @@
+//! SELinux labels, which are extended attributes.
+
+use std::path::Path;
+
+use rustix::fs::XattrFlags;
+
+use super::files;
+use crate::task::Task;
+
+const ATTRIBUTE: &str = "security.selinux";
+
+pub(crate) fn is_enabled() -> bool {
+    files::exists("/sys/fs/selinux/enforce") && files::exists("/etc/selinux/config")
+}
+
+fn split(label: &str) -> Vec<String> {
+    label.trim_end_matches(['\0', '\n']).splitn(4, ':').map(Into::into).collect()
+}
+
+/// A file's user, role, type and level. A file with no label has none.
+pub(crate) fn label(path: &Path) -> Vec<String> {
+    let mut buffer = [0; 1024];
+    let length = rustix::fs::lgetxattr(path, ATTRIBUTE, &mut buffer);
+    length.map(|length| split(&String::from_utf8_lossy(&buffer[..length]))).unwrap_or_default()
+}
+
+/// The label that the policy gives to a path, if the tool that knows is installed.
+pub(crate) fn default_label(task: &Task, path: &Path) -> Vec<String> {
+    let output = task.tool("matchpathcon").and_then(|tool| tool.arg("-n").arg(files::real_path(path)).run());
+    output.ok().filter(|output| output.stdout.contains(':')).map(|output| split(&output.stdout)).unwrap_or_default()
+}
+
+/// Sets a label. Returns false on a file system with one label for all its files, such as NFS.
+pub(crate) fn set_label(path: &Path, label: &[String]) -> rustix::io::Result<bool> {
+    match rustix::fs::lsetxattr(path, ATTRIBUTE, format!("{}\0", label.join(":")).as_bytes(), XattrFlags::empty()) {
+        Err(rustix::io::Errno::OPNOTSUPP) => Ok(false),
+        other => other.map(|()| true),
+    }
+}
