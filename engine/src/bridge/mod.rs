@@ -1,15 +1,32 @@
 //! Runs Python content with the library of an installed Ansible.
+//!
+//! Modules run on hosts, in a worker (`module`). Plugins run on the controller, in a side process (`process`) that
+//! starts when the first is needed.
 
+mod codec;
+pub(crate) mod module;
+mod plugins;
+mod process;
+mod questions;
 mod task;
+#[cfg(test)]
+mod tests;
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
 
+use codec::Codec;
+pub(crate) use module::{Job, Program, Worker};
+use parking_lot::Mutex;
+use process::Process;
 pub(crate) use task::{ActionCall, TaskAccess};
-use understudy_compat::{Dict, Value};
+use understudy_compat::{Dict, Value, dict};
 
 use crate::config::Config;
 use crate::host::Notice;
-use crate::plugins::{Catalog, Resolved};
+use crate::plugins::{Catalog, INSTALL_HINT, Kind};
 
 /// Takes what connections and plugins have to tell the user.
 pub(crate) type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
@@ -28,54 +45,115 @@ pub(crate) enum BridgeError {
     Failed(String),
 }
 
-pub(crate) struct Bridge;
+pub(crate) struct Bridge {
+    pub modules: module::Modules,
+    catalog: Arc<Catalog>,
+    notify: Notify,
+    config_file: Option<PathBuf>,
+    verbosity: AtomicU8,
+    /// The process, and the generation of the catalog that it has been told of.
+    process: Mutex<Option<(Arc<Process>, usize)>>,
+    /// Where each filter and test may be, by kind, name and generation of the catalog.
+    function_sources: Mutex<HashMap<(Kind, String, usize), Value>>,
+}
 
 impl Bridge {
-    pub(crate) fn new(_config: &Config, _catalog: Arc<Catalog>, _notify: Notify) -> Bridge {
-        Bridge
+    pub(crate) fn new(config: &Config, catalog: Arc<Catalog>, notify: Notify) -> Bridge {
+        Bridge {
+            modules: module::Modules::new(catalog.clone()),
+            catalog,
+            notify,
+            config_file: config.file().map(Path::to_owned),
+            verbosity: AtomicU8::new(0),
+            process: Mutex::default(),
+            function_sources: Mutex::default(),
+        }
     }
 
-    /// `args` starts with the filter's input. `None` if there is no such filter.
-    pub(crate) fn filter(
-        &self,
-        _name: &str,
-        _collections: &[String],
-        _args: &[Value],
-        _kwargs: &Dict,
-        _task: &dyn TaskAccess,
-    ) -> Option<Result<Value, BridgeError>> {
-        None
+    /// Sets the number of `-v` flags, which plugins read from their display.
+    pub(crate) fn set_verbosity(&self, verbosity: u8) {
+        self.verbosity.store(verbosity, Ordering::Relaxed);
     }
 
-    pub(crate) fn test(
+    /// Has the side process do `operation`. `plugin` names what needs it, such as "the filter foo".
+    fn call(
         &self,
-        _name: &str,
-        _collections: &[String],
-        _args: &[Value],
-        _kwargs: &Dict,
-        _task: &dyn TaskAccess,
-    ) -> Option<Result<Value, BridgeError>> {
-        None
+        plugin: &str,
+        operation: &str,
+        arguments: Dict,
+        task: Option<&dyn TaskAccess>,
+    ) -> Result<Value, BridgeError> {
+        let mut print = |text: &str| (self.notify)(Notice::Output(text.to_owned()));
+        converse(&*self.process(plugin)?, operation, arguments, task, &mut print)
     }
 
-    pub(crate) fn lookup(
-        &self,
-        _name: &str,
-        _collections: &[String],
-        _terms: &[Value],
-        _options: &Dict,
-        _task: &dyn TaskAccess,
-    ) -> Option<Result<Vec<Value>, BridgeError>> {
-        None
+    fn process(&self, plugin: &str) -> Result<Arc<Process>, BridgeError> {
+        let mut slot = self.process.lock();
+        let (process, told) = match slot.take().filter(|(process, _)| !process.has_ended()) {
+            Some((process, told)) => (process, Some(told)),
+            None => (Arc::new(self.start_process(plugin)?), None),
+        };
+        let generation = self.catalog.generation();
+        if told != Some(generation) {
+            converse(&process, "configure", self.search_paths(), None, &mut |_| {})?;
+        }
+        Ok(slot.insert((process, generation)).0.clone())
     }
 
-    /// Runs the action plugin that `Catalog::action_file` finds, which may be the library's own for a builtin.
-    pub(crate) fn action(
-        &self,
-        _resolved: &Resolved,
-        _call: &ActionCall,
-        _task: &dyn TaskAccess,
-    ) -> Result<Dict, BridgeError> {
-        Err(BridgeError::Failed("action plugins are not built".into()))
+    fn start_process(&self, plugin: &str) -> Result<Process, BridgeError> {
+        let missing =
+            || BridgeError::Failed(format!("Ansible's Python library is needed for {plugin}. {INSTALL_HINT}"));
+        let library = self.catalog.library().ok_or_else(missing)?;
+        Process::start(library, self.config_file.as_deref())
+            .map_err(|error| BridgeError::Failed(format!("cannot start {}: {error}", library.python.display())))
+    }
+
+    fn search_paths(&self) -> Dict {
+        let folders: Dict =
+            Kind::ALL.into_iter().map(|kind| (kind.name(), paths(&self.catalog.folders(kind)))).collect();
+        dict! {
+            "folders" => folders,
+            "collections" => paths(&self.catalog.content_collections()),
+            "verbosity" => u32::from(self.verbosity.load(Ordering::Relaxed)),
+        }
+    }
+}
+
+fn paths(paths: &[PathBuf]) -> Value {
+    paths.iter().map(PathBuf::as_path).collect()
+}
+
+/// Every message is a list that starts with a word. Ours are an operation, or the outcome of a question.
+fn converse(
+    process: &Process,
+    operation: &str,
+    arguments: Dict,
+    task: Option<&dyn TaskAccess>,
+    print: &mut dyn FnMut(&str),
+) -> Result<Value, BridgeError> {
+    let (conversation, mut codec) = (process.converse(), Codec::default());
+    let send = |word: &str, content| conversation.send(&vec![word.into(), content].into()).map_err(BridgeError::Failed);
+    send(operation, codec.encode(&arguments.into()).map_err(BridgeError::Failed)?)?;
+    loop {
+        let received = codec.decode(&conversation.receive().map_err(BridgeError::Failed)?);
+        let Some([Value::Str(word), rest @ ..]) = received.as_list() else {
+            return Err(BridgeError::Failed("the Python process that runs plugins spoke out of turn".into()));
+        };
+        match (word.as_str(), rest) {
+            ("value", [value]) => return Ok(value.clone()),
+            ("undefined", [message]) => return Err(BridgeError::Undefined(message.to_string())),
+            ("unreachable", [message]) => return Err(BridgeError::Unreachable(message.to_string())),
+            ("failed", [message]) => return Err(BridgeError::Failed(message.to_string())),
+            ("output", [Value::Str(text)]) => print(text),
+            (question, given) => {
+                let answer = questions::answer(question, given, task);
+                match answer.and_then(|value| codec.encode(&value).map_err(BridgeError::Failed)) {
+                    Ok(value) => send("value", value)?,
+                    Err(BridgeError::Undefined(message)) => send("undefined", message.into())?,
+                    Err(BridgeError::Unreachable(message)) => send("unreachable", message.into())?,
+                    Err(BridgeError::Failed(message)) => send("failed", message.into())?,
+                }
+            }
+        }
     }
 }

@@ -53,7 +53,7 @@ fn qualify(name: &str, collection: &str) -> String {
 
 impl Catalog {
     /// The folders that may hold an `ansible_collections` folder, but for those on Python's own path.
-    pub(crate) fn collection_roots(&self) -> Vec<PathBuf> {
+    fn collection_roots(&self) -> Vec<PathBuf> {
         let content = self.content.read();
         let roots = content.collections.iter().chain(&self.collection_paths);
         let holder = |root: &PathBuf| match root.parent() {
@@ -61,6 +61,11 @@ impl Catalog {
             _ => root.clone(),
         };
         roots.map(holder).collect()
+    }
+
+    /// The `collections` folders beside playbooks.
+    pub(crate) fn content_collections(&self) -> Vec<PathBuf> {
+        self.content.read().collections.clone()
     }
 
     fn sys_path_roots(&self) -> Vec<PathBuf> {

@@ -1,0 +1,108 @@
+"""Action plugins. Whatever one does to its host goes back through the engine."""
+
+from __future__ import annotations
+
+import base64
+import traceback
+from typing import Any
+
+import jinja2
+from ansible import errors
+from ansible.plugins import loader as loaders
+
+from . import library
+from .stand_ins import PlayContext, Task
+from .values import Engine, Templar, Variables
+
+
+class Connection:
+    """The task's host. Commands already run as the `become` user, so the plugin sees no `become`."""
+
+    become = None
+    socket_path = None
+    connected = _connected = has_pipelining = allow_executable = True
+    always_pipeline_modules = has_native_async = supports_persistence = force_persistence = False
+    module_implementation_preferences = ("",)
+
+    def __init__(self, engine: Engine, context: Any) -> None:
+        self.engine = engine
+        self._play_context = context
+        self.transport = self._load_name = self.ansible_name = context.connection
+        self._remote_is_local = False
+        self._options = dict(context.serialize(), host=context.remote_addr, pipelining=True)
+        self._shell = library.plugin("shell", "sh")
+        self._shell.set_options(var_options={"ansible_remote_tmp": context.remote_tmp})
+
+    def get_option(self, name: str, hostvars: Any = None) -> Any:
+        return self._options[name]
+
+    def set_option(self, name: str, value: Any) -> None:
+        self._options[name] = value
+
+    def is_pipelining_enabled(self, wrap_async: bool = False) -> bool:
+        return True
+
+    def exec_command(self, cmd: Any, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
+        result = self._ask("execute", cmd, base64.b64encode(in_data).decode() if in_data else None)
+        return result["rc"], result["stdout"].encode(), result["stderr"].encode()
+
+    def put_file(self, in_path: str, out_path: str) -> None:
+        self._ask("put_file", in_path, out_path)
+
+    def fetch_file(self, in_path: str, out_path: str) -> None:
+        self._ask("fetch_file", in_path, out_path)
+
+    def _ask(self, question: str, *given: Any) -> Any:
+        result = self.engine.ask(question, *given)
+        if result.get("failed"):
+            raise errors.AnsibleError(result.get("msg"))
+        return result
+
+    def reset(self) -> None:
+        """The engine opens a new connection by itself when the old one is gone."""
+
+    close = _connect = reset
+
+
+def _execute_module(self: Any, module_name: str | None = None, module_args: Any = None, *_: Any, **__: Any) -> Any:
+    arguments = self._task.args if module_args is None else module_args
+    result = self._connection.engine.ask("run_module", module_name or self._task.action, dict(arguments))
+    for stream in ("stdout", "stderr"):
+        if isinstance(result.get(stream), str):
+            result.setdefault(f"{stream}_lines", result[stream].splitlines())
+    return result
+
+
+def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, Any], context: dict[str, Any]) -> Any:
+    with library.loading:
+        # Only now, because the import is slow. It must come before a plugin's own, which may override the method.
+        from ansible.plugins.action import ActionBase
+
+        ActionBase._execute_module = _execute_module
+    variables = Variables(engine)
+    loader = library.data_loader(variables.get("playbook_dir"))
+    play_context = PlayContext(executable="/bin/sh", pipelining=True, **shared, **context)
+    plugin = library.plugin(
+        "action",
+        library.name_of("action", file),
+        task=Task(**shared, **task),
+        connection=Connection(engine, play_context),
+        play_context=play_context,
+        loader=loader,
+        templar=Templar(loader=loader, variables=variables),
+        shared_loader_obj=loaders,
+    )
+    try:
+        return plugin.run(task_vars=variables)
+    except (errors.AnsibleActionFail, errors.AnsibleActionSkip) as ending:
+        outcome = "failed" if isinstance(ending, errors.AnsibleActionFail) else "skipped"
+        details = getattr(ending, "result_contribution" if library.MARKS_TRUST else "result", {})
+        return {outcome: True, "msg": str(ending), **details}
+    except (errors.AnsibleError, jinja2.UndefinedError):
+        raise
+    except Exception as error:
+        message = f"Unexpected failure during module execution: {error}"
+        return {"failed": True, "msg": message, "exception": traceback.format_exc(), "stdout": ""}
+    finally:
+        plugin.cleanup()
+        loader.cleanup_all_tmp_files()

@@ -1,0 +1,148 @@
+"""Callback plugins, and the objects that their methods take."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+from . import library
+from .stand_ins import Fields, Named, Task
+from .values import Engine
+
+_plugins: list[Any] = []
+_tasks: dict[str, Task] = {}
+
+
+class Host(Named):
+    def __init__(self, name: str) -> None:
+        super().__init__(name=name, address=name, vars={}, groups=[], _uuid=name)
+
+    def get_vars(self) -> dict[str, Any]:
+        return {"inventory_hostname": self.name}
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Play(Named):
+    OPTIONAL = "serial check_mode connection remote_user become _variable_manager"
+
+    def get_path(self) -> str:
+        return str(vars(self)["path"])
+
+    def get_variable_manager(self) -> None:
+        return None
+
+
+class Result:
+    def __init__(self, host: str, task: dict[str, Any], values: dict[str, Any]) -> None:
+        self._host = self.host = Host(host)
+        self._task = self.task = _task(task)
+        self._result = self.result = values
+        self._task_fields = self.task_fields = self.task.serialize()
+        self.task_name = self.task.get_name()
+        # The engine shows these itself.
+        self.warnings = self.deprecations = ()
+        self.exception = None
+
+    def _any(self, key: str) -> bool:
+        items = self._result.get("results")
+        results = [self._result, *(items if isinstance(items, list) else [])]
+        return any(isinstance(result, dict) and result.get(key) for result in results)
+
+    def is_changed(self) -> bool:
+        return self._any("changed")
+
+    def is_failed(self) -> bool:
+        return self._any("failed")
+
+    def is_unreachable(self) -> bool:
+        return self._any("unreachable")
+
+    def is_skipped(self) -> bool:
+        return bool(self._result.get("skipped"))
+
+
+class Stats:
+    COUNTERS = ("ok", "failures", "dark", "changed", "skipped", "rescued", "ignored")
+
+    def __init__(self, hosts: dict[str, list[int]], custom: dict[str, Any]) -> None:
+        self.processed = dict.fromkeys(hosts, 1)
+        self.custom = custom
+        for at, counter in enumerate(self.COUNTERS):
+            setattr(self, counter, {host: counts[at] for host, counts in hosts.items() if counts[at]})
+
+    def summarize(self, host: str) -> dict[str, int]:
+        return {name.replace("dark", "unreachable"): getattr(self, name).get(host, 0) for name in self.COUNTERS}
+
+
+def _task(fields: dict[str, Any]) -> Task:
+    """The same object for each event of one task, since plugins keep them as keys."""
+    fresh = Task(**fields)
+    task = _tasks.setdefault(fields["_uuid"], fresh)
+    vars(task).update(vars(fresh))
+    return task
+
+
+def _included(task: dict[str, Any], file: str, hosts: list[str], variables: dict[str, Any]) -> Fields:
+    return Fields(_task=_task(task), _filename=file, _hosts=[Host(h) for h in hosts], _args=variables, _vars=variables)
+
+
+_BUILDERS: dict[str, Any] = {
+    "plain": lambda value: value,
+    "playbook": lambda fields: Fields(**fields),
+    "play": lambda fields: Play(tags=[], vars={}, **fields),
+    "task": _task,
+    "host": Host,
+    "result": lambda fields: Result(**fields),
+    "included": lambda fields: _included(**fields),
+    "stats": lambda fields: Stats(**fields),
+}
+
+
+def load(engine: Engine, stdout: str | None, enabled: list[str], found: list[str], options: dict[str, Any]) -> list[str]:
+    """Loads the plugins that are to run, and returns the names of the methods that they define."""
+    from ansible import context
+    from ansible.plugins.callback import CallbackBase
+
+    context.CLIARGS = collections.defaultdict(lambda: None, options)
+    if stdout:
+        _start(stdout)
+    for name in dict.fromkeys([*found, *enabled]):
+        try:
+            kind = library.plugin("callback", name, class_only=True)
+            needs_enabling = getattr(kind, "CALLBACK_NEEDS_ENABLED", getattr(kind, "CALLBACK_NEEDS_WHITELIST", False))
+            if getattr(kind, "CALLBACK_TYPE", None) != "stdout" and (name in enabled or not needs_enabling):
+                _start(name)
+        except Exception as error:
+            library.display.warning(f"Skipping callback '{name}', unable to load due to: {error}")
+    classes = {kind for plugin in _plugins for kind in type(plugin).__mro__} - set(CallbackBase.__mro__)
+    return sorted({name for owner in [*classes, *_plugins] for name in vars(owner)})
+
+
+def _start(name: str) -> None:
+    plugin = library.plugin("callback", name)
+    if hasattr(plugin, "_init_callback_methods"):
+        plugin._init_callback_methods()
+    if hasattr(plugin, "set_options"):
+        plugin.set_options()
+    _plugins.append(plugin)
+
+
+def send(engine: Engine, method: str, arguments: list[list[Any]], keywords: dict[str, Any]) -> None:
+    for plugin in _plugins:
+        for name in (method, "v2_on_any"):
+            handler = getattr(plugin, name, None)
+            if not handler or getattr(plugin, "disabled", False):
+                continue
+            try:
+                # Plugins change the results that they are given.
+                handler(*(_BUILDERS[kind](_copied(content)) for kind, content in arguments), **keywords)
+            except Exception as error:
+                library.display.warning(f"Failure using method ({name}) in callback plugin ({plugin}): {error}")
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,103 @@
+"""Ansible's library, with the differences between its releases smoothed over."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import sys
+import threading
+from types import ModuleType
+from typing import Any
+
+import ansible
+from ansible import release
+from ansible.parsing.dataloader import DataLoader
+from ansible.plugins import loader as loaders
+from ansible.utils import collection_loader
+from ansible.utils.display import Display
+
+VERSION = tuple(int(part) for part in release.__version__.split(".")[:2])
+# From then on text is a template only if it is marked as trusted. Before, it was unless marked as unsafe.
+MARKS_TRUST = VERSION >= (2, 19)
+
+display = Display()
+# Ansible's loaders were not written for threads.
+loading = threading.RLock()
+
+_LOADERS = {"modules": "module", "doc_fragments": "fragment"}
+_loaded_files: dict[str, ModuleType] = {}
+
+if VERSION >= (2, 15):
+    loaders.init_plugin_loader()
+
+
+def loader_of(kind: str) -> Any:
+    return getattr(loaders, f"{_LOADERS.get(kind, kind)}_loader")
+
+
+def configure(folders: dict[str, list[str]], collections: list[str], verbosity: int) -> None:
+    """Has Ansible's loaders search where the engine does."""
+    display.verbosity = verbosity
+    with loading:
+        for kind, paths in folders.items():
+            for path in paths:
+                loader_of(kind).add_directory(path)
+        playbook_folders = [os.path.dirname(path) for path in collections]
+        if VERSION >= (2, 10):
+            collection_loader.AnsibleCollectionConfig.playbook_paths = playbook_folders
+        else:
+            collection_loader.set_collection_playbook_paths(playbook_folders)
+
+
+def plugin(kind: str, name: str, *args: Any, **kwargs: Any) -> Any:
+    """An instance of a plugin, with its documented options known."""
+    with loading:
+        found = loader_of(kind).get(name.replace("ansible.builtin.", "") if VERSION < (2, 10) else name, *args, **kwargs)
+    if found is None:
+        raise LookupError(f"Ansible {release.__version__} cannot load the {kind} plugin {name}")
+    return found
+
+
+def name_of(kind: str, file: str) -> str:
+    """The name under which a loader finds this very file."""
+    parts = os.path.splitext(file)[0].split(os.sep)
+    in_collection = _collection_part(parts)
+    if in_collection:
+        return ".".join(in_collection[1:3] + in_collection[5:])
+    return f"ansible.builtin.{parts[-1]}" if _is_builtin(kind, file) else parts[-1]
+
+
+def import_file(kind: str, file: str) -> ModuleType:
+    with loading:
+        if file not in _loaded_files:
+            _loaded_files[file] = _import_file(kind, file)
+        return _loaded_files[file]
+
+
+def _import_file(kind: str, file: str) -> ModuleType:
+    parts = os.path.splitext(file)[0].split(os.sep)
+    in_collection = _collection_part(parts)
+    if in_collection or _is_builtin(kind, file):
+        return importlib.import_module(".".join(in_collection or ["ansible.plugins", kind, parts[-1]]))
+    spec = importlib.util.spec_from_file_location(f"ansible.plugins.{kind}.{len(_loaded_files)}_{parts[-1]}", file)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _collection_part(parts: list[str]) -> list[str]:
+    tails = (parts[at:] for at, part in enumerate(parts) if part == "ansible_collections")
+    return next((tail for tail in tails if tail[3:4] == ["plugins"]), [])
+
+
+def _is_builtin(kind: str, file: str) -> bool:
+    return any(os.path.dirname(file) == os.path.join(package, "plugins", kind) for package in ansible.__path__)
+
+
+def data_loader(folder: str | None) -> Any:
+    loader = DataLoader()
+    if folder:
+        loader.set_basedir(folder)
+    return loader

@@ -1,0 +1,65 @@
+"""Serves the engine's calls, each on a thread of its own."""
+
+from __future__ import annotations
+
+import io
+import signal
+import socket
+import sys
+import threading
+import traceback
+from typing import Any, BinaryIO, Callable, cast
+
+import jinja2
+from ansible import errors
+
+from . import actions, callbacks, functions, library, sources
+from .channel import Channel, Conversation, Output, current
+from .values import Engine
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "configure": lambda engine, **settings: library.configure(**settings),
+    "function": functions.function,
+    "lookup": functions.lookup,
+    "action": actions.action,
+    "inventory": sources.inventory,
+    "variables": sources.variables,
+    "load_callbacks": callbacks.load,
+    "callback": callbacks.send,
+}
+
+
+def outcome_of(engine: Engine, operation: str, arguments: Any) -> list[Any]:
+    try:
+        return ["value", engine.encode(OPERATIONS[operation](engine, **engine.decode(arguments)))]
+    except (errors.AnsibleUndefinedVariable, jinja2.UndefinedError) as error:
+        return ["undefined", str(error)]
+    except errors.AnsibleConnectionFailure as error:
+        return ["unreachable", str(error)]
+    except errors.AnsibleError as error:
+        return ["failed", str(error)]
+    except BaseException as error:
+        library.display.vvv(traceback.format_exc())
+        return ["failed", f"{type(error).__name__}: {error}"]
+
+
+def serve(engine: socket.socket) -> None:
+    # Ctrl-C is the engine's to handle. This process leaves when the socket closes.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    channel = Channel(engine)
+    sys.stdout = io.TextIOWrapper(cast(BinaryIO, Output()), "utf-8", "replace", write_through=True)
+    conversations: dict[int, Conversation] = {}
+
+    def converse(number: int, operation: str, arguments: Any) -> None:
+        conversation = current.conversation = conversations[number]
+        outcome = outcome_of(Engine(conversation), operation, arguments)
+        del conversations[number]
+        conversation.is_over = True
+        conversation.say(outcome)
+
+    for number, message in channel.messages():
+        if number in conversations:
+            conversations[number].answers.put(message)
+        else:
+            conversations[number] = Conversation(channel, number)
+            threading.Thread(target=converse, args=(number, *message), daemon=True).start()

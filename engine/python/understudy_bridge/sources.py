@@ -1,0 +1,59 @@
+"""Inventory and vars plugins."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+from ansible import errors
+
+from . import library
+from .values import Engine
+
+
+def inventory(engine: Engine, name: str, source: str) -> dict[str, Any] | None:
+    """What the plugin finds, in the format of an inventory script. None if it does not take the source."""
+    from ansible.inventory.data import InventoryData
+
+    plugin, data = library.plugin("inventory", name), InventoryData()
+    if not plugin.verify_file(source):
+        return None
+    data.current_source = source
+    plugin.parse(data, library.data_loader(os.getcwd()), source, cache=True)
+    if getattr(plugin, "_cache", None) is not None and hasattr(plugin._cache, "update_cache_if_changed"):
+        plugin.update_cache_if_changed()
+    found: dict[str, Any] = {
+        group.name: {
+            "hosts": [host.name for host in group.hosts],
+            "children": [child.name for child in group.child_groups],
+            "vars": group.vars,
+        }
+        for group in data.groups.values()
+    }
+    found["all"]["hosts"] = list(data.hosts)
+    found["_meta"] = {"hostvars": {host.name: host.vars for host in data.hosts.values()}}
+    return found
+
+
+def variables(engine: Engine, name: str, is_enabled: bool, folder: str, are_hosts: bool, names: list[str]) -> Any:
+    """What a vars plugin gives these hosts or groups. None if it has to be enabled, and is not."""
+    from ansible.inventory.group import Group
+    from ansible.inventory.host import Host
+
+    plugin = _vars_plugin(name)
+    if not is_enabled and getattr(plugin, "REQUIRES_ENABLED", getattr(plugin, "REQUIRES_WHITELIST", False)):
+        return None
+    entities = [Host(name) if are_hosts else Group(name) for name in names]
+    if hasattr(plugin, "get_vars"):
+        return plugin.get_vars(library.data_loader(folder), folder, entities) or {}
+    old_method = getattr(plugin, "get_host_vars" if are_hosts else "get_group_vars", None)
+    if not old_method:
+        kind = "Cannot use v1 type" if hasattr(plugin, "run") else "Invalid"
+        raise errors.AnsibleError(f"{kind} vars plugin {name} from {plugin._original_path}")
+    return {key: value for name in names for key, value in old_method(name).items()}
+
+
+@functools.lru_cache(maxsize=None)
+def _vars_plugin(name: str) -> Any:
+    return library.plugin("vars", name)

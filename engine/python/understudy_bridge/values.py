@@ -1,0 +1,170 @@
+"""Values on their way to and from the engine, and the mappings that are read from it on demand."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from typing import Any
+
+import jinja2
+from ansible import errors, template
+
+from .channel import Conversation
+from .library import MARKS_TRUST
+
+if not MARKS_TRUST:
+    from ansible.utils.unsafe_proxy import AnsibleUnsafeText
+
+_ERRORS = {
+    "undefined": errors.AnsibleUndefinedVariable,
+    "unreachable": errors.AnsibleConnectionFailure,
+    "failed": errors.AnsibleError,
+}
+
+
+def looks_like_template(text: str) -> bool:
+    return "{{" in text or "{%" in text or "{#" in text
+
+
+class Engine:
+    """The engine, as one call sees it."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+
+    def ask(self, question: str, *given: Any) -> Any:
+        outcome, content = self._conversation.exchange([question, *map(self.encode, given)])
+        if outcome != "value":
+            raise _ERRORS[outcome](content)
+        return self.decode(content)
+
+    def decode(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.decode(item) for item in value]
+        if isinstance(value, str) and MARKS_TRUST and looks_like_template(value):
+            return template.trust_as_template(value)
+        if not isinstance(value, dict):
+            return value
+        ((tag, content),) = value.items()
+        if tag == "dict":
+            items = self.decode(content)
+            return dict(zip(items[::2], items[1::2]))
+        if tag == "unsafe":
+            return content if MARKS_TRUST else AnsibleUnsafeText(content)
+        if tag == "tuple":
+            return tuple(self.decode(content))
+        if tag == "lazy":
+            return LazyMapping(self, content)
+        if tag == "undefined":
+            return getattr(template, "AnsibleUndefined", jinja2.StrictUndefined)(hint=content)
+        return getattr(datetime, tag).fromisoformat(content)
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, jinja2.Undefined):
+            return {"undefined": value._undefined_hint or f"'{value._undefined_name}' is undefined"}
+        if value is None or isinstance(value, (bool, int, float)):
+            return value
+        if isinstance(value, str):
+            return {"unsafe": value} if _is_unsafe(value) else value
+        if isinstance(value, (bytes, bytearray)):
+            return {"unsafe": bytes(value).decode("utf-8", "replace")}
+        if isinstance(value, LazyMapping) and value.engine is self:
+            return {"lazy": value.number}
+        if isinstance(value, Mapping):
+            return {"dict": [self.encode(part) for pair in value.items() for part in pair]}
+        if isinstance(value, tuple):
+            return {"tuple": [self.encode(item) for item in value]}
+        if isinstance(value, Iterable) and not hasattr(value, "__ENCRYPTED__"):
+            return [self.encode(item) for item in value]
+        return self.encode(str(value))
+
+
+def _is_unsafe(text: str) -> bool:
+    if MARKS_TRUST:
+        return looks_like_template(text) and not template.is_trusted_as_template(text)
+    return hasattr(text, "__UNSAFE__")
+
+
+class LazyMapping(Mapping):  # type: ignore[type-arg]
+    """`hostvars`, or one host's part of it."""
+
+    def __init__(self, engine: Engine, number: int) -> None:
+        self.engine = engine
+        self.number = number
+        self._found: dict[Any, list[Any]] = {}
+
+    def __getitem__(self, key: Any) -> Any:
+        if key not in self._found:
+            self._found[key] = self.engine.ask("entry", self, key)
+        if not self._found[key]:
+            raise KeyError(key)
+        return self._found[key][0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.engine.ask("keys", self))
+
+    def __len__(self) -> int:
+        return len(self.engine.ask("keys", self))
+
+    def __deepcopy__(self, memo: Any) -> LazyMapping:
+        return self
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Variables(MutableMapping):  # type: ignore[type-arg]
+    """A task's variables as they were written. What a plugin changes here stays here."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.is_changed = False
+        self._found: dict[str, list[Any]] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._found:
+            self._found[name] = self.engine.ask("variable", name)
+        if not self._found[name]:
+            raise KeyError(name)
+        return self._found[name][0]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._found[name], self.is_changed = [value], True
+
+    def __delitem__(self, name: str) -> None:
+        self._found[name], self.is_changed = [], True
+
+    def __iter__(self) -> Iterator[str]:
+        names = dict.fromkeys([*self.engine.ask("variable_names"), *self._found])
+        return (name for name in names if self._found.get(name, True))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def copy(self) -> Variables:
+        twin = Variables(self.engine)
+        twin.is_changed, twin._found = self.is_changed, dict(self._found)
+        return twin
+
+    def __deepcopy__(self, memo: Any) -> Variables:
+        return self.copy()
+
+    def __or__(self, other: Mapping[str, Any]) -> Variables:
+        merged = self.copy()
+        merged.update(other)
+        return merged
+
+
+class Templar(template.Templar):  # type: ignore[misc]
+    """Has the engine do the templating, unless a plugin brings its own variables or options."""
+
+    def template(self, variable: Any, *args: Any, **options: Any) -> Any:
+        variables = self.available_variables if MARKS_TRUST else self._available_variables
+        if args or options or not isinstance(variables, Variables) or variables.is_changed:
+            return super().template(variable, *args, **options)
+        if isinstance(variable, str):
+            return variables.engine.ask("template", variable) if looks_like_template(variable) else variable
+        return variables.engine.ask("template", variable) if isinstance(variable, (dict, list, tuple)) else variable

@@ -1,0 +1,132 @@
+//! One method for each kind of plugin that runs on the controller.
+
+use std::path::Path;
+
+use understudy_compat::{Dict, Value, dict};
+
+use super::{ActionCall, Bridge, BridgeError, TaskAccess, paths};
+use crate::plugins::{INSTALL_HINT, Kind, Resolved};
+
+impl Bridge {
+    /// `args` starts with the filter's input. `None` if there is no such filter.
+    /// As in Ansible, `collections` has no say over filters and tests.
+    pub(crate) fn filter(
+        &self,
+        name: &str,
+        _collections: &[String],
+        args: &[Value],
+        kwargs: &Dict,
+        task: &dyn TaskAccess,
+    ) -> Option<Result<Value, BridgeError>> {
+        self.function(Kind::Filter, name, args, kwargs, task)
+    }
+
+    pub(crate) fn test(
+        &self,
+        name: &str,
+        _collections: &[String],
+        args: &[Value],
+        kwargs: &Dict,
+        task: &dyn TaskAccess,
+    ) -> Option<Result<Value, BridgeError>> {
+        self.function(Kind::Test, name, args, kwargs, task)
+    }
+
+    fn function(
+        &self,
+        kind: Kind,
+        name: &str,
+        args: &[Value],
+        kwargs: &Dict,
+        task: &dyn TaskAccess,
+    ) -> Option<Result<Value, BridgeError>> {
+        let search = || {
+            let sources = self.catalog.function_sources(kind, name).into_iter();
+            sources.map(|(file, function)| vec![Value::from(file.as_path()), function.into()]).collect()
+        };
+        let key = (kind, name.to_owned(), self.catalog.generation());
+        let sources = Some(self.function_sources.lock().entry(key).or_insert_with(search).clone());
+        let sources = sources.filter(Value::is_truthy)?;
+        let arguments =
+            dict! { "kind" => kind.name(), "sources" => sources, "args" => args.to_vec(), "kwargs" => kwargs.clone() };
+        let outcome = self.call(&format!("the {} '{name}'", kind.name()), "function", arguments, Some(task));
+        outcome.map(|found| found.as_list()?.first().cloned()).transpose()
+    }
+
+    pub(crate) fn lookup(
+        &self,
+        name: &str,
+        collections: &[String],
+        terms: &[Value],
+        options: &Dict,
+        task: &dyn TaskAccess,
+    ) -> Option<Result<Vec<Value>, BridgeError>> {
+        let plugin = self.catalog.find(Kind::Lookup, name, collections)?;
+        let arguments = dict! { "name" => plugin.full_name, "terms" => terms.to_vec(), "options" => options.clone() };
+        let found = self.call(&format!("the lookup '{name}'"), "lookup", arguments, Some(task));
+        Some(found.map(|found| found.as_list().map_or_else(|| vec![found.clone()], <[Value]>::to_vec)))
+    }
+
+    /// Runs the action plugin that `Catalog::action_file` finds, which may be the library's own for a builtin.
+    pub(crate) fn action(
+        &self,
+        resolved: &Resolved,
+        call: &ActionCall,
+        task: &dyn TaskAccess,
+    ) -> Result<Dict, BridgeError> {
+        let plugin = format!("the action plugin '{}'", resolved.full_name);
+        let missing =
+            || BridgeError::Failed(format!("Ansible's Python library is needed for {plugin}. {INSTALL_HINT}"));
+        let file = self.catalog.action_file(resolved).ok_or_else(missing)?;
+        let magic = |name| call.target.magic_variable(name);
+        let (become_method, become_user) = call.target.becomes().unzip();
+        let shared = dict! {
+            "check_mode" => call.check_mode,
+            "diff" => call.diff,
+            "no_log" => call.no_log,
+            "connection" => call.target.connection_name(),
+            "remote_user" => magic("ansible_user"),
+            "port" => magic("ansible_port"),
+            "become" => become_user.is_some(),
+            "become_method" => become_method,
+            "become_user" => become_user,
+        };
+        let arguments = dict! {
+            "file" => file.as_path(),
+            "shared" => shared,
+            "task" => dict! {
+                "name" => call.task_name,
+                "action" => call.action,
+                "resolved_action" => &resolved.full_name,
+                "args" => call.args.clone(),
+                "async_val" => call.async_seconds,
+                "environment" => vec![call.environment.iter().cloned().collect::<Dict>()],
+                "delegate_to" => call.delegate_to,
+                "collections" => call.collections.to_vec(),
+                "search_path" => paths(call.search_path),
+                "role_path" => call.role_path,
+            },
+            "context" => dict! {
+                "remote_addr" => call.target.address(),
+                "private_key_file" => magic("ansible_private_key_file"),
+                "timeout" => magic("ansible_timeout"),
+                "verbosity" => u32::from(call.verbosity),
+                "remote_tmp" => &call.target.remote_tmp,
+            },
+        };
+        let result = self.call(&plugin, "action", arguments, Some(task))?;
+        let not_a_dict = || BridgeError::Failed(format!("{plugin} returned a {}, not a dict", result.type_name()));
+        result.as_dict().cloned().ok_or_else(not_a_dict)
+    }
+
+    /// What an inventory plugin makes of a source, in the format of an inventory script's `--list`.
+    /// `None` if the plugin does not take that source.
+    pub(crate) fn inventory(&self, name: &str, source: &Path) -> Result<Option<Dict>, BridgeError> {
+        let Some(plugin) = self.catalog.find(Kind::Inventory, name, &[]) else {
+            let hint = self.catalog.install_hint(Kind::Inventory, name).unwrap_or_default();
+            return Err(BridgeError::Failed(format!("unknown inventory plugin '{name}'. {hint}")));
+        };
+        let arguments = dict! { "name" => plugin.full_name, "source" => source };
+        Ok(self.call(&format!("the inventory plugin '{name}'"), "inventory", arguments, None)?.as_dict().cloned())
+    }
+}

@@ -1,0 +1,74 @@
+//! An open way to a host, on which commands can be started.
+
+use std::io;
+use std::process::Command;
+
+use understudy_compat::shell;
+
+use super::pipe::Pipe;
+use super::ssh;
+use super::target::{Login, Transport};
+use crate::bridge::Notify;
+use crate::host::CallError;
+
+pub(super) enum Link {
+    /// `/bin/sh` on this machine, after these words, such as `docker exec -i name`.
+    Process(Vec<String>),
+    Ssh(ssh::Session),
+    SystemSsh(ssh::Client),
+}
+
+impl Link {
+    pub(super) fn open(login: &Login, notify: &Notify) -> Result<Link, CallError> {
+        let address = login.address.clone();
+        match &login.transport {
+            Transport::Local => Ok(Link::Process(Vec::new())),
+            Transport::Ssh(options) => ssh::open(login, options, notify),
+            Transport::Chroot => Ok(Link::Process(vec!["chroot".into(), "--".into(), address])),
+            Transport::Container { program, extra_args } => {
+                let mut words = vec![program.to_string()];
+                words.extend(split_words(extra_args, "the container's extra arguments")?);
+                words.extend(["exec", "-i"].map(String::from));
+                words.extend(login.user.iter().map(|user| format!("--user={user}")));
+                words.extend(["--".into(), address]);
+                Ok(Link::Process(words))
+            }
+            Transport::Unsupported(name) => Err(CallError::Failed(format!(
+                "the connection plugin '{name}' was not found: understudy has ssh, local, docker, podman and chroot"
+            ))),
+        }
+    }
+
+    /// Starts `sh -c script`.
+    pub(super) fn start(&self, script: &str, on_terminal: bool) -> io::Result<Pipe> {
+        let for_login_shell = || format!("exec /bin/sh -c {}", shell::quote(script));
+        match self {
+            Link::Ssh(session) => session.start(&for_login_shell(), on_terminal),
+            Link::SystemSsh(client) => client.start(&for_login_shell(), on_terminal),
+            Link::Process(before) => {
+                let mut words: Vec<&str> = before.iter().map(String::as_str).collect();
+                if on_terminal && let Some(flags) = words.iter_mut().rfind(|word| **word == "-i") {
+                    *flags = "-it";
+                }
+                words.extend(["/bin/sh", "-c", script]);
+                let mut command = Command::new(words[0]);
+                command.args(&words[1..]);
+                let started = if on_terminal { Pipe::spawn_on_terminal(command) } else { Pipe::spawn(command) };
+                started.map_err(|error| io::Error::other(format!("cannot run {}: {error}", words[0])))
+            }
+        }
+    }
+
+    /// Why no shell came up, given what was printed in its place.
+    pub(super) fn failure(&self, printed: &str) -> CallError {
+        CallError::Unreachable(match self {
+            Link::Process(_) => format!("Failed to start a shell on the host: {printed}"),
+            Link::Ssh(_) => ssh::failure(printed),
+            Link::SystemSsh(client) => client.failure(printed),
+        })
+    }
+}
+
+pub(super) fn split_words(text: &str, what: &str) -> Result<Vec<String>, CallError> {
+    shell::split(text).map_err(|error| CallError::Failed(format!("cannot split {what} into words: {error}")))
+}

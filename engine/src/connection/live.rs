@@ -1,0 +1,125 @@
+//! The live implementation of the host-call seam.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use understudy_compat::Dict;
+
+use super::Target;
+use super::link::Link;
+use super::pool::Pool;
+use super::serve::Serving;
+use super::session::{Session, StartError};
+use super::target::{Login, Transport};
+use crate::bridge::{Bridge, Notify};
+use crate::config::Config;
+use crate::host::{CallError, HostCall, Hosts};
+
+/// By default sshd drops some logins once ten are under way, and a jump host sees them all.
+const MAX_OPENERS: usize = 8;
+
+pub(crate) struct LiveHosts(Arc<Shared>);
+
+struct Shared {
+    bridge: Arc<Bridge>,
+    notify: Notify,
+    /// All local hosts share one pool.
+    local: Arc<Pool>,
+    remote: Mutex<HashMap<Arc<Login>, Arc<Pool>>>,
+    ahead: Mutex<Ahead>,
+}
+
+/// Connections to open ahead of need.
+#[derive(Default)]
+struct Ahead {
+    waiting: VecDeque<Target>,
+    openers: usize,
+}
+
+impl LiveHosts {
+    pub(crate) fn new(_config: &Config, bridge: Arc<Bridge>, notify: Notify) -> LiveHosts {
+        let local = Arc::new(Pool::new(false));
+        LiveHosts(Arc::new(Shared { bridge, notify, local, remote: Mutex::default(), ahead: Mutex::default() }))
+    }
+}
+
+impl Shared {
+    fn pool(&self, target: &Target) -> Arc<Pool> {
+        if target.is_local() {
+            return self.local.clone();
+        }
+        self.remote.lock().entry(target.login.clone()).or_insert_with(|| Arc::new(Pool::new(true))).clone()
+    }
+
+    fn open(&self, target: &Target) -> Result<Session, CallError> {
+        let retries = if let Transport::Ssh(ssh) = &target.login.transport { ssh.retries } else { 0 };
+        let mut attempt = 0;
+        loop {
+            match self.open_once(target) {
+                Err(CallError::Unreachable(reason)) if attempt < retries && !reason.contains("password") => {
+                    thread::sleep(Duration::from_secs(((1 << attempt.min(5)) - 1).min(30)));
+                    attempt += 1;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Some links connect only when a command starts, so opening includes starting the agent.
+    fn open_once(&self, target: &Target) -> Result<Session, CallError> {
+        let mut session = Session::new(Link::open(&target.login, &self.notify)?);
+        if !target.is_local()
+            && let Err(StartError::Call(error @ CallError::Unreachable(_))) = session.with_agent(target, |_| Ok(()))
+        {
+            return Err(error);
+        }
+        Ok(session)
+    }
+
+    fn open_ahead(&self) {
+        loop {
+            let mut ahead = self.ahead.lock();
+            let Some(target) = ahead.waiting.pop_front() else { return ahead.openers -= 1 };
+            drop(ahead);
+            let pool = self.pool(&target);
+            if pool.is_unused() {
+                let _ = pool.with_session(&|| self.open(&target), |_| Ok(()));
+            }
+        }
+    }
+}
+
+impl Hosts for LiveHosts {
+    fn call(&self, call: &HostCall) -> Result<Dict, CallError> {
+        let Shared { bridge, notify, .. } = &*self.0;
+        let serve = |session: &mut Session| Serving { session, call, bridge, notify }.run();
+        self.0.pool(call.target).with_session(&|| self.0.open(call.target), serve)
+    }
+
+    fn prepare(&self, target: &Target) {
+        if !matches!(target.login.transport, Transport::Ssh(_)) || !self.0.pool(target).is_unused() {
+            return;
+        }
+        let mut ahead = self.0.ahead.lock();
+        ahead.waiting.push_back(target.clone());
+        let shared = self.0.clone();
+        if ahead.openers < MAX_OPENERS && thread::Builder::new().spawn(move || shared.open_ahead()).is_ok() {
+            ahead.openers += 1;
+        }
+    }
+
+    fn reset(&self, target: &Target) {
+        // A session that is in use closes when its call ends.
+        let pool = self.0.remote.lock().remove(&target.login);
+        drop(pool);
+    }
+
+    fn close(&self) {
+        self.0.ahead.lock().waiting.clear();
+        let pools = std::mem::take(&mut *self.0.remote.lock());
+        drop(pools);
+    }
+}

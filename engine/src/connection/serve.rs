@@ -1,0 +1,167 @@
+//! Decides what serves a call: a native module, or else a module file through the bridge.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustix::thread::UnshareFlags;
+use understudy_compat::{Dict, Value, dict};
+use understudy_modules::{Reply, Request, Upload, internal};
+
+use super::session::{Session, StartError};
+use crate::bridge::{Bridge, Job, Notify, Program, module};
+use crate::host::{CallError, HostCall, Notice};
+use crate::plugins::Resolved;
+
+pub(super) struct Serving<'a> {
+    pub session: &'a mut Session,
+    pub call: &'a HostCall<'a>,
+    pub bridge: &'a Bridge,
+    pub notify: &'a Notify,
+}
+
+impl Serving<'_> {
+    pub(super) fn run(mut self) -> Result<Dict, CallError> {
+        let HostCall { request, module, .. } = self.call;
+        let Some(resolved) = module else { return self.internal(request) };
+        let name = &resolved.full_name;
+        let reason = if resolved.builtin.is_none() {
+            "it is not a builtin".to_owned()
+        } else if !understudy_modules::names().contains(&request.module.as_str()) {
+            "there is no native version".to_owned()
+        } else {
+            match self.native(request)? {
+                Reply::Done(result) => {
+                    self.tell(format!("{name} was served natively"));
+                    return Ok(result);
+                }
+                Reply::Declined(reason) => reason,
+            }
+        };
+        self.module_file(resolved, &reason)
+    }
+
+    fn tell(&self, message: String) {
+        (self.notify)(Notice::Verbose(2, format!("<{}> {message}", self.call.host)));
+    }
+
+    fn native(&mut self, request: &Request) -> Result<Reply, CallError> {
+        let target = self.call.target;
+        if target.is_local()
+            && target.escalation.is_none()
+            && request.background.is_none()
+            && let Some(reply) = in_folder(target.folder.as_deref(), || understudy_modules::run_local(request))
+        {
+            return Ok(reply);
+        }
+        match self.session.with_agent(target, |pipe| understudy_modules::call(pipe, request)) {
+            Ok(reply) => Ok(reply),
+            Err(StartError::Call(error)) => Err(error),
+            Err(StartError::CannotRun(reason)) => {
+                let address = target.address();
+                let warning = format!("The agent cannot run on {address}, so Python modules serve it: {reason}");
+                (self.notify)(Notice::Warning(warning));
+                Ok(Reply::Declined(format!("the agent cannot run there: {reason}")))
+            }
+        }
+    }
+
+    /// Serves a request that names no module file. Without an agent, the shell or the Python worker stands in.
+    fn internal(&mut self, request: &Request) -> Result<Dict, CallError> {
+        let target = self.call.target;
+        let command = request.args.get_str("command").filter(|_| request.module == internal::EXEC);
+        let reply = match (self.native(request)?, command) {
+            (Reply::Declined(_), Some(command)) if request.upload.is_none() => {
+                let executable = request.args.get_str("executable").unwrap_or("/bin/sh");
+                self.session.run_in_shell(target, executable, &module::with_environment(request, command))?
+            }
+            (Reply::Declined(_), _) => {
+                let script = self.bridge.modules.worker_script(target, request);
+                let call = |worker: &mut module::Worker| understudy_modules::call(worker.pipe(), request).map(Some);
+                match self.session.with_worker(target, &script, call) {
+                    Ok(reply) => reply,
+                    Err(error) => return without_python(error),
+                }
+            }
+            (done, _) => done,
+        };
+        match reply {
+            Reply::Done(result) => Ok(result),
+            Reply::Declined(reason) => Err(CallError::Failed(format!("cannot run {}: {reason}", request.module))),
+        }
+    }
+
+    fn module_file(&mut self, resolved: &Resolved, reason: &str) -> Result<Dict, CallError> {
+        let program = self.bridge.modules.load(resolved, reason).map_err(CallError::Failed)?;
+        self.tell(format!("{} is served by {}, because {reason}", resolved.full_name, program.file.display()));
+        let request = &self.call.request;
+        let Some(upload) = &request.upload else { return self.program(&program, request) };
+
+        // Ansible's modules take content from the controller as a file in `src`.
+        let (folder, path) = self.stage("source", upload.clone())?;
+        let mut request = Request { upload: None, ..request.clone() };
+        request.args.insert("src", path);
+        let result = self.program(&program, &request)?;
+        self.internal(&helper(internal::UNSTAGE, dict! { "folder" => folder }, None))?;
+        Ok(result)
+    }
+
+    /// Puts a file in a new private folder on the host. Returns the paths of both.
+    fn stage(&mut self, name: &str, content: Upload) -> Result<(String, String), CallError> {
+        let staged = self.internal(&helper(internal::STAGE, dict! { "name" => name }, Some(content)))?;
+        match (staged.get_str("folder"), staged.get_str("path")) {
+            (Some(folder), Some(path)) => Ok((folder.to_owned(), path.to_owned())),
+            _ => Err(CallError::Failed(staged.get_str("msg").unwrap_or("cannot send a file to the host").to_owned())),
+        }
+    }
+
+    fn program(&mut self, program: &Program, request: &Request) -> Result<Dict, CallError> {
+        let (modules, target) = (&self.bridge.modules, self.call.target);
+        let arguments = modules.arguments(request, target);
+        if program.is_new_style() {
+            return self.in_worker(&Job::Module { program, arguments }, request);
+        }
+        let (content, arguments) = program.as_script(&arguments);
+        let (folder, path) = self.stage(&program.file_name(), Upload::Bytes(content))?;
+        let destination = dict! { "path" => format!("{path}.args") };
+        self.internal(&helper(internal::PUT, destination, Some(Upload::Bytes(Arc::from(arguments)))))?;
+        let command = modules.script_command(program, target, &folder, &path);
+        if request.background.is_some() {
+            return self.in_worker(&Job::Command(&command), request);
+        }
+        let exec = Request { module: internal::EXEC.into(), args: dict! { "command" => command }, ..request.clone() };
+        let ran = self.internal(&exec)?;
+        let output = |stream| ran.get_str(stream).unwrap_or_default();
+        match ran.get("rc").and_then(Value::as_i64) {
+            Some(rc) => Ok(module::parse_result(rc, output("stdout"), output("stderr"))),
+            None => Ok(ran),
+        }
+    }
+
+    fn in_worker(&mut self, job: &Job, request: &Request) -> Result<Dict, CallError> {
+        let script = self.bridge.modules.worker_script(self.call.target, request);
+        self.session.with_worker(self.call.target, &script, |worker| worker.run(job, request)).or_else(without_python)
+    }
+}
+
+fn helper(module: &str, args: Dict, upload: Option<Upload>) -> Request {
+    Request { module: module.to_owned(), args, upload, ..Request::default() }
+}
+
+fn without_python(error: StartError) -> Result<Dict, CallError> {
+    match error {
+        StartError::Call(error) => Err(error),
+        StartError::CannotRun(printed) => Ok(module::no_interpreter(&printed)),
+    }
+}
+
+/// Runs `work` with `folder` as this thread's working folder. `None` if the system does not allow that.
+fn in_folder<T>(folder: Option<&Path>, work: impl FnOnce() -> T) -> Option<T> {
+    let usual = std::env::current_dir().ok()?;
+    let Some(folder) = folder.filter(|folder| *folder != usual) else { return Some(work()) };
+    // SAFETY: only unsharing the table of file descriptors is unsafe, and this unshares the working folder.
+    unsafe { rustix::thread::unshare_unsafe(UnshareFlags::FS) }.ok()?;
+    std::env::set_current_dir(folder).ok()?;
+    let outcome = work();
+    let _ = std::env::set_current_dir(usual);
+    Some(outcome)
+}

@@ -1,0 +1,181 @@
+//! One link to a host, with the agents and Python workers that run on it. One call uses it at a time.
+
+use std::path::PathBuf;
+
+use understudy_compat::{Dict, dict, shell};
+use understudy_modules::{Reply, Request};
+
+use super::launch::{launch, read_until};
+use super::link::Link;
+use super::pipe::Pipe;
+use super::target::Escalation;
+use super::{Target, agent};
+use crate::bridge::Worker;
+use crate::host::CallError;
+
+/// OpenSSH allows ten channels on a connection, and one that was just closed may still count.
+const MAX_SERVERS: usize = 8;
+
+/// Who a server runs as, and where.
+#[derive(Clone, PartialEq)]
+struct Identity {
+    escalation: Option<Escalation>,
+    folder: Option<PathBuf>,
+}
+
+impl Identity {
+    fn of(target: &Target) -> Identity {
+        Identity { escalation: target.escalation.clone(), folder: target.folder.clone() }
+    }
+}
+
+enum Server {
+    Agent(Pipe),
+    /// With the script that started it.
+    Worker(String, Worker),
+}
+
+impl Server {
+    fn pipe(&mut self) -> &mut Pipe {
+        match self {
+            Server::Agent(pipe) => pipe,
+            Server::Worker(_, worker) => worker.pipe(),
+        }
+    }
+
+    /// A request that was sent cannot be sent again, so a server that may have died while idle is asked first.
+    fn is_alive(&mut self) -> bool {
+        let pipe = self.pipe();
+        pipe.is_quiet() || understudy_modules::call(pipe, &Request::default()).is_ok()
+    }
+}
+
+/// Why a server did not start.
+pub(super) enum StartError {
+    /// The host was reached, but cannot run it.
+    CannotRun(String),
+    Call(CallError),
+}
+
+pub(super) struct Session {
+    // Dropped first, so that the servers do not wait for the host to answer their goodbyes.
+    link: Link,
+    /// The one that was used last is at the end.
+    servers: Vec<(Identity, Server)>,
+    /// Why the agent cannot run, for each user who tried.
+    without_agent: Vec<(Identity, String)>,
+    pub is_broken: bool,
+}
+
+impl Session {
+    pub(super) fn new(link: Link) -> Session {
+        Session { link, servers: Vec::new(), without_agent: Vec::new(), is_broken: false }
+    }
+
+    /// Whether the host is still there, as far as can be told without waiting when nothing has stirred.
+    pub(super) fn is_alive(&mut self) -> bool {
+        let had_servers = !self.servers.is_empty();
+        self.servers.retain_mut(|(_, server)| server.is_alive());
+        !had_servers || !self.servers.is_empty()
+    }
+
+    fn launch(&mut self, target: &Target, script: &str) -> Result<Pipe, CallError> {
+        if self.servers.len() >= MAX_SERVERS {
+            self.servers.remove(0);
+        }
+        let enter = |folder: &PathBuf| format!("cd {} 2>/dev/null\n", shell::quote(&folder.to_string_lossy()));
+        let script = target.folder.as_ref().map(enter).unwrap_or_default() + script;
+        let launched = launch(&self.link, target.escalation.as_ref(), &script);
+        self.is_broken |= matches!(launched, Err(CallError::Unreachable(_)));
+        launched
+    }
+
+    fn take(&mut self, target: &Target, fits: impl Fn(&Server) -> bool) -> Option<Server> {
+        let identity = Identity::of(target);
+        let at = self.servers.iter().position(|(own, server)| *own == identity && fits(server))?;
+        Some(self.servers.remove(at).1)
+    }
+
+    fn keep(&mut self, target: &Target, mut server: Server) {
+        server.pipe().set_patience(None);
+        self.servers.push((Identity::of(target), server));
+    }
+
+    fn lost(&mut self, error: std::io::Error) -> CallError {
+        self.is_broken = true;
+        CallError::Unreachable(format!(
+            "Lost the connection to the host, and the task may or may not have run: {error}"
+        ))
+    }
+
+    /// Runs `work` on the pipe to the agent of the target's user, which is started if need be.
+    pub(super) fn with_agent<T>(
+        &mut self,
+        target: &Target,
+        work: impl FnOnce(&mut Pipe) -> std::io::Result<T>,
+    ) -> Result<T, StartError> {
+        let mut pipe = match self.take(target, |server| matches!(server, Server::Agent(_))) {
+            Some(Server::Agent(pipe)) => pipe,
+            _ => self.start_agent(target)?,
+        };
+        pipe.set_patience(None);
+        let outcome = work(&mut pipe).map_err(|error| StartError::Call(self.lost(error)))?;
+        self.keep(target, Server::Agent(pipe));
+        Ok(outcome)
+    }
+
+    fn start_agent(&mut self, target: &Target) -> Result<Pipe, StartError> {
+        let identity = Identity::of(target);
+        if let Some((_, reason)) = self.without_agent.iter().find(|(own, _)| *own == identity) {
+            return Err(StartError::CannotRun(reason.clone()));
+        }
+        let mut pipe = self.launch(target, &agent::script()).map_err(StartError::Call)?;
+        agent::start(&mut pipe).map_err(|reason| {
+            self.without_agent.push((identity, reason.clone()));
+            StartError::CannotRun(reason)
+        })?;
+        Ok(pipe)
+    }
+
+    /// Runs `work` on the Python worker that `script` starts. `work` gives `None` if that worker has retired.
+    pub(super) fn with_worker<T>(
+        &mut self,
+        target: &Target,
+        script: &str,
+        mut work: impl FnMut(&mut Worker) -> std::io::Result<Option<T>>,
+    ) -> Result<T, StartError> {
+        for _ in 0..3 {
+            let mut worker = match self.take(target, |server| matches!(server, Server::Worker(own, _) if own == script))
+            {
+                Some(Server::Worker(_, worker)) => worker,
+                _ => Worker::start(self.launch(target, script).map_err(StartError::Call)?)
+                    .map_err(StartError::CannotRun)?,
+            };
+            worker.pipe().set_patience(None);
+            if let Some(outcome) = work(&mut worker).map_err(|error| StartError::Call(self.lost(error)))? {
+                self.keep(target, Server::Worker(script.to_owned(), worker));
+                return Ok(outcome);
+            }
+        }
+        Err(StartError::CannotRun("the Python worker keeps retiring".into()))
+    }
+
+    /// Runs a command with nothing but the host's shell. Its errors are mixed into its output.
+    pub(super) fn run_in_shell(
+        &mut self,
+        target: &Target,
+        executable: &str,
+        command: &str,
+    ) -> Result<Reply, CallError> {
+        const ENDED: &str = "\nunderstudy:status ";
+        let (executable, command) = (shell::quote(executable), shell::quote(command));
+        let script = format!("{executable} -c {command} </dev/null; printf '\\nunderstudy:status %s\\n' $?");
+        let mut pipe = self.launch(target, &script)?;
+        pipe.set_patience(None);
+        let ended =
+            read_until(&mut pipe, &[ENDED]).and_then(|(_, output)| Ok((output, read_until(&mut pipe, &["\n"])?.1)));
+        let (output, status) = ended.map_err(|chatter| self.lost(std::io::Error::other(chatter.text)))?;
+        let result: Dict = dict! { "rc" => status.parse::<i64>().unwrap_or(-1), "stdout" => output, "stderr" => "" };
+        Ok(Reply::Done(result))
+    }
+}

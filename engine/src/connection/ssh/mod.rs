@@ -1,0 +1,44 @@
+//! SSH. libssh2 takes a login that it is sure of, and the system's `ssh` has the last word on every other.
+
+mod client;
+mod known_hosts;
+mod session;
+mod settings;
+
+pub(super) use client::Client;
+pub(super) use session::Session;
+use session::Setback;
+use settings::Settings;
+
+use super::link::Link;
+use super::target::{Login, Ssh};
+use crate::bridge::Notify;
+use crate::host::{CallError, Notice};
+
+pub(super) fn open(login: &Login, options: &Ssh, notify: &Notify) -> Result<Link, CallError> {
+    let arguments = client::arguments(login, options)?;
+    let settings = Settings::ask(&options.program, &arguments, &login.address);
+    let is_installed = !matches!(settings, Ok(None));
+    let settings = settings.map(|settings| settings.unwrap_or_else(|| Settings::assume(login, options)));
+    let reason = match settings.as_ref().map(|settings| Session::open(settings, options)) {
+        Ok(Ok(session)) => return Ok(Link::Ssh(session)),
+        Ok(Err(Setback::Final(message))) => return Err(CallError::Unreachable(message)),
+        Ok(Err(Setback::Unsure(reason))) => reason,
+        Err(reason) => reason.clone(),
+    };
+    if !is_installed {
+        return Err(CallError::Unreachable(failure(&format!("{reason}, and {} is not installed", options.program))));
+    }
+    notify(Notice::Verbose(3, format!("<{}> connecting with {}: {reason}", login.address, options.program)));
+    let has_own_master = settings.is_ok_and(|settings| settings.get("controlpath").is_some());
+    let client = Client::new(login, options, arguments, has_own_master);
+    client.map(Link::SystemSsh).map_err(|error| CallError::Failed(format!("cannot prepare for ssh: {error}")))
+}
+
+pub(super) fn failure(reason: &str) -> String {
+    format!("Failed to connect to the host via ssh: {reason}")
+}
+
+fn wrong_password(reason: &str) -> String {
+    format!("Invalid/incorrect password: {reason}")
+}

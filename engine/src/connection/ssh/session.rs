@@ -1,0 +1,288 @@
+//! An SSH connection through libssh2.
+
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpStream, ToSocketAddrs};
+use std::os::fd::{AsRawFd, RawFd};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, fs};
+
+use rustix::net::sockopt;
+use ssh2::{ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
+
+use super::known_hosts::KnownKeys;
+use super::settings::Settings;
+use crate::config::absolute;
+use crate::connection::pipe::{Pipe, Stream, stirs};
+use crate::connection::target::Ssh;
+
+/// How long a host that has shaken hands may take over each step of a login.
+const LOGIN_PATIENCE: Duration = Duration::from_secs(60);
+const GOODBYE_PATIENCE: Duration = Duration::from_secs(1);
+const HOST_KEY_ALGORITHMS: &str =
+    "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
+
+/// Why there is no session.
+pub(super) enum Setback {
+    /// The system's ssh would fare no better.
+    Final(String),
+    Unsure(String),
+}
+
+impl From<ssh2::Error> for Setback {
+    fn from(error: ssh2::Error) -> Setback {
+        Setback::Unsure(error.message().to_owned())
+    }
+}
+
+pub(in crate::connection) struct Session {
+    ssh: ssh2::Session,
+    socket: Arc<TcpStream>,
+    /// What `SendEnv` passes on.
+    environment: Vec<(String, String)>,
+}
+
+/// Lets libssh2 keep the socket open while we watch it, on one file descriptor.
+struct SharedSocket(Arc<TcpStream>);
+
+impl AsRawFd for SharedSocket {
+    fn as_raw_fd(&self) -> RawFd {
+        self.0.as_raw_fd()
+    }
+}
+
+impl Session {
+    pub(super) fn open(settings: &Settings, options: &Ssh) -> Result<Session, Setback> {
+        if let Some(option) = settings.beyond_libssh2() {
+            return Err(Setback::Unsure(format!("the option {option} is set")));
+        }
+        let (host, port) = (settings.get("hostname").unwrap_or_default(), settings.number("port").unwrap_or(22));
+        let timeout = settings.number("connecttimeout").filter(|seconds| *seconds > 0);
+        let timeout = timeout.map_or(LOGIN_PATIENCE, Duration::from_secs);
+        let socket =
+            connect(host, port, timeout, settings).map_err(|reason| Setback::Final(super::failure(&reason)))?;
+        let mut session = Session { ssh: ssh2::Session::new()?, socket: Arc::new(socket), environment: sent(settings) };
+        let known = known_keys(settings, host, port);
+        session.shake_hands(settings, &known, timeout)?;
+        session.check_host_key(settings, &known, options)?;
+        set_patience(&session.ssh, Some(LOGIN_PATIENCE));
+        session.log_in(settings, options)?;
+        Ok(session)
+    }
+
+    fn shake_hands(&mut self, settings: &Settings, known: &KnownKeys, timeout: Duration) -> Result<(), Setback> {
+        let list = |name| settings.get(name).map(|list| list.split(',').collect::<Vec<_>>());
+        let mut host_keys = list("hostkeyalgorithms").unwrap_or_else(|| HOST_KEY_ALGORITHMS.split(',').collect());
+        host_keys.retain(|algorithm| !algorithm.contains("-cert-"));
+        host_keys.sort_by_key(|algorithm| !known.has_key_for(algorithm));
+        let mut ciphers = list("ciphers");
+        // OpenSSL does AES in hardware, while libssh2's own ChaCha20 is plain C.
+        ciphers.iter_mut().for_each(|ciphers| ciphers.sort_by_key(|cipher| !cipher.contains("-gcm")));
+        let preferences = [
+            (MethodType::HostKey, Some(host_keys)),
+            (MethodType::Kex, list("kexalgorithms")),
+            (MethodType::CryptCs, ciphers.clone()),
+            (MethodType::CryptSc, ciphers),
+            (MethodType::MacCs, list("macs")),
+            (MethodType::MacSc, list("macs")),
+        ];
+        for (method, names) in preferences {
+            names.map(|names| self.ssh.method_pref(method, &names.join(","))).transpose()?;
+        }
+        self.ssh.set_tcp_stream(SharedSocket(self.socket.clone()));
+        set_patience(&self.ssh, Some(timeout));
+        self.ssh.handshake().map_err(|error| match io::Error::from(error) {
+            error if error.kind() == io::ErrorKind::TimedOut => {
+                Setback::Final(super::failure("Connection timed out during banner exchange"))
+            }
+            error => Setback::Unsure(error.to_string()),
+        })
+    }
+
+    fn check_host_key(&self, settings: &Settings, known: &KnownKeys, options: &Ssh) -> Result<(), Setback> {
+        let key = self.ssh.host_key().map_or(&[][..], |(key, _)| key);
+        // Even with checking off, ssh sends no password to a host whose key has changed.
+        let is_harmless = !known.revokes(key) && (known.is_empty() || options.password.is_none());
+        if known.trusts(key) || (settings.is_off("stricthostkeychecking") && is_harmless) {
+            return Ok(());
+        }
+        let state = if known.is_empty() { "is not in known_hosts" } else { "differs from that in known_hosts" };
+        Err(Setback::Unsure(format!("Host key verification failed: the host's key {state}")))
+    }
+
+    fn log_in(&self, settings: &Settings, options: &Ssh) -> Result<(), Setback> {
+        let user = settings.get("user").unwrap_or_default();
+        let allows = |method: &str, switch| {
+            !settings.is_off(switch) && settings.get("preferredauthentications").is_none_or(|all| all.contains(method))
+        };
+        if allows("publickey", "pubkeyauthentication") {
+            let with_files = || self.log_in_with_files(user, settings, options);
+            let with_agent = || !settings.is_off("identityagent") && self.log_in_with_agent(user, settings);
+            // A key that was named goes first, before the agent's keys use up the attempts that sshd allows.
+            let accepted = match (settings.get("identitiesonly"), &options.private_key) {
+                (Some("yes"), _) => with_files(),
+                (_, Some(_)) => with_files() || with_agent(),
+                (_, None) => with_agent() || with_files(),
+            };
+            if accepted {
+                return Ok(());
+            }
+        }
+        let Some(password) = &options.password else { return Err(Setback::Unsure("no key was accepted".into())) };
+        let offered = self.ssh.auth_methods(user)?.to_owned();
+        let usable = |method, switch| offered.split(',').any(|own| own == method) && allows(method, switch);
+        let outcome = if usable("password", "passwordauthentication") {
+            self.ssh.userauth_password(user, &password.0)
+        } else if usable("keyboard-interactive", "kbdinteractiveauthentication") {
+            self.ssh.userauth_keyboard_interactive(user, &mut Answer(&password.0))
+        } else {
+            return Err(Setback::Unsure("the host takes no password".into()));
+        };
+        // A second try by the system's ssh could lock the account.
+        outcome.map_err(|_| Setback::Final(super::wrong_password("Permission denied, please try again.")))
+    }
+
+    fn log_in_with_files(&self, user: &str, settings: &Settings, options: &Ssh) -> bool {
+        let passphrase = options.passphrase.as_ref().map(|secret| secret.0.as_str());
+        settings.identity_files().any(|key| {
+            let certificate = Some(std::path::PathBuf::from(format!("{}-cert.pub", key.display())));
+            let attempt = |public| self.ssh.userauth_pubkey_file(user, public, &key, passphrase).is_ok();
+            let certificate = certificate.filter(|file| file.is_file());
+            (certificate.is_some() && attempt(certificate.as_deref())) || attempt(None)
+        })
+    }
+
+    fn log_in_with_agent(&self, user: &str, settings: &Settings) -> bool {
+        let try_each_key = || -> Result<bool, ssh2::Error> {
+            let mut agent = self.ssh.agent()?;
+            if let Some(socket) = settings.get("identityagent").filter(|socket| *socket != "SSH_AUTH_SOCK") {
+                agent.set_identity_path(&absolute(socket, None))?;
+            }
+            agent.connect()?;
+            agent.list_identities()?;
+            Ok(agent.identities()?.iter().any(|identity| agent.userauth(user, identity).is_ok()))
+        };
+        try_each_key().unwrap_or(false)
+    }
+
+    pub(in crate::connection) fn start(&self, command: &str, on_terminal: bool) -> io::Result<Pipe> {
+        set_patience(&self.ssh, Some(LOGIN_PATIENCE));
+        let mut channel = self.ssh.channel_session()?;
+        // Errors that nobody reads would stall the channel.
+        channel.handle_extended_data(ExtendedData::Merge)?;
+        for (name, value) in &self.environment {
+            // As with ssh, the host is free to refuse.
+            let _ = channel.setenv(name, value);
+        }
+        if on_terminal {
+            channel.request_pty("dumb", None, None)?;
+        }
+        channel.exec(command)?;
+        Ok(Pipe::new(Channel { channel, ssh: self.ssh.clone(), socket: self.socket.clone(), patience: None }))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        set_patience(&self.ssh, Some(GOODBYE_PATIENCE));
+        if self.ssh.authenticated() {
+            let _ = self.ssh.disconnect(None, "done", None);
+        }
+        let _ = self.socket.shutdown(Shutdown::Both);
+    }
+}
+
+fn set_patience(ssh: &ssh2::Session, patience: Option<Duration>) {
+    ssh.set_timeout(patience.map_or(0, |patience| patience.as_millis().try_into().unwrap_or(u32::MAX)));
+}
+
+fn connect(host: &str, port: u16, timeout: Duration, settings: &Settings) -> Result<TcpStream, String> {
+    let addresses = (host, port).to_socket_addrs();
+    let addresses = addresses.map_err(|error| format!("ssh: Could not resolve hostname {host}: {error}"))?;
+    let mut outcome = Err(io::ErrorKind::AddrNotAvailable.into());
+    let family = settings.get("addressfamily");
+    for address in addresses.filter(|address| family != Some(if address.is_ipv4() { "inet6" } else { "inet" })) {
+        outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, timeout));
+    }
+    let tuned = outcome.and_then(|socket| watch(&socket, timeout, settings).map(|()| socket));
+    tuned.map_err(|error| format!("ssh: connect to host {host} port {port}: {error}"))
+}
+
+/// Has the kernel notice a link that went silent, even in the middle of a long task.
+fn watch(socket: &TcpStream, timeout: Duration, settings: &Settings) -> io::Result<()> {
+    let interval = settings.number("serveraliveinterval").filter(|seconds| *seconds > 0);
+    let interval = interval.map_or(timeout, Duration::from_secs).min(Duration::from_secs(3600));
+    let limit = interval.saturating_mul(settings.number("serveralivecountmax").unwrap_or(3).max(1));
+    socket.set_nodelay(true)?;
+    sockopt::set_socket_keepalive(socket, true)?;
+    sockopt::set_tcp_keepidle(socket, interval)?;
+    sockopt::set_tcp_keepintvl(socket, interval)?;
+    Ok(sockopt::set_tcp_user_timeout(socket, limit.as_millis().min(i32::MAX as u128) as u32)?)
+}
+
+fn known_keys(settings: &Settings, host: &str, port: u16) -> KnownKeys {
+    let plain = if port == 22 { host.to_owned() } else { format!("[{host}]:{port}") };
+    let mut known = KnownKeys::default();
+    for content in settings.known_hosts_files().filter_map(|file| fs::read(file).ok()) {
+        known.add_from(&String::from_utf8_lossy(&content), settings.get("hostkeyalias").unwrap_or(&plain));
+    }
+    known
+}
+
+fn sent(settings: &Settings) -> Vec<(String, String)> {
+    let is_sent = |name: &str| {
+        let mut patterns = settings.all("sendenv");
+        patterns.any(|pattern| pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start)))
+    };
+    let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    variables.filter(|(name, _)| is_sent(name)).collect()
+}
+
+struct Answer<'a>(&'a str);
+
+impl KeyboardInteractivePrompt for Answer<'_> {
+    fn prompt(&mut self, _user: &str, _instructions: &str, prompts: &[Prompt]) -> Vec<String> {
+        prompts.iter().map(|prompt| if prompt.echo { String::new() } else { self.0.to_owned() }).collect()
+    }
+}
+
+struct Channel {
+    channel: ssh2::Channel,
+    ssh: ssh2::Session,
+    socket: Arc<TcpStream>,
+    patience: Option<Duration>,
+}
+
+impl Read for Channel {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        set_patience(&self.ssh, self.patience);
+        self.channel.read(buffer)
+    }
+}
+
+impl Write for Channel {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        set_patience(&self.ssh, self.patience);
+        self.channel.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Stream for Channel {
+    fn set_patience(&mut self, patience: Option<Duration>) {
+        self.patience = patience;
+    }
+
+    fn is_quiet(&self) -> bool {
+        !self.channel.eof() && !stirs(&self.socket, Duration::ZERO)
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        set_patience(&self.ssh, Some(GOODBYE_PATIENCE));
+    }
+}

@@ -1,0 +1,21 @@
+# Starts the cached agent $name, of $size bytes, after asking for it if it is missing.
+# Only a folder that is this user's alone will do.
+uid=$(id -u)
+for folder in "${HOME:-/dev/null}/.cache/understudy" "/var/tmp/understudy-$uid" "/tmp/understudy-$uid" "/dev/shm/understudy-$uid"; do
+  case $folder in */.cache/*) [ -O "$HOME" ] || continue ;; esac
+  [ -d "$folder" ] || (umask 077 && mkdir -p "$folder") 2>/dev/null
+  agent=$folder/$name
+  set -f -- $(LC_ALL=C ls -ldn "$folder" "$agent" 2>/dev/null)
+  case $1:$3 in drwx--[-S]---*:"$uid") ;; *) continue ;; esac
+  case " $* " in *" -rwx------"*" $size "*) [ -x "$agent" ] && exec "$agent" 2>/dev/null ;; esac
+
+  part=$agent.$$
+  # On a file system mounted noexec, nothing counts as executable.
+  (: >"$part" && chmod 700 "$part") 2>/dev/null && [ -x "$part" ] || { rm -f "$part" 2>/dev/null; continue; }
+  trap 'rm -f "$part"' EXIT
+  trap 'exit 1' HUP PIPE TERM
+  echo "understudy:upload $(uname -sm)"
+  head -c "$size" >"$part" && [ $(wc -c <"$part") -eq "$size" ] && mv -f "$part" "$agent" || exit
+  exec "$agent" 2>/dev/null
+done
+echo "this user has no private folder in which programs may run"
