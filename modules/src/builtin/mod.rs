@@ -12,6 +12,7 @@ mod lineinfile;
 mod ping;
 mod raw;
 mod replace;
+mod setup;
 mod slurp;
 mod stat;
 mod tempfile;
@@ -33,6 +34,7 @@ const MODULES: &[Module] = &[
     raw::RAW,
     raw::SCRIPT,
     replace::MODULE,
+    setup::MODULE,
     slurp::MODULE,
     stat::MODULE,
     tempfile::MODULE,

@@ -9,7 +9,9 @@ pub(crate) mod files;
 pub(crate) mod flags;
 pub(crate) mod mode;
 pub(crate) mod process;
+pub(crate) mod resolve;
 pub(crate) mod selinux;
+pub(crate) mod system;
 
 use std::io;
 

@@ -1,0 +1,65 @@
+//! Local facts: the `*.fact` files of `fact_path`, which hold JSON or INI, or print it.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use understudy_compat::{Dict, Value, dict, json};
+
+use crate::host::{describe_error, files};
+use crate::task::{Outcome, Task};
+
+pub(super) fn facts(task: &Task) -> Outcome {
+    let (folder, mut facts) = (Path::new(task.args.text("fact_path")), Dict::new());
+    for name in files::names_in(folder).iter().filter(|name| !name.starts_with('.')) {
+        let Some(fact) = name.strip_suffix(".fact") else { continue };
+        let value = load(task, &folder.join(name)).unwrap_or_else(|problem| {
+            task.warn(&problem);
+            problem.into()
+        });
+        task.check_deadline()?;
+        facts.insert(fact, value);
+    }
+    Ok(dict! { "local" => facts })
+}
+
+fn load(task: &Task, path: &Path) -> Result<Value, String> {
+    let shown = path.display();
+    let found =
+        path.metadata().map_err(|error| format!("Could not stat fact ({shown}): {}", describe_error(&error)))?;
+    let text = match (found.mode() & 0o100 != 0).then(|| task.program([path]).run()) {
+        None => files::read_text(path).unwrap_or_default(),
+        Some(Ok(output)) if output.rc == 0 => output.stdout,
+        Some(Ok(output)) => {
+            return Err(format!("Failure executing fact script ({shown}), rc: {}, err: {}", output.rc, output.stderr));
+        }
+        Some(Err(_)) => return Err(format!("Could not execute fact script ({shown})")),
+    };
+    let parsed = json::parse(&text).ok().or_else(|| parse_ini(&text).map(Value::from));
+    parsed.ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {shown}"))
+}
+
+/// Reads INI as Python's `configparser` does: names in lower case, indented continuations, and `[DEFAULT]`.
+fn parse_ini(text: &str) -> Option<Dict> {
+    let mut sections = indexmap::IndexMap::<&str, Vec<(String, String)>>::new();
+    let mut option_indent = None;
+    for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';'])) {
+        let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
+        if option_indent.is_some_and(|before| indent > before) {
+            sections.last_mut()?.1.last_mut()?.1.push_str(&format!("\n{line}"));
+        } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
+            option_indent = None;
+            sections.insert(name, Vec::new()).is_none().then_some(())?;
+        } else {
+            let (name, value) = line.split_once(['=', ':'])?;
+            option_indent = Some(indent);
+            sections.last_mut()?.1.push((name.trim().to_lowercase(), value.trim().replace("%%", "%")));
+        }
+    }
+    let defaults = sections.shift_remove("DEFAULT").unwrap_or_default();
+    Some(
+        sections
+            .into_iter()
+            .map(|(name, options)| (name, defaults.iter().cloned().chain(options).collect::<Dict>()))
+            .collect(),
+    )
+}
