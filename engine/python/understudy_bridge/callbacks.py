@@ -100,7 +100,9 @@ _BUILDERS: dict[str, Any] = {
 }
 
 
-def load(engine: Engine, stdout: str | None, enabled: list[str], found: list[str], options: dict[str, Any]) -> list[str]:
+def load(
+    engine: Engine, stdout: str | None, enabled: list[str], found: list[str], options: dict[str, Any]
+) -> list[str]:
     """Loads the plugins that are to run, and returns the names of the methods that they define."""
     from ansible import context
     from ansible.plugins.callback import CallbackBase

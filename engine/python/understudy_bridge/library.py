@@ -53,7 +53,9 @@ def configure(folders: dict[str, list[str]], collections: list[str], verbosity: 
 def plugin(kind: str, name: str, *args: Any, **kwargs: Any) -> Any:
     """An instance of a plugin, with its documented options known."""
     with loading:
-        found = loader_of(kind).get(name.replace("ansible.builtin.", "") if VERSION < (2, 10) else name, *args, **kwargs)
+        found = loader_of(kind).get(
+            name.replace("ansible.builtin.", "") if VERSION < (2, 10) else name, *args, **kwargs
+        )
     if found is None:
         raise LookupError(f"Ansible {release.__version__} cannot load the {kind} plugin {name}")
     return found

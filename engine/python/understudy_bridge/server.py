@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import signal
 import socket
 import sys
@@ -43,7 +44,9 @@ def outcome_of(engine: Engine, operation: str, arguments: Any) -> list[Any]:
         return ["failed", f"{type(error).__name__}: {error}"]
 
 
-def serve(engine: socket.socket) -> None:
+def serve() -> None:
+    engine = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # Ctrl-C is the engine's to handle. This process leaves when the socket closes.
     signal.signal(signal.SIGINT, lambda *_: None)
     channel = Channel(engine)

@@ -51,6 +51,11 @@ def variables(engine: Engine, name: str, is_enabled: bool, folder: str, are_host
     if not old_method:
         kind = "Cannot use v1 type" if hasattr(plugin, "run") else "Invalid"
         raise errors.AnsibleError(f"{kind} vars plugin {name} from {plugin._original_path}")
+    library.display.deprecated(
+        f"The vars plugin {name} from {plugin._original_path} is relying on the deprecated entrypoints "
+        "'get_host_vars' and 'get_group_vars'. Give it a 'get_vars' method.",
+        version="2.20",
+    )
     return {key: value for name in names for key, value in old_method(name).items()}
 
 

@@ -52,7 +52,14 @@ class Task(Named):
 
     def __init__(self, role_path: str | None = None, role: str | None = None, **fields: Any) -> None:
         role = role or (role_path and os.path.basename(role_path))
-        usual: dict[str, Any] = {"args": {}, "tags": [], "when": [], "vars": {}, "environment": [], "module_defaults": []}
+        usual: dict[str, Any] = {
+            "args": {},
+            "tags": [],
+            "when": [],
+            "vars": {},
+            "environment": [],
+            "module_defaults": [],
+        }
         usual.update(_uuid=str(uuid.uuid4()), resolved_action=fields.get("action"), path="", search_path=[])
         super().__init__(**{**usual, **fields}, _role=Role(role, role_path) if role else None)
 

@@ -101,7 +101,7 @@ class LazyMapping(Mapping):  # type: ignore[type-arg]
         return self._found[key][0]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.engine.ask("keys", self))
+        yield from self.engine.ask("keys", self)
 
     def __len__(self) -> int:
         return len(self.engine.ask("keys", self))

@@ -5,6 +5,7 @@
 
 mod codec;
 pub(crate) mod module;
+mod package;
 mod plugins;
 mod process;
 mod questions;

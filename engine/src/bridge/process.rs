@@ -1,7 +1,7 @@
 //! The side process that hosts plugins on the controller. Many conversations share its one socket.
 
 use std::collections::HashMap;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -15,15 +15,8 @@ use parking_lot::Mutex;
 use understudy_compat::{Value, json};
 use understudy_modules::wire;
 
+use super::package::BRIDGE;
 use crate::plugins::Library;
-
-macro_rules! package {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../python/understudy_bridge/", $name, ".py")))),*] };
-}
-
-/// Each file comes after those that it imports.
-const PACKAGE: [(&str, &str); 9] =
-    package!("channel", "library", "values", "stand_ins", "functions", "actions", "callbacks", "sources", "server");
 
 /// Who waits for the frames of each conversation. `None` once the process has ended.
 type Listeners = Mutex<Option<HashMap<u64, mpsc::Sender<Vec<u8>>>>>;
@@ -38,10 +31,10 @@ impl Process {
     pub(super) fn start(library: &Library, config_file: Option<&Path>) -> io::Result<Process> {
         let (mut socket, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&library.python);
-        command.args(["-c", include_str!("../../python/start_bridge.py")]).stdin(OwnedFd::from(theirs));
+        command.args(BRIDGE.arguments()).stdin(OwnedFd::from(theirs));
         let mut child = command.envs(config_file.map(|file| ("ANSIBLE_CONFIG", file))).spawn()?;
         drop(command);
-        wire::write_frame(&mut socket, &PACKAGE, &[])?;
+        socket.write_all(BRIDGE.content.as_bytes())?;
 
         let listeners = Arc::new(Listeners::new(Some(HashMap::new())));
         let (mut incoming, waiting) = (BufReader::new(socket.try_clone()?), listeners.clone());

@@ -12,7 +12,7 @@ use super::Target;
 use super::link::Link;
 use super::pool::Pool;
 use super::serve::Serving;
-use super::session::{Session, StartError};
+use super::session::Session;
 use super::target::{Login, Transport};
 use crate::bridge::{Bridge, Notify};
 use crate::config::Config;
@@ -71,10 +71,8 @@ impl Shared {
     /// Some links connect only when a command starts, so opening includes starting the agent.
     fn open_once(&self, target: &Target) -> Result<Session, CallError> {
         let mut session = Session::new(Link::open(&target.login, &self.notify)?);
-        if !target.is_local()
-            && let Err(StartError::Call(error @ CallError::Unreachable(_))) = session.with_agent(target, |_| Ok(()))
-        {
-            return Err(error);
+        if !target.is_local() {
+            session.warm_up(target)?;
         }
         Ok(session)
     }

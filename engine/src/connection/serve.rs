@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustix::thread::UnshareFlags;
+use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Reply, Request, Upload, internal};
 
@@ -37,7 +38,10 @@ impl Serving<'_> {
                 Reply::Declined(reason) => reason,
             }
         };
-        self.module_file(resolved, &reason)
+        match resolved.builtin.as_deref() {
+            Some("raw" | "script") => self.without_module(request),
+            _ => self.module_file(resolved, &reason),
+        }
     }
 
     fn tell(&self, message: String) {
@@ -90,15 +94,59 @@ impl Serving<'_> {
         }
     }
 
+    /// Ansible has no module for `raw` and `script`, so without an agent they become a command.
+    fn without_module(&mut self, request: &Request) -> Result<Dict, CallError> {
+        let argument = |name| request.args.get_str(name).filter(|text| !text.is_empty());
+        let skipped = |message: String| Ok(dict! { "skipped" => true, "changed" => false, "msg" => message });
+        for (option, test, state) in [("creates", "-e", "exists"), ("removes", "! -e", "does not exist")] {
+            let Some(path) = argument(option) else { continue };
+            let look = helper(internal::EXEC, dict! { "command" => format!("test {test} {}", shell_path(path)) }, None);
+            if self.internal(&look)?.get("rc") == Some(&Value::Int(0)) {
+                return skipped(format!("{path} {state}, matching {option} option"));
+            }
+        }
+        if request.check_mode {
+            return skipped("Check mode is not supported for this task.".into());
+        }
+        let args = match &request.upload {
+            None => dict! { "command" => argument("_raw_params"), "executable" => argument("executable") },
+            Some(script) => {
+                let (folder, path) = self.stage(argument("name").unwrap_or("script"), script.clone())?;
+                let (folder, path) = (quote(&folder), quote(&path));
+                let [executable, arguments] =
+                    ["executable", "arguments"].map(|name| argument(name).unwrap_or_default());
+                let start = argument("chdir").map_or(".".into(), shell_path);
+                let tidy = quote(&format!("rm -rf {folder}"));
+                let command =
+                    format!("trap {tidy} EXIT; chmod u+x {path} && cd {start} && {executable} {path} {arguments}");
+                dict! { "command" => command }
+            }
+        };
+        let mut result =
+            self.internal(&Request { module: internal::EXEC.into(), args, upload: None, ..request.clone() })?;
+        result.insert("changed", true);
+        if result.is_true("rc") && !result.is_true("failed") {
+            result.update(&dict! { "failed" => true, "msg" => "non-zero return code" });
+        }
+        Ok(result)
+    }
+
     fn module_file(&mut self, resolved: &Resolved, reason: &str) -> Result<Dict, CallError> {
+        let (mut resolved, mut request) = (resolved.clone(), self.call.request.clone());
+        if resolved.builtin.is_some() {
+            request.args.retain(|name, _| !name.as_str().is_some_and(|name| name.starts_with("_understudy")));
+        }
+        if resolved.builtin.as_deref() == Some("shell") {
+            resolved = Resolved::builtin("command");
+            request.args.insert("_uses_shell", true);
+        }
+        let resolved = &resolved;
         let program = self.bridge.modules.load(resolved, reason).map_err(CallError::Failed)?;
         self.tell(format!("{} is served by {}, because {reason}", resolved.full_name, program.file.display()));
-        let request = &self.call.request;
-        let Some(upload) = &request.upload else { return self.program(&program, request) };
+        let Some(upload) = request.upload.take() else { return self.program(&program, &request) };
 
         // Ansible's modules take content from the controller as a file in `src`.
-        let (folder, path) = self.stage("source", upload.clone())?;
-        let mut request = Request { upload: None, ..request.clone() };
+        let (folder, path) = self.stage("source", upload)?;
         request.args.insert("src", path);
         let result = self.program(&program, &request)?;
         self.internal(&helper(internal::UNSTAGE, dict! { "folder" => folder }, None))?;
@@ -145,6 +193,11 @@ impl Serving<'_> {
 
 fn helper(module: &str, args: Dict, upload: Option<Upload>) -> Request {
     Request { module: module.to_owned(), args, upload, ..Request::default() }
+}
+
+/// A path as one shell word, in which a leading `~/` still means the user's home.
+fn shell_path(path: &str) -> String {
+    path.strip_prefix("~/").map_or_else(|| quote(path), |rest| format!("~/{}", quote(rest)))
 }
 
 fn without_python(error: StartError) -> Result<Dict, CallError> {

@@ -64,12 +64,14 @@ pub(super) struct Session {
     servers: Vec<(Identity, Server)>,
     /// Why the agent cannot run, for each user who tried.
     without_agent: Vec<(Identity, String)>,
+    /// A refusal that [`Session::warm_up`] met, kept for the first call. Asking twice could lock an account.
+    refusal: Option<(Identity, CallError)>,
     pub is_broken: bool,
 }
 
 impl Session {
     pub(super) fn new(link: Link) -> Session {
-        Session { link, servers: Vec::new(), without_agent: Vec::new(), is_broken: false }
+        Session { link, servers: Vec::new(), without_agent: Vec::new(), refusal: None, is_broken: false }
     }
 
     /// Whether the host is still there, as far as can be told without waiting when nothing has stirred.
@@ -79,7 +81,20 @@ impl Session {
         !had_servers || !self.servers.is_empty()
     }
 
+    /// Starts the target's agent ahead of its first call. Fails only if the host cannot be reached.
+    pub(super) fn warm_up(&mut self, target: &Target) -> Result<(), CallError> {
+        match self.with_agent(target, |_| Ok(())) {
+            Err(StartError::Call(error @ CallError::Unreachable(_))) => return Err(error),
+            Err(StartError::Call(error)) => self.refusal = Some((Identity::of(target), error)),
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn launch(&mut self, target: &Target, script: &str) -> Result<Pipe, CallError> {
+        if let Some((_, error)) = self.refusal.take_if(|(own, _)| *own == Identity::of(target)) {
+            return Err(error);
+        }
         if self.servers.len() >= MAX_SERVERS {
             self.servers.remove(0);
         }

@@ -9,6 +9,8 @@ for folder in "${HOME:-/dev/null}/.cache/understudy" "/var/tmp/understudy-$uid" 
   case $1:$3 in drwx--[-S]---*:"$uid") ;; *) continue ;; esac
   case " $* " in *" -rwx------"*" $size "*) [ -x "$agent" ] && exec "$agent" 2>/dev/null ;; esac
 
+  set -- $(df -Pk "$folder" 2>/dev/null | sed 1d)
+  [ "$4" -le $((size / 1024 + 64)) ] 2>/dev/null && continue
   part=$agent.$$
   # On a file system mounted noexec, nothing counts as executable.
   (: >"$part" && chmod 700 "$part") 2>/dev/null && [ -x "$part" ] || { rm -f "$part" 2>/dev/null; continue; }

@@ -30,7 +30,7 @@ pub(crate) struct Plugin {
 }
 
 impl Resolved {
-    fn builtin(name: &str) -> Resolved {
+    pub(crate) fn builtin(name: &str) -> Resolved {
         let full_name = format!("{BUILTIN}.{name}");
         Resolved { full_name, builtin: Some(name.to_owned()), module: None, action_plugin: None }
     }

@@ -80,7 +80,7 @@ impl Modules {
             "_ansible_diff" => request.diff,
             "_ansible_verbosity" => u32::from(request.verbosity),
             "_ansible_version" => library.map_or("2.18.0", |library| &library.version),
-            "_ansible_module_name" => &request.module,
+            "_ansible_module_name" => request.invoked_as.as_ref().unwrap_or(&request.module),
             "_ansible_syslog_facility" => "LOG_USER",
             "_ansible_selinux_special_fs" => vec!["fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"],
             "_ansible_socket" => None::<&str>,

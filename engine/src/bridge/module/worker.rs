@@ -1,4 +1,4 @@
-//! The controller's end of the Python worker, which is `python/worker.py`.
+//! The controller's end of the Python worker, which is `python/understudy_worker`.
 
 use std::collections::HashMap;
 use std::fs;
@@ -12,18 +12,12 @@ use understudy_modules::{Request, wire};
 
 use super::imports::Unit;
 use super::{Program, parse_result};
+use crate::bridge::package::WORKER;
 use crate::connection::{Pipe, read_until};
 
-const SOURCE: &str = include_str!("../../../python/worker.py");
-
-/// What makes Python ask for the worker's source and run it. It must not search the working folder for imports.
+/// The shell words that make Python ask for the worker and run it.
 pub(super) fn arguments() -> String {
-    let size = SOURCE.len();
-    let code = format!(
-        "import sys\nsys.path[:]=[p for p in sys.path if p]\nimport os\nos.write(1,b'understudy:'+b'python')\ns=b''\n\
-         while len(s)<{size}:s+=os.read(0,{size}-len(s)) or sys.exit(1)\nexec(compile(s,'understudy worker','exec'))"
-    );
-    format!("-c {}", shell::quote(&code))
+    WORKER.arguments().map(|word| shell::quote(&word)).join(" ")
 }
 
 pub(super) fn to_json(arguments: &Dict) -> String {
@@ -89,7 +83,7 @@ impl Worker {
     /// Takes over a pipe on which Python is starting with [`arguments`]. The error is what was printed instead.
     pub(crate) fn start(mut pipe: Pipe) -> Result<Worker, String> {
         read_until(&mut pipe, &["understudy:python"]).map_err(|chatter| chatter.text)?;
-        pipe.write_all(SOURCE.as_bytes()).map_err(|error| error.to_string())?;
+        pipe.write_all(WORKER.content.as_bytes()).map_err(|error| error.to_string())?;
         read_until(&mut pipe, &[&String::from_utf8_lossy(wire::MAGIC)]).map_err(|chatter| chatter.text)?;
         match wire::read_frame(&mut pipe).map_err(|error| error.to_string())?.0 {
             Answer::Hello { cache_tag } => {

@@ -1,8 +1,9 @@
-//! The plain entries of `known_hosts` files. Patterns and authorities are left to the system's ssh.
+//! The keys in `known_hosts` files. Certificate authorities are left to the system's ssh.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{Hmac, Mac};
 use sha1::Sha1;
+use wildmatch::WildMatch;
 
 /// What the files say about one host.
 #[derive(Default)]
@@ -47,7 +48,13 @@ impl KnownKeys {
 
 fn names_host(hosts: &str, name: &str) -> bool {
     let Some((salt, hash)) = hosts.strip_prefix("|1|").and_then(|hashed| hashed.split_once('|')) else {
-        return !hosts.contains('!') && hosts.split(',').any(|host| host.eq_ignore_ascii_case(name));
+        let matches = |pattern: &str| match pattern.contains(['*', '?']) {
+            true => WildMatch::new_case_insensitive(pattern).matches(name),
+            false => pattern.eq_ignore_ascii_case(name),
+        };
+        let mut patterns = hosts.split(',');
+        return patterns.clone().any(matches)
+            && !patterns.any(|pattern| pattern.strip_prefix('!').is_some_and(matches));
     };
     let (Ok(salt), Ok(hash)) = (BASE64_STANDARD.decode(salt), BASE64_STANDARD.decode(hash)) else { return false };
     Hmac::<Sha1>::new_from_slice(&salt).is_ok_and(|mac| mac.chain_update(name).verify_slice(&hash).is_ok())
@@ -64,8 +71,9 @@ mod tests {
     }
 
     #[test]
-    fn trusts_only_a_plain_entry_for_this_host_and_port() {
+    fn trusts_only_an_entry_for_this_host_and_port() {
         assert!(trusts("other,Web ssh-ed25519 a2V5 comment", "web"));
+        assert!(trusts("[w?b*]:2222,!db ssh-ed25519 a2V5", "[web1]:2222"));
         assert!(!trusts("web ssh-ed25519 a2V5", "[web]:2222"));
         assert!(!trusts("web ssh-ed25519 b3RoZXI=", "web"));
         assert!(!trusts("#x,web ssh-ed25519 a2V5", "web"));

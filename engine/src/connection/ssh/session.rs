@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use rustix::net::sockopt;
 use ssh2::{ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
+use wildmatch::WildMatch;
 
 use super::known_hosts::KnownKeys;
 use super::settings::Settings;
@@ -230,10 +231,7 @@ fn known_keys(settings: &Settings, host: &str, port: u16) -> KnownKeys {
 }
 
 fn sent(settings: &Settings) -> Vec<(String, String)> {
-    let is_sent = |name: &str| {
-        let mut patterns = settings.all("sendenv");
-        patterns.any(|pattern| pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start)))
-    };
+    let is_sent = |name: &str| settings.all("sendenv").any(|pattern| WildMatch::new(pattern).matches(name));
     let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     variables.filter(|(name, _)| is_sent(name)).collect()
 }

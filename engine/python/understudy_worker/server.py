@@ -1,0 +1,89 @@
+"""Answers the controller until the connection closes."""
+
+import gc
+import os
+import shutil
+import site
+import sys
+
+from .importer import Importer, run_module
+from .jobs import in_shell, seconds, start_in_background, supervise, timed_out
+from .stand_in import StandIn
+from .wire import MAGIC, Wire, native
+
+MYPY = False
+if MYPY:
+    from .wire import Json
+
+
+def installed_packages():
+    # type: () -> list[float | None]
+    """Changes when a package comes or goes, which may change what importing `basic` would find."""
+    places = sys.path + [sys.executable, getattr(site, "USER_SITE", None) or ""]
+    return [os.path.getmtime(place) if os.path.exists(place) else None for place in places]
+
+
+class Worker(object):
+    def __init__(self):
+        # type: () -> None
+        self.wire = Wire()
+        self.importer = Importer()
+        self.packages = installed_packages()
+        self.stand_in = StandIn(self.wire)
+        sys.meta_path.insert(0, self.importer)
+
+    def serve(self):
+        # type: () -> None
+        self.wire.write(MAGIC)
+        self.wire.send({"kind": "hello", "cache_tag": getattr(getattr(sys, "implementation", None), "cache_tag", None)})
+        try:
+            while True:
+                order, body = self.wire.receive()
+                if order["kind"] == "job" and self.is_outdated(order):
+                    return self.wire.send({"kind": "retired"})
+                try:
+                    answer = (self.run_job if order["kind"] == "job" else self.stand_in.answer)(order, body)
+                except EnvironmentError as error:
+                    answer = {"kind": "done", "result": {"failed": True, "msg": str(error)}}, b""
+                self.wire.send(*answer)
+        finally:
+            for folder in self.stand_in.staged:
+                shutil.rmtree(folder, True)
+
+    def is_outdated(self, order):
+        # type: (Json) -> bool
+        names = [unit["name"] for unit in order["units"]]
+        replaces_code = any(name in self.importer.sources and name in sys.modules for name in names)
+        # Leaving would remove what was staged for this very job.
+        return not self.stand_in.staged and (replaces_code or self.packages != installed_packages())
+
+    def run_job(self, order, body):
+        # type: (Json, bytes) -> tuple[Json, bytes]
+        request, name = order["request"], order["module"]
+        self.importer.add(order["units"], body)
+        if name and "ansible.module_utils.basic" not in sys.modules:
+            try:
+                __import__("ansible.module_utils.basic")
+            except BaseException:  # The job meets the error again, and reports it.
+                pass
+            # Keeps the collector from touching, and so copying, the pages that children share.
+            getattr(gc, "freeze", gc.collect)()
+
+        def work():
+            # type: () -> None
+            if name:
+                run_module(self.importer, native(name), order["input"].encode("utf-8"))
+            else:
+                in_shell(order["input"])
+
+        if request.get("background"):
+            return {"kind": "done", "result": start_in_background(work, request, self.wire)}, b""
+        rc, stdout, stderr = supervise(work, request, seconds(request.get("timeout")), self.wire)
+        if rc is None:
+            return {"kind": "done", "result": timed_out(request)}, b""
+        return {"kind": "ran", "rc": rc, "stdout": len(stdout)}, stdout + stderr
+
+
+def serve():
+    # type: () -> None
+    Worker().serve()

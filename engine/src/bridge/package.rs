@@ -1,0 +1,31 @@
+//! Our Python packages, embedded. `python/start.py` reads one from its input and runs it.
+
+use std::sync::LazyLock;
+
+pub(super) struct Package {
+    name: &'static str,
+    /// Each file's name and source, as JSON.
+    pub content: String,
+}
+
+/// Each file comes after those that it imports.
+macro_rules! package {
+    ($name:literal: $($file:literal),*) => {
+        LazyLock::new(|| {
+            let files = [$(($file, include_str!(concat!("../../python/", $name, "/", $file, ".py")))),*];
+            Package { name: $name, content: serde_json::json!(files).to_string() }
+        })
+    };
+}
+
+pub(super) static WORKER: LazyLock<Package> =
+    package!("understudy_worker": "wire", "importer", "jobs", "stand_in", "server");
+pub(super) static BRIDGE: LazyLock<Package> = package!("understudy_bridge":
+    "channel", "library", "values", "stand_ins", "functions", "actions", "callbacks", "sources", "server");
+
+impl Package {
+    /// What makes Python read the package's content.
+    pub(super) fn arguments(&self) -> [String; 4] {
+        ["-c", include_str!("../../python/start.py"), self.name, &self.content.len().to_string()].map(String::from)
+    }
+}
