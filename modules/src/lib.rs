@@ -16,6 +16,7 @@ mod task;
 mod transfer;
 pub mod wire;
 
+pub use builtin::assemble::{fragments, join_fragments};
 pub use builtin::{internal, names};
 pub use client::call;
 pub use dispatch::run_local;

@@ -1,43 +1,73 @@
 //! The native modules, one file or folder each.
 
+mod apt;
+pub(crate) mod assemble;
 mod async_status;
 mod blockinfile;
 mod command;
 mod copy;
+mod dnf;
 mod edit;
 mod file;
+mod find;
+mod get_url;
 mod getent;
+mod group;
 pub mod internal;
 mod lineinfile;
+mod package_facts;
 mod ping;
 mod raw;
 mod replace;
+mod service;
+mod service_facts;
 mod setup;
 mod slurp;
 mod stat;
+mod systemd;
 mod tempfile;
+mod unarchive;
+mod uri;
+mod user;
+mod wait_for;
 
 use std::sync::LazyLock;
 
 use crate::spec::Module;
 
 const MODULES: &[Module] = &[
+    apt::MODULE,
+    assemble::MODULE,
     async_status::MODULE,
     blockinfile::MODULE,
     command::COMMAND,
     command::SHELL,
     copy::MODULE,
+    dnf::DNF,
+    dnf::YUM,
     file::MODULE,
+    find::MODULE,
+    get_url::MODULE,
     getent::MODULE,
+    group::MODULE,
     lineinfile::MODULE,
+    package_facts::MODULE,
     ping::MODULE,
     raw::RAW,
     raw::SCRIPT,
     replace::MODULE,
+    service::MODULE,
+    service_facts::MODULE,
     setup::MODULE,
     slurp::MODULE,
     stat::MODULE,
+    systemd::SYSTEMD,
+    systemd::SYSTEMD_SERVICE,
     tempfile::MODULE,
+    unarchive::MODULE,
+    uri::MODULE,
+    user::MODULE,
+    wait_for::MODULE,
 ];
 
 /// The short names of the native modules.

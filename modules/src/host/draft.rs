@@ -67,6 +67,11 @@ impl Draft {
 
     /// Runs the task's `validate` command on the draft, and returns its output if it objects.
     pub fn objection(&self, task: &Task) -> Result<Option<Output>> {
+        Ok(self.validate(task)?.filter(|output| output.rc != 0))
+    }
+
+    /// The output of the task's `validate` command, if it has one.
+    pub fn validate(&self, task: &Task) -> Result<Option<Output>> {
         let Some(command) = task.args.filled("validate") else { return Ok(None) };
         if !command.contains("%s") {
             fail!("validate must contain %s: {command}");
@@ -79,7 +84,7 @@ impl Draft {
                 task.environment.expand(word).split("%%").map(|piece| piece.replace("%s", &path)).collect();
             pieces.join("%")
         };
-        Ok(Some(task.program(words.iter().map(fill)).run()?).filter(|output| output.rc != 0))
+        task.program(words.iter().map(fill)).run().map(Some)
     }
 
     /// Puts the draft in place. Returns the name of the backup, if the task asks for one and there was a file.

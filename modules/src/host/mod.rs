@@ -7,6 +7,7 @@ pub(crate) mod draft;
 mod environment;
 pub(crate) mod files;
 pub(crate) mod flags;
+pub(crate) mod http;
 pub(crate) mod mode;
 pub(crate) mod process;
 pub(crate) mod resolve;

@@ -97,9 +97,13 @@ impl<'a> Program<'a, '_> {
         Program { time_limit: Some(limit), ..self }
     }
 
+    pub fn words(&self) -> Vec<String> {
+        self.words.iter().map(|word| word.display().to_string()).collect()
+    }
+
     /// The command line, as a shell would take it.
     pub fn line(&self) -> String {
-        self.words.iter().map(|word| shell::quote(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
+        self.words().iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ")
     }
 
     /// Runs it, and fails the task unless it succeeds.

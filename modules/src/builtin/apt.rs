@@ -1,0 +1,215 @@
+//! `apt`, through `apt-get` and `dpkg-query`.
+
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
+
+use understudy_compat::pattern::fnmatch;
+use understudy_compat::{Dict, dict};
+
+use crate::host::process::Program;
+use crate::host::system;
+use crate::spec::{Module, Rule, int, off, path, switch, text, texts};
+use crate::task::{Outcome, Result, Stop, Task, decline, fail};
+
+pub(super) const MODULE: Module = Module::new(
+    "apt",
+    run,
+    &[
+        text("state").default("present").choices(&["absent", "build-dep", "fixed", "latest", "present"]),
+        switch("update_cache").aliases(&["update-cache"]),
+        int("update_cache_retries").default("5"),
+        int("update_cache_retry_max_delay").default("12"),
+        int("cache_valid_time").default("0"),
+        off("purge"),
+        texts("package").aliases(&["pkg", "name"]),
+        path("deb").declined(),
+        text("default_release").aliases(&["default-release"]),
+        switch("install_recommends").aliases(&["install-recommends"]),
+        off("force").declined(),
+        text("upgrade").default("no").choices(&["dist", "full", "no", "safe", "yes"]),
+        text("dpkg_options").default("force-confdef,force-confold"),
+        off("autoremove"),
+        off("autoclean").declined(),
+        off("fail_on_autoremove"),
+        int("policy_rc_d").declined(),
+        off("only_upgrade"),
+        off("force_apt_get"),
+        off("clean").declined(),
+        off("allow_unauthenticated").aliases(&["allow-unauthenticated"]),
+        off("allow_downgrade").aliases(&["allow-downgrade", "allow_downgrades", "allow-downgrades"]),
+        off("allow_change_held_packages"),
+        int("lock_timeout").default("60"),
+    ],
+)
+.rules(&[Rule::Exclusive(&["deb", "package", "upgrade"])]);
+
+/// What `apt-get` prints when it has nothing to do.
+const IDLE: &str = "\n0 upgraded, 0 newly installed, 0 to remove";
+
+fn run(task: &Task) -> Outcome {
+    let args = &task.args;
+    let packages: Vec<_> = args.texts("package").into_iter().map(str::trim).collect();
+    if system::package_manager() != "apt" {
+        decline!("this host does not use apt");
+    }
+    if matches!(args.text("state"), "build-dep" | "fixed") {
+        decline!("it does not implement state {}", args.text("state"));
+    }
+    if let Some(odd) = packages.iter().find(|package| !is_plain(package)) {
+        decline!("it takes only a package's name, or name=version, and not '{odd}'");
+    }
+    let has_work = !packages.is_empty() || args.text("upgrade") != "no" || args.flag("autoremove");
+    let cache = refresh_cache(task)?;
+    let mut result = match (args.text("upgrade"), args.text("state")) {
+        _ if !has_work => dict! { "changed" => cache.get("cache_updated") },
+        ("dist" | "full", _) => return upgrade(task, &["dist-upgrade"]),
+        ("safe" | "yes", _) => return upgrade(task, &["upgrade", "--with-new-pkgs"]),
+        _ if packages.is_empty() => {
+            return perform(task, &apt_get(task)?.args(args.flag("purge").then_some("--purge")).arg("autoremove"));
+        }
+        (_, "absent") => return remove(task, &packages),
+        _ => install(task, &packages).map_err(|stop| stop.over(cache.clone()))?,
+    };
+    result.update(&cache);
+    Ok(result)
+}
+
+fn is_plain(package: &str) -> bool {
+    let name = package.split('=').next().unwrap_or_default();
+    name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && !name.ends_with('-')
+        && name.chars().all(|mark| mark.is_ascii_alphanumeric() || "+-.:_".contains(mark))
+}
+
+fn refresh_cache(task: &Task) -> Result<Dict> {
+    let stamp = || {
+        let places = ["/var/lib/apt/periodic/update-success-stamp", "/var/lib/apt/lists"];
+        places.into_iter().find_map(|path| std::fs::metadata(path).ok()).map_or(0, |found| found.mtime())
+    };
+    let (args, before) = (&task.args, stamp());
+    let valid_for = args.int("cache_valid_time").unwrap_or(0);
+    let is_due = (args.flag("update_cache") || valid_for != 0)
+        && before.saturating_add(valid_for) <= jiff::Timestamp::now().as_second();
+    let attempts = if is_due && !task.check_mode { args.int("update_cache_retries").unwrap_or(1).max(1) } else { 0 };
+    for attempt in 1..=attempts {
+        let output =
+            task.tool("apt-get")?.untranslated().args(["-q", "update", "-o", "APT::Update::Error-Mode=any"]).run()?;
+        match output.rc {
+            0 => break,
+            _ if attempt == attempts => fail!("Failed to update apt cache: {}", output.stderr.trim()),
+            _ => {
+                task.sleep(Duration::from_secs(1 << attempt.min(20)).min(args.seconds("update_cache_retry_max_delay")))?
+            }
+        }
+    }
+    Ok(dict! { "cache_updated" => is_due && (task.check_mode || stamp() != before), "cache_update_time" => stamp() })
+}
+
+fn apt_get<'a, 't>(task: &'a Task<'t>) -> Result<Program<'a, 't>> {
+    let args = &task.args;
+    let dpkg = args.text("dpkg_options").split_terminator(',').map(|option| format!("Dpkg::Options::=--{option}"));
+    let recommends = args.switch("install_recommends").map(|wanted| format!("APT::Install-Recommends={wanted}"));
+    let release = args.filled("default_release").map(|release| format!("APT::Default-Release={release}"));
+    let settings = dpkg
+        .chain(recommends)
+        .chain(release)
+        .chain([format!("DPkg::Lock::Timeout={}", args.seconds("lock_timeout").as_secs())]);
+    let switches = [
+        ("autoremove", "--auto-remove"),
+        ("fail_on_autoremove", "--no-remove"),
+        ("only_upgrade", "--only-upgrade"),
+        ("allow_unauthenticated", "--allow-unauthenticated"),
+        ("allow_downgrade", "--allow-downgrades"),
+        ("allow_change_held_packages", "--allow-change-held-packages"),
+    ];
+    Ok(task
+        .tool("apt-get")?
+        .untranslated()
+        .variable("DEBIAN_FRONTEND", "noninteractive")
+        .variable("DEBIAN_PRIORITY", "critical")
+        .arg("-y")
+        .args(settings.flat_map(|setting| ["-o".to_owned(), setting]))
+        .args(switches.into_iter().filter(|(name, _)| args.flag(name)).map(|(_, switch)| switch))
+        .args(task.check_mode.then_some("--simulate")))
+}
+
+/// dpkg's word for a package's state, such as `installed`, and its version.
+fn status(task: &Task, package: &str) -> Result<(String, String)> {
+    let name = package.split('=').next().unwrap_or_default();
+    let output = task.tool("dpkg-query")?.args(["-W", "-f", "${db:Status-Status} ${Version}\\n", name]).run()?;
+    let line = output.stdout.lines().find(|line| line.starts_with("installed ")).or(output.stdout.lines().next());
+    let (state, version) = line.and_then(|line| line.split_once(' ')).unwrap_or(("not-installed", ""));
+    Ok((state.into(), version.into()))
+}
+
+fn has_version(package: &str, version: &str) -> bool {
+    package.split_once('=').is_none_or(|(_, wanted)| fnmatch(wanted, version))
+}
+
+fn install(task: &Task, packages: &[&str]) -> Outcome {
+    let mut wanted = Vec::new();
+    for package in packages {
+        let (state, version) = status(task, package)?;
+        if task.args.text("state") == "latest" || state != "installed" || !has_version(package, &version) {
+            wanted.push(*package);
+        }
+    }
+    if wanted.is_empty() {
+        return Ok(dict! { "changed" => false });
+    }
+    // Otherwise apt-get takes an unknown name with a dot or a plus for a regular expression.
+    let result = perform(task, &apt_get(task)?.args(["-o", "APT::Cmd::Pattern-Only=true", "install"]).args(wanted))?;
+    Ok(if result.is_true("changed") {
+        result
+    } else {
+        dict! { "changed" => false }
+    })
+}
+
+fn remove(task: &Task, packages: &[&str]) -> Outcome {
+    let (purges, mut present) = (task.args.flag("purge"), Vec::new());
+    for package in packages {
+        let (state, version) = status(task, package)?;
+        if state != "not-installed" && (purges || state != "config-files") && has_version(package, &version) {
+            present.extend(package.split('=').next());
+        }
+    }
+    if present.is_empty() {
+        return Ok(dict! { "changed" => false });
+    }
+    perform(task, &apt_get(task)?.args(purges.then_some("--purge")).arg("remove").args(present))
+}
+
+fn upgrade(task: &Task, words: &[&str]) -> Outcome {
+    let mut result = perform(task, &apt_get(task)?.args(words))?;
+    result.insert("msg", result.get("stdout").cloned());
+    if !result.is_true("changed") {
+        result.remove("diff");
+    }
+    Ok(result)
+}
+
+fn perform(task: &Task, program: &Program) -> Outcome {
+    let output = program.run()?;
+    let unknown = output.stderr.lines().find_map(|line| {
+        line.strip_prefix("E: Unable to locate package ")
+            .or(line.strip_prefix("E: Package '").and_then(|rest| rest.split('\'').next()))
+    });
+    if let Some(name) = unknown {
+        fail!("No package matching '{name}' is available");
+    }
+    if output.rc != 0 {
+        return Err(Stop::failed(format!("'{}' failed: {}", program.line(), output.stderr)).over(output.to_dict()));
+    }
+    let plan: Vec<_> =
+        output.stdout.lines().skip_while(|line| !line.starts_with("Reading state information")).skip(1).collect();
+    let length = plan.iter().position(|line| line.contains(" upgraded, ")).map_or(plan.len(), |index| index + 1);
+    let diff = if task.diff {
+        dict! { "prepared" => plan[..length].join("\n") }
+    } else {
+        Dict::new()
+    };
+    Ok(
+        dict! { "changed" => !output.stdout.contains(IDLE), "diff" => diff, "stdout" => &output.stdout, "stderr" => &output.stderr },
+    )
+}

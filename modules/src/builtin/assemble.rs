@@ -1,0 +1,102 @@
+//! `assemble`
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use understudy_compat::pattern::Pattern;
+use understudy_compat::{dict, literal};
+
+use crate::host::attributes::{self, Attributes, Changes};
+use crate::host::draft::Draft;
+use crate::host::{digest, files};
+use crate::spec::{Module, off, on, path, text};
+use crate::task::{OrFail, Outcome, Stop, Task, fail};
+
+pub(super) const MODULE: Module = Module::new(
+    "assemble",
+    run,
+    &[
+        path("src").required(),
+        text("delimiter"),
+        path("dest").required(),
+        off("backup"),
+        on("remote_src"),
+        text("regexp"),
+        off("ignore_hidden"),
+        text("validate"),
+        on("decrypt"),
+    ],
+)
+.sharing(&[attributes::PARAMS])
+.without_check_mode()
+.called_as("ansible.legacy.assemble");
+
+/// The files that `assemble` joins, in order, or what is wrong with `regexp`.
+pub fn fragments(folder: &Path, regexp: Option<&str>, ignore_hidden: bool) -> Result<Vec<PathBuf>, String> {
+    let compile = |source| Pattern::new(source).map_err(|error| format!("Invalid Regexp ({error}) in \"{source}\""));
+    let pattern = regexp.map(compile).transpose()?;
+    let is_wanted = |name: &String| {
+        !(ignore_hidden && name.starts_with('.')) && pattern.as_ref().is_none_or(|pattern| pattern.is_match(name))
+    };
+    Ok(files::names_in(folder)
+        .into_iter()
+        .filter(is_wanted)
+        .map(|name| folder.join(name))
+        .filter(|path| path.is_file())
+        .collect())
+}
+
+/// Joins fragments as `assemble` does: each starts a line, and so does the delimiter between them.
+pub fn join_fragments(
+    fragments: impl IntoIterator<Item = io::Result<Vec<u8>>>,
+    delimiter: &str,
+    joined: &mut dyn Write,
+) -> io::Result<()> {
+    let mut delimiter = literal::unescape(delimiter).unwrap_or_else(|| delimiter.into());
+    if !delimiter.is_empty() && !delimiter.ends_with('\n') {
+        delimiter.push('\n');
+    }
+    let mut pending = String::new();
+    for fragment in fragments {
+        let fragment = fragment?;
+        joined.write_all(pending.as_bytes())?;
+        joined.write_all(&fragment)?;
+        pending = format!("{}{delimiter}", if fragment.ends_with(b"\n") { "" } else { "\n" });
+    }
+    Ok(())
+}
+
+fn run(task: &Task) -> Outcome {
+    let (args, source, dest) = (&task.args, task.args.text("src"), Path::new(task.args.text("dest")));
+    if !Path::new(source).is_dir() {
+        fail!("Source ({source}) {}", if files::exists(source) { "is not a directory" } else { "does not exist" });
+    }
+    let fragments =
+        fragments(source.as_ref(), args.maybe("regexp"), args.flag("ignore_hidden")).map_err(Stop::failed)?;
+    let join = || {
+        let mut joined = tempfile::tempfile_in(task.environment.temp_folder())?;
+        join_fragments(fragments.iter().map(std::fs::read), args.text("delimiter"), &mut joined)?;
+        let mut hash = |algorithm| joined.rewind().and_then(|()| digest::of_stream(algorithm, &mut joined));
+        let (checksum, md5) = (hash("sha1")?.0, hash("md5")?.0);
+        joined.rewind().map(|()| (joined, checksum, md5))
+    };
+    let (mut joined, checksum, md5): (File, _, _) = join().or_fail("Could not read the fragments", source)?;
+
+    let mut result = dict! { "src" => source, "dest" => dest, "checksum" => &checksum, "md5sum" => md5, "msg" => "OK" };
+    let (attributes, is_stale) = (Attributes::of(task), digest::checksum(dest) != Some(checksum));
+    if is_stale {
+        let draft = Draft::new(task, dest, |file| io::copy(&mut joined, file).map(drop))?;
+        draft.dress(&attributes, &mut Changes::default())?;
+        match draft.validate(task)? {
+            Some(output) if output.rc != 0 => fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr),
+            Some(output) => drop(result.insert("validation", output.to_dict())),
+            None => {}
+        }
+        if let Some(backup) = draft.install(task)? {
+            result.insert("backup_file", backup);
+        }
+    }
+    result.insert("changed", attributes.enforce(dest)? || is_stale);
+    Ok(result)
+}

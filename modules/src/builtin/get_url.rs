@@ -1,0 +1,139 @@
+//! `get_url`
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::Instant;
+
+use understudy_compat::{Dict, Value, dict};
+
+use crate::host::attributes::{self, Attributes, Changes};
+use crate::host::draft::{self, Draft};
+use crate::host::http::{self, Call};
+use crate::host::{digest, files};
+use crate::spec::{Kind, Module, int, off, param, path, text};
+use crate::task::{OrFail, Outcome, Result, Task, fail};
+
+pub(super) const MODULE: Module = Module::new(
+    "get_url",
+    run,
+    &[
+        text("url").required(),
+        text("url_username").aliases(&["username"]),
+        path("dest").required(),
+        off("backup"),
+        text("checksum").default(""),
+        int("timeout").default("10"),
+        param("headers", Kind::Dict),
+        path("tmp_dest"),
+    ],
+)
+.sharing(&[http::PARAMS, attributes::PARAMS]);
+
+fn run(task: &Task) -> Outcome {
+    let mut result = dict! {
+        "changed" => false, "checksum_dest" => Value::None, "checksum_src" => Value::None,
+        "dest" => task.args.text("dest"), "elapsed" => 0, "url" => task.args.text("url"),
+    };
+    match download(task, &mut result) {
+        Ok(()) => Ok(result),
+        Err(stop) => Err(stop.over(result)),
+    }
+}
+
+fn download(task: &Task, result: &mut Dict) -> Result<()> {
+    let (args, attributes, start) = (&task.args, Attributes::of(task), Instant::now());
+    let parent = args.filled("tmp_dest").map_or_else(|| task.environment.temp_folder(), Into::into);
+    if !parent.is_dir() {
+        fail!(
+            "{} {}",
+            parent.display(),
+            if parent.exists() { "is a file but should be a directory." } else { "directory does not exist." }
+        );
+    }
+    let scratch = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let (body, dest) = (scratch.path().join("download"), Path::new(args.text("dest")));
+    let expected = expected_checksum(task, &body)?;
+    let actual = |path: &Path| expected.as_ref().and_then(|(algorithm, _)| digest::of_file(algorithm, path).ok());
+    let wanted = expected.as_ref().map(|(_, digest)| digest.clone());
+    if wanted.is_some() && !args.flag("force") && actual(dest) == wanted {
+        let changed = attributes.enforce(dest)?;
+        let message = if changed { "file already exists but file attributes changed" } else { "file already exists" };
+        result.update(&dict! { "changed" => changed, "msg" => message });
+        return Ok(());
+    }
+
+    let mut call = Call::new(task, args.text("url"))?;
+    if wanted.is_none() && !args.flag("force") {
+        call.unless_older_than(dest);
+    }
+    let response = call.turn("head", task.check_mode).send(&body)?;
+    result.update(&dict! { "elapsed" => start.elapsed().as_secs(), "msg" => &response.message });
+    if !response.is_success() {
+        result.retain(|key, _| !key.to_string().starts_with("checksum_"));
+        return match response.status {
+            304 => attributes
+                .enforce(dest)
+                .map(|changed| result.update(&dict! { "changed" => changed, "status_code" => 304 })),
+            -1 => fail!("{}", response.message),
+            status => fail!("Request failed"; "status_code" => status, "response" => response.message),
+        };
+    }
+    let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
+    if task.check_mode {
+        // A HEAD request tells nothing of the content.
+        File::create(&body).or_fail("Unable to write", &body)?;
+    }
+    let (new, old) = (digest::checksum(&body), digest::checksum(&dest));
+    result.update(&dict! { "src" => body.as_path(), "dest" => dest.as_path(), "checksum_src" => new.clone(), "checksum_dest" => old.clone() });
+    if !files::folder_of(&dest).exists() {
+        fail!("Destination {} does not exist", files::folder_of(&dest).display());
+    }
+    if task.check_mode {
+        result.insert("changed", new != old);
+        return Ok(());
+    }
+    if let Some((wanted, found)) = wanted.zip(actual(&body)).filter(|(wanted, found)| wanted != found) {
+        fail!("The checksum for {} did not match {wanted}; it was {found}.", body.display());
+    }
+    if new != old {
+        let draft = Draft::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
+        if let Some(backup) = draft.dress(&attributes, &mut Changes::default()).and_then(|()| draft.install(task))? {
+            result.insert("backup_file", backup);
+        }
+    }
+    let changed = attributes.enforce(&dest)? || new != old;
+    result.update(&dict! { "changed" => changed, "md5sum" => digest::of_file("md5", &dest).ok(), "status_code" => response.status });
+    Ok(())
+}
+
+/// The algorithm and the digest of the `checksum` argument, which may name a list to download to `spare`.
+fn expected_checksum<'a>(task: &'a Task, spare: &Path) -> Result<Option<(&'a str, String)>> {
+    let Some(given) = task.args.filled("checksum") else { return Ok(None) };
+    let Some((algorithm, digest)) = given.split_once(':') else {
+        fail!("The checksum parameter has to be in format <algorithm>:<checksum>")
+    };
+    if !digest::ALGORITHMS.contains(&algorithm) {
+        fail!("Could not hash with algorithm '{algorithm}'. Available algorithms: {}", digest::ALGORITHMS.join(", "));
+    }
+    let digest = if digest.contains("://") { listed_digest(task, digest, spare)? } else { digest.to_owned() };
+    let digest = digest.to_lowercase().replace(|mark: char| !mark.is_alphanumeric(), "");
+    if digest.is_empty() || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        fail!("The checksum format is invalid");
+    }
+    Ok(Some((algorithm, digest)))
+}
+
+fn listed_digest(task: &Task, list: &str, spare: &Path) -> Result<String> {
+    let response = Call::new(task, list)?.send(spare)?;
+    if !response.is_success() {
+        fail!("Request failed"; "status_code" => response.status, "response" => response.message, "url" => list);
+    }
+    let (text, name) = (files::read_text(spare).unwrap_or_default(), http::url_file_name(task.args.text("url")));
+    let mut entries = text.lines().filter_map(|line| line.split_once(' '));
+    let own = entries.find(|(_, file)| file.trim_start_matches([' ', '*', '.', '/']) == name).map(|(digest, _)| digest);
+    match own.or(Some(text.trim()).filter(|alone| !alone.contains(char::is_whitespace))) {
+        Some(digest) => Ok(digest.to_owned()),
+        None => fail!("Unable to find a checksum for file '{name}' in '{list}'"),
+    }
+}

@@ -1,0 +1,192 @@
+//! `uri`
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::Instant;
+
+use understudy_compat::{Dict, Value, dict, json};
+
+use super::internal::receive_as;
+use crate::host::attributes::{self, Attributes, Changes};
+use crate::host::draft::{self, Draft};
+use crate::host::files;
+use crate::host::http::{self, Call, Response};
+use crate::spec::{Kind, Module, Rule, int, off, param, path, text};
+use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
+
+const MAX_CONTENT: u64 = 64 << 20;
+
+pub(super) const MODULE: Module = Module::new(
+    "uri",
+    run,
+    &[
+        text("url").required(),
+        text("url_username").aliases(&["user"]),
+        path("dest"),
+        param("body", Kind::Raw),
+        text("body_format").default("raw").choices(&["form-urlencoded", "json", "raw", "form-multipart"]),
+        path("src"),
+        text("method").default("GET"),
+        off("return_content"),
+        text("follow_redirects").default("safe").choices(&["all", "no", "none", "safe", "urllib2", "yes"]),
+        path("creates"),
+        path("removes"),
+        int("status_code").list().default("200"),
+        int("timeout").default("30"),
+        param("headers", Kind::Dict).default("{}"),
+        path("unix_socket"),
+        off("remote_src"),
+        path("ca_path"),
+    ],
+)
+.sharing(&[http::PARAMS, attributes::PARAMS])
+.rules(&[Rule::Exclusive(&["body", "src"])])
+.without_check_mode()
+.called_as("ansible.legacy.uri");
+
+fn run(task: &Task) -> Outcome {
+    let (args, start) = (&task.args, Instant::now());
+    for (name, skips_if_found, state) in [("creates", true, "exists"), ("removes", false, "does not exist")] {
+        if let Some(path) = args.maybe(name).filter(|path| files::exists(path) == skips_if_found) {
+            return Ok(dict! { "stdout" => format!("skipped, since '{path}' {state}"), "changed" => false });
+        }
+    }
+    let parent = task.environment.temp_folder();
+    let scratch = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let body = scratch.path().join("answer");
+    let response = prepare(task, &scratch.path().join("request"))?.send(&body)?;
+
+    let expected = args.get("status_code").cloned().unwrap_or_default();
+    let is_expected = expected.as_list().unwrap_or_default().contains(&response.status.into());
+    let mut result = describe(task, &response, &body)?;
+    result.insert("elapsed", start.elapsed().as_secs());
+    if let Some(dest) = args.filled("dest").map(Path::new).filter(|_| response.status > 0) {
+        let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
+        if is_expected && response.status != 304 {
+            let (attributes, mut changes) = (Attributes::of(task), Changes::default());
+            let draft = Draft::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
+            draft.dress(&attributes, &mut changes).and_then(|()| draft.install(task))?;
+            attributes.apply_flags(&dest, &mut changes)?;
+            result.insert("changed", true);
+        }
+        result.insert("path", dest.as_path());
+    }
+    let unexpected = format!("Status code was {} and not {expected}: {}", response.status, response.message);
+    if is_expected { Ok(result) } else { Err(Stop::failed(unexpected).over(result)) }
+}
+
+/// The request. Its body, unless that is a file on the host, goes to `spare`.
+fn prepare<'a, 't>(task: &'a Task<'t>, spare: &Path) -> Result<Call<'a, 't>> {
+    let (args, method) = (&task.args, task.args.text("method").to_uppercase());
+    if method.is_empty() || !method.bytes().all(|letter| letter.is_ascii_uppercase()) {
+        fail!("Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
+    }
+    let (mut call, is_safe) = (Call::new(task, args.text("url"))?, matches!(method.as_str(), "GET" | "HEAD"));
+    match args.text("follow_redirects") {
+        "all" | "yes" | "urllib2" if !is_safe => decline!("it follows redirects only for GET and HEAD"),
+        policy => call.turn("no-location", !is_safe || matches!(policy, "no" | "none")),
+    };
+    if method == "HEAD" {
+        call.turn("head", true)
+    } else {
+        call.set("request", &method)
+    };
+    if let Some(dest) = args.filled("dest").filter(|_| !args.flag("force")) {
+        call.unless_older_than(dest.as_ref());
+    }
+    let format = args.text("body_format");
+    let text = match (format, args.get("body")) {
+        ("form-multipart", _) => decline!("it does not implement body_format form-multipart"),
+        (_, None) => None,
+        (_, Some(Value::Str(text))) => Some(text.to_string()),
+        ("json", Some(data)) => Some(json::dump(data, &json::Style { ascii: true, ..Default::default() })),
+        ("form-urlencoded", Some(data)) => Some(encode_form(data)?),
+        (_, Some(_)) => fail!("body must be a string, unless body_format says how to encode it"),
+    };
+    let source = match (text, args.filled("src")) {
+        (Some(text), _) => fs::write(spare, text).or_fail("Unable to prepare the body", spare).map(|()| Some(spare))?,
+        _ if task.upload.is_some() => receive_as(task, spare).map(|()| Some(spare))?,
+        (None, Some(source)) if !Path::new(source).is_file() => {
+            fail!("Unable to open source file {source}"; "elapsed" => 0)
+        }
+        (None, source) => source.map(Path::new),
+    };
+    match source {
+        Some(source) => drop(call.set("data-binary", format!("@{}", source.display()))),
+        None if matches!(method.as_str(), "POST" | "PUT" | "PATCH") => call.default_header("Content-Length", "0"),
+        None => {}
+    }
+    match format {
+        "json" => call.default_header("Content-Type", "application/json"),
+        "form-urlencoded" => call.default_header("Content-Type", "application/x-www-form-urlencoded"),
+        _ => {}
+    }
+    Ok(call)
+}
+
+/// Encodes a mapping or a list of pairs. A list as a value repeats its name.
+fn encode_form(data: &Value) -> Result<String> {
+    let pairs: Option<Vec<_>> = match data {
+        Value::Dict(entries) => Some(entries.iter().collect()),
+        _ => data.as_list().and_then(|pairs| {
+            pairs
+                .iter()
+                .map(|pair| if let [name, value] = pair.as_list()? { Some((name, value)) } else { None })
+                .collect()
+        }),
+    };
+    let Some(pairs) = pairs else {
+        fail!("failed to parse body as form_urlencoded: it is not a mapping or a list of pairs"; "elapsed" => 0)
+    };
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    for (name, values) in pairs {
+        for value in values.as_list().unwrap_or(std::slice::from_ref(values)).iter().filter(|value| !value.is_none()) {
+            form.append_pair(&name.to_string(), &value.to_string());
+        }
+    }
+    Ok(form.finish())
+}
+
+fn describe(task: &Task, response: &Response, body: &Path) -> Outcome {
+    let url = task.args.text("url");
+    let mut result: Dict = response.headers.iter().map(|(name, value)| (name.replace('-', "_"), value)).collect();
+    // A server's headers must not pass for the keys that steer a task.
+    for reserved in ["failed", "skipped", "rc", "path", "dest", "ansible_facts", "warnings", "invocation"] {
+        result.remove(reserved);
+    }
+    result.update(&dict! {
+        "redirected" => response.url != url, "url" => &response.url, "status" => response.status,
+        "msg" => &response.message, "changed" => false,
+    });
+    if let Some(location) =
+        response.header("location").filter(|location| location.starts_with('/') && !location.starts_with("//"))
+    {
+        result.insert("location", url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/") + location);
+    }
+    if response.is_success() {
+        let pairs: Vec<_> = response.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        result.update(
+            &dict! { "cookies_string" => pairs.join("; "), "cookies" => response.cookies.iter().collect::<Dict>() },
+        );
+    }
+    let kind =
+        response.header("content-type").and_then(|value| value.split(';').next()?.trim().rsplit(['/', '+']).next());
+    let may_be_json = kind.is_some_and(|kind| matches!(kind.to_lowercase().as_str(), "json" | "javascript" | "text"));
+    let is_too_long = body.metadata().is_ok_and(|found| found.len() > MAX_CONTENT);
+    if is_too_long && task.args.flag("return_content") {
+        fail!("The answer is over the limit of {} MiB for return_content. Use dest instead.", MAX_CONTENT >> 20);
+    }
+    if (may_be_json || task.args.flag("return_content")) && !is_too_long {
+        let content = files::read_text(body)
+            .filter(|_| !task.args.text("method").eq_ignore_ascii_case("HEAD"))
+            .unwrap_or_default();
+        if let Some(data) = may_be_json.then(|| json::parse(&content).ok()).flatten() {
+            result.insert("json", data);
+        }
+        if task.args.flag("return_content") {
+            result.insert("content", content);
+        }
+    }
+    Ok(result)
+}

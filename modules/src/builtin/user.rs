@@ -1,0 +1,203 @@
+//! `user`
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use understudy_compat::{Dict, dict};
+
+use super::group::administer;
+use crate::host::accounts::{self, Group, User};
+use crate::host::files;
+use crate::spec::{Kind, Module, int, off, on, param, path, switch, text, texts};
+use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
+
+pub(super) const MODULE: Module = Module::new(
+    "user",
+    run,
+    &[
+        text("state").default("present").choices(&["absent", "present"]),
+        text("name").required().aliases(&["user"]),
+        int("uid"),
+        off("non_unique"),
+        text("group"),
+        texts("groups"),
+        off("append"),
+        text("comment"),
+        param("home", Kind::LoosePath),
+        param("shell", Kind::LoosePath),
+        text("password").secret(),
+        text("update_password").default("always").choices(&["always", "on_create"]),
+        on("create_home").aliases(&["createhome"]),
+        off("move_home"),
+        text("skeleton"),
+        off("system"),
+        off("force"),
+        off("remove"),
+        switch("password_lock").declined(),
+        param("expires", Kind::Float).declined(),
+        int("password_expire_max").declined(),
+        int("password_expire_min").declined(),
+        int("password_expire_warn").declined(),
+        int("password_expire_account_disable").declined(),
+        switch("generate_ssh_key"),
+        int("ssh_key_bits").default("0"),
+        text("ssh_key_type").default("rsa"),
+        path("ssh_key_file"),
+        text("ssh_key_comment"),
+        text("ssh_key_passphrase").secret(),
+        switch("local"),
+        switch("hidden").declined(),
+        text("login_class").declined(),
+        text("seuser").declined(),
+        text("profile").declined(),
+        text("authorization").declined(),
+        text("role").declined(),
+        text("umask").declined(),
+        int("uid_min").declined(),
+        int("uid_max").declined(),
+    ],
+);
+
+fn run(task: &Task) -> Outcome {
+    let (args, name) = (&task.args, task.args.text("name"));
+    if let Some(lacking) = ["generate_ssh_key", "local"].into_iter().find(|switch| args.flag(switch)) {
+        decline!("it does not implement the argument {lacking}");
+    }
+    check_password(task)?;
+    let mut result = dict! { "name" => name, "state" => args.text("state"), "changed" => false };
+    result.update(&match (args.text("state"), accounts::user_named(name)) {
+        ("absent", None) => return Ok(result),
+        ("absent", Some(_)) | (_, None) if task.check_mode => return Ok(dict! { "changed" => true }),
+        ("absent", Some(_)) => remove(task)?,
+        (_, None) => create(task)?,
+        (_, Some(user)) => modify(task, &user)?,
+    });
+    if let Some(user) = accounts::user_named(name) {
+        result.update(&dict! { "uid" => user.uid, "group" => user.gid, "comment" => user.comment, "home" => user.home, "shell" => user.shell });
+        if args.has("groups") {
+            result.insert("groups", args.texts("groups").join(","));
+        }
+        if args.has("password") {
+            result.insert("password", "NOT_LOGGING_PASSWORD");
+        }
+    }
+    Ok(result)
+}
+
+fn check_password(task: &Task) -> Result<()> {
+    let Some(hash) = task.args.filled("password") else { return Ok(()) };
+    if hash.contains([':', '\n']) {
+        fail!("The password must be a hash, which holds no colon and no line break.");
+    }
+    if !(hash.starts_with('$') || hash.len() == 13 || matches!(hash, "*" | "!")) {
+        task.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
+    }
+    Ok(())
+}
+
+/// Sets the password through a pipe, since anyone can read `useradd`'s command line.
+fn set_password(task: &Task, hash: &str) -> Result<()> {
+    task.tool("chpasswd")?.arg("-e").input(format!("{}:{hash}\n", task.args.text("name"))).check().map(drop)
+}
+
+fn existing_group(key: &str) -> Result<Group> {
+    accounts::group(key).ok_or_else(|| Stop::failed(format!("Group {key} does not exist")))
+}
+
+fn wanted_groups(task: &Task) -> Result<BTreeSet<String>> {
+    let keys = task.args.texts("groups").into_iter().flat_map(|keys| keys.split(',')).map(str::trim);
+    keys.filter(|key| !key.is_empty()).map(|key| Ok(existing_group(key)?.name)).collect()
+}
+
+/// Options for the shadow tools.
+#[derive(Default)]
+struct Options(Vec<String>);
+
+impl Options {
+    fn value(&mut self, option: &str, value: Option<impl ToString>) -> &mut Self {
+        self.0.extend(value.into_iter().flat_map(|value| [option.to_owned(), value.to_string()]));
+        self
+    }
+
+    fn switch(&mut self, option: &str, is_on: bool) -> &mut Self {
+        self.0.extend(is_on.then(|| option.to_owned()));
+        self
+    }
+}
+
+fn remove(task: &Task) -> Outcome {
+    let (force, remove) = (task.args.flag("force"), task.args.flag("remove"));
+    let mut result = administer(task, "userdel", &Options::default().switch("-f", force).switch("-r", remove).0)?;
+    result.update(&dict! { "changed" => true, "force" => force, "remove" => remove });
+    Ok(result)
+}
+
+fn create(task: &Task) -> Outcome {
+    let (args, mut options) = (&task.args, Options::default());
+    let (groups, makes_home) = (Vec::from_iter(wanted_groups(task)?), args.flag("create_home"));
+    options
+        .value("-u", args.int("uid"))
+        .switch("-o", args.has("uid") && args.flag("non_unique"))
+        .value("-g", args.maybe("group").map(existing_group).transpose()?.map(|group| group.gid))
+        // `useradd` refuses to make a group that exists already.
+        .switch("-N", !args.has("group") && accounts::group_named(args.text("name")).is_some())
+        .value("-G", (!groups.is_empty()).then(|| groups.join(",")))
+        .value("-c", args.maybe("comment"))
+        .value("-d", args.maybe("home"))
+        .value("-s", args.maybe("shell"))
+        .switch(if makes_home { "-m" } else { "-M" }, true)
+        .value("-k", args.maybe("skeleton").filter(|_| makes_home))
+        .switch("-r", args.flag("system"));
+    if let Some(parent) = args.maybe("home").filter(|_| makes_home).map(|home| files::folder_of(Path::new(home))) {
+        std::fs::create_dir_all(parent).or_fail("Could not make the parent of the home", parent)?;
+    }
+    let mut result = administer(task, "useradd", &options.0)?;
+    args.maybe("password").map(|hash| set_password(task, hash)).transpose()?;
+    result.update(&dict! { "changed" => true, "system" => args.flag("system"), "create_home" => makes_home });
+    Ok(result)
+}
+
+fn modify(task: &Task, user: &User) -> Outcome {
+    let (args, mut options) = (&task.args, Options::default());
+    let differing = |name, current: &str| args.maybe(name).filter(|wanted| *wanted != current);
+    let (uid, home) = (args.int("uid").filter(|uid| *uid != i64::from(user.uid)), differing("home", &user.home));
+    let moves_home = home.is_some() && args.flag("move_home");
+    if args.flag("create_home") && !files::exists(home.filter(|_| !moves_home).unwrap_or(&user.home)) {
+        decline!("it does not make a home for a user who exists already");
+    }
+    let gid = args.maybe("group").map(existing_group).transpose()?.map(|group| group.gid);
+    options
+        .value("-u", uid)
+        .switch("-o", uid.is_some() && args.flag("non_unique"))
+        .value("-g", gid.filter(|gid| *gid != user.gid))
+        .value("-c", differing("comment", &user.comment))
+        .value("-d", home)
+        .switch("-m", moves_home)
+        .value("-s", differing("shell", &user.shell));
+    if args.has("groups") {
+        let current = accounts::all_groups().into_iter().filter(|group| group.members.contains(&user.name));
+        let (current, wanted): (BTreeSet<_>, _) = (current.map(|group| group.name).collect(), wanted_groups(task)?);
+        if !wanted.is_subset(&current) || !args.flag("append") && wanted != current {
+            options.switch("-a", args.flag("append")).value("-G", Some(Vec::from_iter(wanted).join(",")));
+        }
+    }
+    let is_stale = |hash: &&str| {
+        accounts::shadow(&user.name)
+            .get(1)
+            .is_none_or(|old| old.trim_start_matches('!') != hash.trim_start_matches('!'))
+    };
+    let password = args.maybe("password").filter(|_| args.text("update_password") == "always").filter(is_stale);
+
+    let mut result = Dict::new();
+    if !task.check_mode {
+        if !options.0.is_empty() {
+            result = administer(task, "usermod", &options.0)?;
+        }
+        password.map(|hash| set_password(task, hash)).transpose()?;
+    }
+    let changed = !options.0.is_empty() || password.is_some();
+    result.update(
+        &dict! { "changed" => changed, "append" => args.flag("append"), "move_home" => args.flag("move_home") },
+    );
+    Ok(result)
+}
