@@ -7,7 +7,7 @@ use understudy_compat::{Dict, Value};
 use crate::Request;
 use crate::coerce::coerce;
 use crate::host::Environment;
-use crate::spec::{Kind, Module, Param, Rule};
+use crate::spec::{Module, Param, Rule};
 use crate::task::Stop;
 
 /// Converted arguments under their main names, with defaults filled in.
@@ -34,8 +34,7 @@ impl Args {
                 lacking.get_or_insert(param.name);
             }
             if !(param.is_unlisted && value.is_none()) {
-                let is_anchored = param.kind == Kind::Path;
-                self.values.insert(param.name, if is_anchored { anchor(value, environment) } else { value });
+                self.values.insert(param.name, value);
             }
         }
         self.check_companions(module)?;
@@ -153,14 +152,6 @@ fn default_of(param: &Param, environment: &Environment) -> Value {
         None => Value::None,
         Some("") if param.is_list => Vec::<Value>::new().into(),
         Some(written) => coerce(param, &written.into(), environment).unwrap_or_default(),
-    }
-}
-
-fn anchor(value: Value, environment: &Environment) -> Value {
-    match &value {
-        Value::Str(path) => environment.anchor(path).into(),
-        Value::List(paths) => paths.iter().map(|path| anchor(path.clone(), environment)).collect(),
-        _ => value,
     }
 }
 

@@ -47,7 +47,7 @@ fn convert(kind: Kind, value: &Value, environment: &Environment) -> Result<Value
             Ok(value.clone())
         }
         (Kind::Text, _) => Ok(value.to_string().into()),
-        (Kind::Path | Kind::LoosePath, _) => Ok(environment.expand(&value.to_string()).into()),
+        (Kind::Path, _) => Ok(environment.expand(&value.to_string()).into()),
         (Kind::Bool, Value::Str(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_)) => {
             let valid = "'y', 'yes', 'on', '1', 'true', 't', 1, 'n', 'no', 'off', '0', 'false', 'f', 0";
             let why = || format!("The value '{value}' is not a valid boolean.  Valid booleans include: {valid}");

@@ -92,9 +92,6 @@ fn complete(mut result: Dict, module: &Module, task: &Task) -> Dict {
     if !warnings.is_empty() {
         result.insert("warnings", warnings);
     }
-    if let Some(prefix) = task.environment.used_anchor() {
-        result = rewrite(&result, &|text| text.replace(prefix, ""));
-    }
     task.args.secrets(module).iter().fold(result, |result, secret| {
         rewrite(&result, &|text| {
             if text == secret { "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER".into() } else { text.replace(secret, "********") }

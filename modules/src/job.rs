@@ -28,7 +28,7 @@ pub(crate) fn start(module: &Module, task: &Task, request: &Request, background:
         return Reply::Declined("it does not run in the background".into());
     }
     let id = format!("j{}.{}", RandomState::new().hash_one(0) % 1_000_000_000_000, std::process::id());
-    let folder = PathBuf::from(task.environment.anchor(&task.environment.expand(&background.folder)));
+    let folder = PathBuf::from(task.environment.expand(&background.folder));
     let request = Request { background: None, timeout: Some(background.time_limit), ..request.clone() };
     let job = Job { request, file: folder.join(&id) };
     let mut status = dict! { "started" => 1, "finished" => 0, "ansible_job_id" => id };

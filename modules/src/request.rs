@@ -15,9 +15,6 @@ pub struct Request {
     pub module: String,
     /// The name that the task used, for messages, if that is another.
     pub invoked_as: Option<String>,
-    /// The folder that relative paths start from and commands run in, if not that of the process.
-    /// For a local connection this is the playbook's folder.
-    pub working_folder: Option<PathBuf>,
     /// Its arguments, templated, as plain data.
     pub args: Dict,
     /// Whether to change nothing and report what would change.

@@ -74,10 +74,8 @@ pub(crate) enum Kind {
     Bool,
     Int,
     Float,
-    /// Text with `~` and variables expanded, which starts from the working folder if it is relative.
+    /// Text with `~` and variables expanded.
     Path,
-    /// Text with `~` and variables expanded, and nothing more.
-    LoosePath,
     Dict,
     Raw,
 }

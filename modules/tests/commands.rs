@@ -6,16 +6,11 @@ use understudy_modules::{Request, run_local};
 use crate::{done, failure, request, run};
 
 #[test]
-fn the_environment_and_the_working_folder_belong_to_the_task() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("note"), "here").unwrap();
-    let within = |module, args| {
-        let environment = vec![("WHAT".into(), "note".into())];
-        done(run_local(&Request { environment, working_folder: Some(folder.path().into()), ..request(module, args) }))
-    };
-    assert_eq!(within("command", dict! { "_raw_params" => "cat $WHAT" }).get_str("stdout"), Some("here"));
-    assert_eq!(within("slurp", dict! { "src" => "${WHAT}" }).get_str("source"), Some("note"));
-    assert_eq!(run("command", dict! { "_raw_params" => "echo $WHAT" }).get_str("stdout"), Some("$WHAT"));
+fn the_environment_belongs_to_the_task() {
+    let echo = request("command", dict! { "_raw_params" => "echo $WHAT" });
+    let environment = vec![("WHAT".into(), "this".into())];
+    assert_eq!(done(run_local(&Request { environment, ..echo.clone() })).get_str("stdout"), Some("this"));
+    assert_eq!(done(run_local(&echo)).get_str("stdout"), Some("$WHAT"));
 }
 
 #[test]

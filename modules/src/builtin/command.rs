@@ -6,9 +6,9 @@ use std::time::Duration;
 use jiff::Zoned;
 use understudy_compat::{Dict, Value, dict, shell};
 
-use crate::host::files;
-use crate::spec::{Kind, Module, Param, off, on, param, path, switch, text, texts};
-use crate::task::{OrFail, Outcome, Result, Stop, Task, fail};
+use crate::host::{describe_error, files};
+use crate::spec::{Module, Param, off, on, path, switch, text, texts};
+use crate::task::{Outcome, Result, Stop, Task, fail};
 
 const PARAMS: &[Param] = &[
     text("_raw_params"),
@@ -17,8 +17,8 @@ const PARAMS: &[Param] = &[
     path("chdir"),
     text("executable"),
     on("expand_argument_vars"),
-    param("creates", Kind::LoosePath),
-    param("removes", Kind::LoosePath),
+    path("creates"),
+    path("removes"),
     text("stdin"),
     on("stdin_add_newline"),
     on("strip_empty_ends"),
@@ -39,11 +39,11 @@ fn run(task: &Task) -> Outcome {
     let (shown, words) = command_line(task).map_err(|stop| stop.over(result.clone()))?;
     result.insert("cmd", shown);
     let folder = task.args.filled("chdir").map(Path::new);
-    if let Some(folder) = folder {
-        let entered = folder.join(".").metadata().or_fail("Unable to change directory before execution", folder);
-        entered.map_err(|stop| stop.over(result.clone()))?;
+    if let Some((folder, Err(error))) = folder.map(|folder| (folder.display(), folder.join(".").metadata())) {
+        let message = format!("Unable to change directory before execution: {}: b'{folder}'", describe_error(&error));
+        return Err(Stop::failed(message).over(result));
     }
-    let base = folder.or(task.environment.working_folder.as_deref()).unwrap_or(Path::new("."));
+    let base = folder.unwrap_or(Path::new("."));
     result.update(&match reason_to_skip(task, base) {
         Some(skipped) => skipped,
         None if task.check_mode => predict(task),

@@ -44,6 +44,9 @@ fn run(task: &Task) -> Outcome {
     let (mut result, mut changed) = (dict! { "name" => name }, false);
     if let Some(wanted) = args.switch("enabled") {
         changed |= set_enabled(task, name, wanted)?;
+        if changed && task.check_mode {
+            return Ok(dict! { "changed" => true, "msg" => "service state changed" });
+        }
         result.insert("enabled", wanted);
     }
     if let Some(wanted) = args.maybe("state") {

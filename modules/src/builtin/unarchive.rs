@@ -15,14 +15,14 @@ use crate::host::attributes::{self, Attributes};
 use crate::host::http::Call;
 use crate::host::process::{Output, Program};
 use crate::host::{digest, draft, files};
-use crate::spec::{Kind, Module, Rule, int, off, on, param, path, text, texts};
+use crate::spec::{Module, Rule, int, off, on, path, text, texts};
 use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "unarchive",
     run,
     &[
-        param("src", Kind::LoosePath).required(),
+        path("src").required(),
         path("dest").required(),
         off("remote_src"),
         path("creates"),
@@ -103,7 +103,7 @@ fn obtain(task: &Task, spare: &Path) -> Result<PathBuf> {
             fail!("Failure downloading {source}, {}", response.message);
         }
     } else {
-        return Ok(files::real_path(task.environment.anchor(source)));
+        return Ok(files::real_path(source));
     }
     Ok(spare.to_owned())
 }

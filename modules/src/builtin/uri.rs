@@ -61,6 +61,10 @@ fn run(task: &Task) -> Outcome {
     let is_expected = expected.as_list().unwrap_or_default().contains(&response.status.into());
     let mut result = describe(task, &response, &body)?;
     result.insert("elapsed", start.elapsed().as_secs());
+    if is_expected && !response.is_success() && !result.contains("content") && !result.contains("json") {
+        let is_small = body.metadata().is_ok_and(|found| found.len() <= MAX_CONTENT);
+        result.insert("body", is_small.then(|| files::read_text(&body)).flatten().unwrap_or_default());
+    }
     if let Some(dest) = args.filled("dest").map(Path::new).filter(|_| response.status > 0) {
         let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
         if is_expected && response.status != 304 {

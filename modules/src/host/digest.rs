@@ -8,8 +8,8 @@ use sha1::digest::DynDigest;
 
 pub(crate) const ALGORITHMS: &[&str] = &["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
 
-/// A file's checksum by one of [`ALGORITHMS`], in hexadecimal.
-pub(crate) fn of_file(algorithm: &str, path: impl AsRef<Path>) -> io::Result<String> {
+/// A file's digest in hexadecimal, by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`.
+pub fn of_file(algorithm: &str, path: impl AsRef<Path>) -> io::Result<String> {
     Ok(of_stream(algorithm, &mut File::open(path)?)?.0)
 }
 

@@ -1,6 +1,5 @@
-//! A task's variables and working folder, which lie over those of the process.
+//! A task's variables, which lie over those of the process.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
@@ -8,17 +7,13 @@ use rustix::fs::Access;
 use super::{accounts, files};
 use crate::Request;
 
-#[derive(Default)]
 pub(crate) struct Environment {
     pub overrides: Vec<(String, String)>,
-    pub working_folder: Option<PathBuf>,
-    anchor: OnceCell<String>,
 }
 
 impl Environment {
     pub fn of(request: &Request) -> Environment {
-        let (overrides, working_folder) = (request.environment.clone(), request.working_folder.clone());
-        Environment { overrides, working_folder, anchor: OnceCell::new() }
+        Environment { overrides: request.environment.clone() }
     }
 
     pub fn get(&self, name: &str) -> Option<String> {
@@ -58,21 +53,6 @@ impl Environment {
             text = rest;
         }
         expanded + text
-    }
-
-    /// Makes a relative path start from the working folder, by a prefix that [`Self::used_anchor`] gives back.
-    pub fn anchor(&self, path: &str) -> String {
-        match &self.working_folder {
-            Some(folder) if !path.is_empty() && !path.starts_with('/') => {
-                format!("{}{path}", self.anchor.get_or_init(|| format!("{}/././", folder.display())))
-            }
-            _ => path.to_owned(),
-        }
-    }
-
-    /// The prefix that anchored paths have, to be taken out of the result.
-    pub fn used_anchor(&self) -> Option<&str> {
-        self.anchor.get().map(String::as_str)
     }
 
     /// Looks for a program in `PATH`.

@@ -47,9 +47,15 @@ pub(crate) struct Program<'a, 't> {
 impl<'t> Task<'t> {
     /// A program and its arguments.
     pub fn program(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Program<'_, 't> {
-        let folder = self.environment.working_folder.as_deref();
-        Program { task: self, words: Vec::new(), variables: Vec::new(), folder, input: Vec::new(), time_limit: None }
-            .args(words)
+        Program {
+            task: self,
+            words: Vec::new(),
+            variables: Vec::new(),
+            folder: None,
+            input: Vec::new(),
+            time_limit: None,
+        }
+        .args(words)
     }
 
     /// A system tool that must be installed.
@@ -85,7 +91,7 @@ impl<'a> Program<'a, '_> {
     }
 
     pub fn in_folder(self, folder: Option<&'a Path>) -> Self {
-        Program { folder: folder.or(self.folder), ..self }
+        Program { folder, ..self }
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {

@@ -58,7 +58,7 @@ impl Job<'_, '_> {
 
     pub(super) fn make_hard_link(mut self) -> Outcome {
         let (args, path) = (&self.task.args, self.path.clone());
-        let source = args.maybe("src").map(|source| PathBuf::from(self.task.environment.anchor(source)));
+        let source = args.maybe("src").map(PathBuf::from);
         let inode = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
         let refusal = match (source.as_deref(), self.found) {
             (None, State::Hard) => None,

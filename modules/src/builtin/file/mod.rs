@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use self::times::Times;
 use crate::host::attributes::{self, Attributes, Changes};
 use crate::host::files::{self, State};
-use crate::spec::{Kind, Module, off, on, param, path, switch, text};
+use crate::spec::{Module, off, on, path, switch, text};
 use crate::task::{OrFail, Outcome, Result, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
@@ -27,7 +27,7 @@ pub(super) const MODULE: Module = Module::new(
         off("force"),
         on("follow"),
         switch("_diff_peek"),
-        param("src", Kind::LoosePath),
+        path("src"),
         text("modification_time"),
         text("modification_time_format").default("%Y%m%d%H%M.%S"),
         text("access_time"),

@@ -59,7 +59,11 @@ pub(super) fn facts(task: &Task) -> Dict {
 
 fn mounts(task: &Task, links: &Links) -> Value {
     let table = files::read_text("/proc/self/mounts").unwrap_or_default();
+    // A bind mount shows a folder of its file system other than the root.
+    let details = files::read_text("/proc/self/mountinfo").unwrap_or_default();
+    let mut roots = details.lines().map(|line| line.split(' ').nth(3));
     let describe = |line: &str| {
+        let is_bound = roots.next().flatten().is_some_and(|root| root != "/");
         let unescape = |field: &str| {
             field.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\")
         };
@@ -71,6 +75,7 @@ fn mounts(task: &Task, links: &Links) -> Value {
         }
         let uuid =
             links.uuid(files::base_name(&files::real_path(device).to_string_lossy())).map_or("N/A", String::as_str);
+        let options = if is_bound && kind != "btrfs" { &format!("{options},bind") } else { options };
         let mut mount = dict! {
             "mount" => point, "device" => device, "fstype" => kind, "options" => options, "dump" => 0, "passno" => 0, "uuid" => uuid,
         };

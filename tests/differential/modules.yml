@@ -1,0 +1,169 @@
+# Cases for modules.py. Each has a folder, `d`, that the script `given` fills before `task` runs.
+# Results, the folder's files and the output of the script `probe` are compared, but for the keys under
+# `ignore` and the values of those under `loose`.
+
+ping: {task: {ping: {data: hello}}}
+ping-unknown-argument: {task: {ping: {colour: red}}}
+
+command-words: {task: {command: echo "a  b" $HOME '~'}}
+command-input: {task: {command: {argv: [cat], stdin: text, strip_empty_ends: false}}}
+command-creates: {task: {command: {cmd: touch made, chdir: "{{ d }}", creates: "ma*"}}}
+command-missing: {task: {command: no-such-program x}}
+command-bad-folder: {task: {command: {cmd: ls, chdir: /no/such}}}
+shell-fails: {task: {shell: echo out; echo err >&2; exit 3}}
+shell-environment: {task: {shell: {cmd: echo $0 $A, executable: /bin/bash}, environment: {A: b c}}}
+raw: {task: {raw: echo hi; exit 2}}
+script: {given: printf '#!/bin/sh\necho "$2"; pwd' > s, task: {script: "{{ d }}/s a 'b c' chdir=/etc"}}
+script-creates: {given: echo true > s, task: {script: {cmd: "{{ d }}/s", creates: /etc}}}
+
+file-directory: {task: {file: {path: "{{ d }}/a/b", state: directory, mode: "0750", owner: daemon}}}
+file-recurse: {given: mkdir -p a/b; touch a/b/f; ln -s b a/l, task: {file: {path: "{{ d }}/a", recurse: true, mode: "go=,u+X"}}}
+file-absent: {given: mkdir -p a/b; touch a/f, task: {file: {path: "{{ d }}/a", state: absent}}}
+file-touch: {task: {file: {path: "{{ d }}/f", state: touch, mode: 0600}}}
+file-times: {given: touch f, probe: find f ! -newermt 2002-01-01 -printf %T@, task: {file: {path: "{{ d }}/f", modification_time: "200102030405.06"}}}
+file-missing: {task: {file: {path: "{{ d }}/f"}}}
+file-in-the-way: {given: touch f, task: {file: {path: "{{ d }}/f", state: directory}}}
+file-link: {given: touch f, task: {file: {path: "{{ d }}/l", src: f, state: link, group: daemon}}}
+file-relink: {given: touch f g; ln -s g l, task: {file: {path: "{{ d }}/l", src: f, state: link}}}
+file-dangling: {task: {file: {path: "{{ d }}/l", src: nowhere, state: link, force: true}}}
+file-link-refused: {given: touch f l, task: {file: {path: "{{ d }}/l", src: f, state: link}}}
+file-hard: {given: touch f, task: {file: {path: "{{ d }}/h", src: "{{ d }}/f", state: hard}}}
+file-bad-owner: {given: touch f, task: {file: {path: "{{ d }}/f", owner: nobody-at-all}}}
+file-bad-mode: {given: touch f, task: {file: {path: "{{ d }}/f", mode: u+q}}}
+file-bad-state: {task: {file: {path: "{{ d }}/f", state: gone}}}
+file-relative: {task: {file: {path: file-relative/a, state: directory}}}
+
+stat-file: {given: echo text > f, task: {stat: {path: "{{ d }}/f", checksum_algorithm: sha256}}}
+stat-folder: {task: {stat: {path: "{{ d }}"}}}
+stat-link: {given: ln -s /etc l, task: {stat: {path: "{{ d }}/l"}}}
+stat-missing: {task: {stat: {path: "{{ d }}/f"}}}
+slurp: {given: printf '\377x' > f, task: {slurp: {src: "{{ d }}/f"}}}
+slurp-folder: {task: {slurp: {src: "{{ d }}"}}}
+tempfile: {task: {tempfile: {path: "{{ d }}", prefix: random_, state: directory}}}
+
+copy-content: {task: {copy: {content: "a\n", dest: "{{ d }}/f", mode: "0640"}}}
+copy-data: {task: {copy: {content: {a: [1, é]}, dest: "{{ d }}/f"}}}
+copy-over: {given: echo new > s; echo old > f; chmod 604 f; chown daemon f, task: {copy: {src: "{{ d }}/s", dest: "{{ d }}/f", backup: true}}}
+copy-into-new: {given: echo x > s, task: {copy: {src: "{{ d }}/s", dest: "{{ d }}/a/b/", directory_mode: "0700", mode: preserve}}}
+copy-large: {given: seq 40000 > s, task: {copy: {src: "{{ d }}/s", dest: "{{ d }}/f"}}}
+copy-not-forced: {given: echo new > s; echo old > f, task: {copy: {src: "{{ d }}/s", dest: "{{ d }}/f", force: false}}}
+copy-over-link: {given: echo old > t; ln -s t f, task: {copy: {content: new, dest: "{{ d }}/f"}}}
+copy-through-link: {given: echo old > t; ln -s t f, ignore: [diff], task: {copy: {content: new, dest: "{{ d }}/f", follow: true}}}
+copy-invalid: {task: {copy: {content: x, dest: "{{ d }}/f", validate: grep -q y %s}}}
+copy-no-folder: {task: {copy: {content: x, dest: "{{ d }}/a/f"}}}
+copy-tree: {given: mkdir -p s/a s/empty; echo 1 > s/f; echo 2 > s/a/g; ln -s f s/l, task: {copy: {src: "{{ d }}/s", dest: "{{ d }}/t", local_follow: false}}}
+copy-on-host: {given: echo x > s; chmod 700 s; echo y > f, task: {copy: {src: "{{ d }}/s", dest: "{{ d }}/f", remote_src: true}}}
+copy-tree-on-host: {given: mkdir -p s/a t; echo 1 > s/a/f, task: {copy: {src: "{{ d }}/s/", dest: "{{ d }}/t", remote_src: true, owner: daemon}}}
+template: {given: "printf '{%% if true %%}\\n{{ 1 + 1 }}\\n{%% endif %%}\\n' > t.j2", loose: [after_header], task: {template: {src: "{{ d }}/t.j2", dest: "{{ d }}/f"}}}
+template-delimiters: {given: "printf '<< 2 >> {{ x }}\\n' > t.j2; mkdir o", loose: [after_header], task: {template: {src: "{{ d }}/t.j2", dest: "{{ d }}/o", variable_start_string: "<<", variable_end_string: ">>", newline_sequence: '\r\n'}}}
+fetch: {given: echo x > f, task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got"}}}
+fetch-flat: {given: echo x > f, task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got/", flat: true}}}
+fetch-missing: {task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got", fail_on_missing: false}}}
+assemble: {given: mkdir s; printf b > s/2; echo a > s/1; echo c > s/3, task: {assemble: {src: "{{ d }}/s", dest: "{{ d }}/f", delimiter: "--", regexp: "[123]"}}}
+unarchive-tar: {given: "mkdir -p s/a t; echo 1 > s/a/f; tar czf a.tgz -C s a", ignore: [cmd], task: {unarchive: {src: "{{ d }}/a.tgz", dest: "{{ d }}/t", list_files: true, owner: daemon}}}
+unarchive-zip: {given: "mkdir -p a t; echo 1 > a/f; python3 -m zipfile -c a.zip a", ignore: [diff], task: {unarchive: {src: "{{ d }}/a.zip", dest: "{{ d }}/t", remote_src: true, list_files: true}}}
+unarchive-creates: {given: touch a.tgz, task: {unarchive: {src: "{{ d }}/a.tgz", dest: "{{ d }}", creates: /etc}}}
+
+lineinfile-replace: {given: printf 'a=1\nb=1\na=2' > f, task: {lineinfile: {path: "{{ d }}/f", regexp: ^a=, line: a=3, backup: true}}}
+lineinfile-after: {given: printf 'a\nb\na\n' > f, task: {lineinfile: {path: "{{ d }}/f", insertafter: ^a, line: c, firstmatch: true}}}
+lineinfile-before: {given: printf 'a\nb\n' > f, task: {lineinfile: {path: "{{ d }}/f", insertbefore: ^b, line: c}}}
+lineinfile-backrefs: {given: echo 'x 12' > f, task: {lineinfile: {path: "{{ d }}/f", regexp: '^x (\d+)$', line: 'y \g<1>0', backrefs: true}}}
+lineinfile-create: {task: {lineinfile: {path: "{{ d }}/a/f", line: x, create: true, mode: "0600"}}}
+lineinfile-absent: {given: printf 'a.\nb\na.\n' > f, task: {lineinfile: {path: "{{ d }}/f", search_string: ., state: absent}}}
+lineinfile-missing: {task: {lineinfile: {path: "{{ d }}/f", line: x}}}
+blockinfile-insert: {given: printf 'a\nb' > f, task: {blockinfile: {path: "{{ d }}/f", block: "x\ny", insertafter: ^a, append_newline: true, prepend_newline: true}}}
+blockinfile-remove: {given: printf 'a\n<BEGIN\nx\n<END\nb\n' > f, task: {blockinfile: {path: "{{ d }}/f", marker: "<{mark}", state: absent}}}
+blockinfile-create: {task: {blockinfile: {path: "{{ d }}/f", block: x, create: true}}}
+replace: {given: "printf 'a1\\n[s]\\na2\\na3\\n[t]\\na4\\n' > f", task: {replace: {path: "{{ d }}/f", regexp: '^a(\d)$', replace: 'b\1', after: '\[s\]', before: '\[t\]', mode: "0600"}}}
+replace-no-section: {given: echo a > f, task: {replace: {path: "{{ d }}/f", regexp: a, after: z}}}
+
+find-names: {given: mkdir -p a/b; touch a/x.log a/.y.log a/b/z.txt, task: {find: {paths: ["{{ d }}", /no/such], patterns: "*.log", recurse: true, get_checksum: true}}}
+find-content: {given: echo needle > f; echo a needle > g, task: {find: {paths: "{{ d }}", contains: nee, size: -1k, age: -1w}}}
+find-depth: {given: mkdir -p a/b/c, task: {find: {paths: "{{ d }}", file_type: directory, recurse: true, depth: 2}}}
+getent: {task: {getent: {database: passwd, key: daemon}}}
+getent-missing: {task: {getent: {database: group, key: nobody-at-all, fail_key: false}}}
+wait_for-port: {task: {wait_for: {port: 8080}}}
+wait_for-text: {given: echo pid 12 > f, task: {wait_for: {path: "{{ d }}/f", search_regex: 'pid (?P<id>\d+)'}}}
+wait_for-timeout: {task: {wait_for: {port: 8080, state: stopped, timeout: 1}}}
+wait_for-drained: {task: {wait_for: {port: 8081, state: drained}}}
+
+uri-get: {task: {uri: {url: "http://127.0.0.1:8080/moved", return_content: true}}}
+uri-json: {task: {uri: {url: "http://127.0.0.1:8080/", method: PUT, body: {a: 1}, body_format: json, headers: {X-Own: 'say "hi"'}}}}
+uri-form: {task: {uri: {url: "http://127.0.0.1:8080/", method: POST, body: {a: [b c, d&e]}, body_format: form-urlencoded, user: me, password: hunter2, force_basic_auth: true}}}
+uri-missing: {task: {uri: {url: "http://127.0.0.1:8080/missing"}}}
+uri-refused: {task: {uri: {url: "http://127.0.0.1:8081/"}}}
+uri-unfollowed: {task: {uri: {url: "http://127.0.0.1:8080/moved", follow_redirects: none, status_code: 302}}}
+get_url: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}/f", mode: "0600"}}}
+get_url-folder: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}"}}}
+get_url-bad-checksum: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}/f", checksum: "md5:00"}}}
+get_url-missing: {task: {get_url: {url: "http://127.0.0.1:8080/missing", dest: "{{ d }}/f"}}}
+
+group-new: {probe: grep ^trial /etc/group || true, task: {group: {name: trial, gid: 4001}}}
+group-renumbered: {given: groupadd -g 4002 moved, task: {group: {name: moved, gid: 4003}}}
+group-absent: {given: groupadd -g 4004 doomed, task: {group: {name: doomed, state: absent}}}
+user-new:
+  probe: grep ^ada /etc/passwd /etc/shadow || true; id ada 2>&1 || true
+  task: {user: {name: ada, uid: 4010, groups: [daemon, mail], comment: Ada L, home: "{{ d }}/ada", shell: /bin/sh, password: $1$salt$abcdefghijklmnopqrstuv}}
+user-changed: {given: useradd -m -u 4011 -G mail bob, probe: id bob, task: {user: {name: bob, groups: news, append: true, shell: /bin/false}}}
+user-absent: {given: useradd -u 4012 cy, task: {user: {name: cy, state: absent}}}
+user-bad-group: {task: {user: {name: dee, group: nobody-at-all}}}
+
+systemd:
+  given: |
+    cat > systemctl <<'END'
+    #!/bin/sh
+    cd "${0%/*}"
+    case $1 in
+    show) printf 'LoadState=loaded\nExecStart={ a\nb }\nActiveState='; test -e start && echo active || echo inactive;;
+    is-enabled) test -e enable && echo enabled || { echo disabled; exit 1; };;
+    *) echo "$*" >> "$1";;
+    esac
+    END
+    chmod +x systemctl
+  task: {systemd: {name: web, state: restarted, enabled: true, daemon_reload: true}, environment: {PATH: "{{ d }}:/usr/bin"}}
+service:
+  given: |
+    rm -f /etc/init.d/* /etc/rc?.d/*
+    cat > /etc/init.d/trial <<END
+    #!/bin/sh
+    ### BEGIN INIT INFO
+    # Provides: trial
+    # Default-Start: 2 3 4 5
+    # Default-Stop: 0 1 6
+    ### END INIT INFO
+    case \$1 in start) touch $PWD/up;; status) test -e $PWD/up || exit 3;; esac
+    END
+    chmod +x /etc/init.d/trial
+  probe: ls /etc/rc2.d
+  task: {service: {name: trial, state: started, enabled: true, use: service}}
+service_facts: {task: {service_facts: }}
+
+apt-install:
+  given: |
+    for name in trial doomed; do
+      mkdir -p $name/DEBIAN
+      printf "Package: $name\nVersion: 1.0\nArchitecture: all\nMaintainer: none\nDescription: none\n" > $name/DEBIAN/control
+      dpkg-deb -b $name $name.deb
+    done
+    dpkg -i doomed.deb
+    { cat trial/DEBIAN/control; echo Filename: ./trial.deb; stat -c 'Size: %s' trial.deb; sha256sum trial.deb | sed 's/ .*//; s/^/SHA256: /'; } > /var/Packages
+    cp trial.deb /var
+    rm -rf /etc/apt/sources.list.d
+    echo 'deb [trusted=yes] file:/var ./' > /etc/apt/sources.list
+    apt-get update 2>&1
+  loose: [cache_update_time, stdout, stdout_lines, stderr, stderr_lines]
+  probe: dpkg-query -W trial 2>&1 || true
+  task: {apt: {name: [trial, dpkg]}}
+apt-remove: {loose: [stdout, stdout_lines], probe: dpkg-query -W doomed 2>&1 || true, task: {package: {name: doomed, state: absent}}}
+apt-unknown: {ignore: [cache_updated, cache_update_time], task: {apt: {name: no-such-package}}}
+package_facts: {task: {package_facts: }}
+
+setup:
+  given: mkdir f; printf '[s]\nKey = v\n' > f/a.fact; printf '#!/bin/sh\necho [1]' > f/b.fact; chmod +x f/b.fact
+  # Ours runs with no Python.
+  ignore: [ansible_python, ansible_python_version]
+  loose: [ansible_date_time, ansible_env, ansible_loadavg, ansible_memfree_mb, ansible_memory_mb, ansible_uptime_seconds,
+    block_available, block_used, inode_available, inode_used, size_available, ansible_interfaces,
+    ansible_virtualization_tech_guest]
+  task: {setup: {fact_path: "{{ d }}/f"}}
+setup-subset: {task: {setup: {gather_subset: ["!all", "!min", user], filter: "*_id"}}}
