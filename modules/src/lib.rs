@@ -20,5 +20,6 @@ pub use builtin::assemble::{fragments, join_fragments};
 pub use builtin::{internal, names};
 pub use client::call;
 pub use dispatch::run_local;
+pub use host::accounts::user_name;
 pub use host::digest::of_file as digest_of_file;
 pub use request::{Background, Reply, Request, Upload};

@@ -61,6 +61,11 @@ pub(crate) fn user_with_id(uid: u32) -> Option<User> {
     parse_user(&entry("passwd", 2, &uid.to_string())?)
 }
 
+/// The name of a user, or the number as text if it has none.
+pub fn user_name(uid: u32) -> String {
+    user_with_id(uid).map_or_else(|| uid.to_string(), |user| user.name)
+}
+
 pub(crate) fn current_user() -> Option<User> {
     user_with_id(rustix::process::getuid().as_raw())
 }

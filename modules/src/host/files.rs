@@ -130,7 +130,7 @@ pub(crate) fn describe(path: &Path) -> Dict {
     let mut description = dict! {
         "uid" => uid,
         "gid" => gid,
-        "owner" => accounts::user_with_id(uid).map_or(uid.to_string(), |user| user.name),
+        "owner" => accounts::user_name(uid),
         "group" => accounts::group_with_id(gid).map_or(gid.to_string(), |group| group.name),
         "mode" => mode::show(found.mode()),
         "state" => State::at(path).name(),
