@@ -1,1 +1,25 @@
-fn main() {}
+//! The command line: flags, sub-commands and exit codes.
+
+mod cli;
+mod flags;
+mod shims;
+mod vault;
+
+use std::process::ExitCode;
+
+/// Enough for includes and templates that nest to their limits. Only what is used is ever touched.
+const STACK_SIZE: usize = 256 << 20;
+/// What Ansible gives for a fault of its own.
+const UNEXPECTED_ERROR: u8 = 250;
+
+fn main() -> ExitCode {
+    let command = cli::parse();
+    let work = move || {
+        command.run().unwrap_or_else(|error| {
+            understudy_engine::print_error(&error);
+            error.exit_code()
+        })
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work);
+    ExitCode::from(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(UNEXPECTED_ERROR))
+}

@@ -7,6 +7,7 @@ pub(crate) const PENDING: u8 = 1;
 pub(crate) const UNSAFE_TEXT: u8 = 2;
 pub(crate) const SAFE_TEXT: u8 = 4;
 pub(crate) const UNDEFINED: u8 = 8;
+pub(crate) const LAZY_MAPPING: u8 = 16;
 const KNOWN: u8 = 128;
 
 #[derive(Debug, Default)]

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::marks::{PENDING, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT};
+use crate::marks::{LAZY_MAPPING, PENDING, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT};
 use crate::{Dict, List, Object, Text};
 
 /// A Python value. Cloning shares the contents.
@@ -131,6 +131,11 @@ impl Value {
         self.marks() & UNSAFE_TEXT != 0
     }
 
+    /// Whether it holds a lazy mapping such as `hostvars`, at any depth.
+    pub fn holds_lazy_mapping(&self) -> bool {
+        self.marks() & LAZY_MAPPING != 0
+    }
+
     /// Whether it holds an undefined value, at any depth.
     pub fn holds_undefined(&self) -> bool {
         self.marks() & UNDEFINED != 0
@@ -157,6 +162,7 @@ impl Value {
             Value::List(items) | Value::Tuple(items) => items.marks(),
             Value::Dict(entries) => entries.marks(),
             Value::Object(object) if object.is_placeholder() => PENDING,
+            Value::Object(object) if object.is_mapping() => LAZY_MAPPING,
             Value::Undefined(_) => UNDEFINED,
             _ => 0,
         }

@@ -1,10 +1,35 @@
 //! Inventories, playbooks, variables, connections and the run.
+//!
+//! Each command of the program is one function here, which takes the [`Config`] in force and its [`Options`].
 
+mod action;
 mod bridge;
+mod command;
 mod config;
 mod connection;
+mod error;
+mod event;
+mod files;
 mod host;
+mod inventory;
+mod lookup;
+mod options;
+mod playbook;
 mod plugins;
+mod prompt;
+mod report;
+mod run;
+mod settings;
+mod vars;
+mod world;
 
+pub use command::{
+    AdHoc, InventoryQuery, InventoryView, Listing, VaultCommand, VaultOptions, list_playbooks, run_module,
+    run_playbooks, run_vault, show_inventory,
+};
 pub use config::{Config, ConfigError};
 pub use connection::ConnectionOptions;
+pub use error::Error;
+pub use options::{Options, Passwords, VaultSource};
+pub use report::print_error;
+pub use world::ANSIBLE_VERSION;

@@ -135,7 +135,7 @@ impl Catalog {
         self.library.get_or_init(Library::find).as_ref()
     }
 
-    fn user_plugin(&self, kind: Kind, name: &str) -> Option<PathBuf> {
+    pub(crate) fn user_plugin(&self, kind: Kind, name: &str) -> Option<PathBuf> {
         self.folders(kind).iter().find_map(|folder| self.listing(folder, kind, 0).get(name).cloned())
     }
 

@@ -1,0 +1,226 @@
+//! What an action is given, and its way to the host.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use understudy_compat::{Dict, Value};
+use understudy_filters::Templar;
+use understudy_modules::{Background, Request};
+
+use crate::connection::Target;
+use crate::error::{Error, nearest};
+use crate::event::Delegate;
+use crate::host::{CallError, HostCall};
+use crate::playbook::Task;
+use crate::plugins::Resolved;
+use crate::run::{Assignment, TaskKeywords, target_of, with_module_defaults};
+use crate::vars::Variables;
+use crate::world::World;
+
+/// One attempt of a task's action on one host.
+pub(crate) struct Invocation<'a> {
+    pub world: &'a World,
+    pub variables: &'a Variables<'a>,
+    pub templar: &'a Templar<'a>,
+    pub action: &'a Resolved,
+    /// Templated, with `module_defaults` and without what is `omit`.
+    pub args: &'a Dict,
+    pub mode: Mode,
+    pub delegate: Option<&'a Delegate>,
+    pub assignment: &'a Assignment<'a>,
+    pub keywords: TaskKeywords<'a>,
+    target: OnceCell<Target>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mode {
+    pub check: bool,
+    pub diff: bool,
+    pub no_log: bool,
+    pub timeout: Option<Duration>,
+    /// The task's `async`.
+    pub background: Option<Duration>,
+}
+
+/// An action's end without a result. Neither `failed_when` nor `until` sees it.
+#[derive(Debug)]
+pub(crate) enum ActionError {
+    /// This item has failed; a loop goes on with the next.
+    Failed(String),
+    Unreachable(String),
+    /// The whole task has failed.
+    Fatal(Error),
+}
+
+impl From<Error> for ActionError {
+    fn from(error: Error) -> ActionError {
+        ActionError::Failed(error.to_string())
+    }
+}
+
+impl From<understudy_filters::Error> for ActionError {
+    fn from(error: understudy_filters::Error) -> ActionError {
+        ActionError::Fatal(error.into())
+    }
+}
+
+impl From<CallError> for ActionError {
+    fn from(error: CallError) -> ActionError {
+        match error {
+            CallError::Unreachable(message) => ActionError::Unreachable(message),
+            CallError::Failed(message) => ActionError::Failed(message),
+        }
+    }
+}
+
+impl<'a> Invocation<'a> {
+    pub fn new(
+        assignment: &'a Assignment<'a>,
+        keywords: TaskKeywords<'a>,
+        action: &'a Resolved,
+        args: &'a Dict,
+        mode: Mode,
+        delegate: Option<&'a Delegate>,
+    ) -> Invocation<'a> {
+        let (variables, templar) = (keywords.variables, keywords.templar);
+        Invocation {
+            world: assignment.world,
+            variables,
+            templar,
+            action,
+            args,
+            mode,
+            delegate,
+            assignment,
+            keywords,
+            target: OnceCell::new(),
+        }
+    }
+
+    pub fn task(&self) -> &'a Task {
+        self.assignment.task()
+    }
+
+    /// The inventory host that the task runs for.
+    pub fn host(&self) -> &'a str {
+        &self.assignment.host.name
+    }
+
+    pub fn target(&self) -> Result<&Target, ActionError> {
+        if let Some(known) = self.target.get() {
+            return Ok(known);
+        }
+        let target = target_of(self.keywords, self.host(), self.delegate).map_err(ActionError::Fatal)?;
+        Ok(self.target.get_or_init(|| target))
+    }
+
+    /// Refuses any argument but those that are `valid`.
+    pub fn only(&self, valid: &[&str]) -> Result<(), ActionError> {
+        let unknown: Vec<_> =
+            self.args.keys().map(Value::to_string).filter(|name| !valid.contains(&name.as_str())).collect();
+        let Some(first) = unknown.first() else { return Ok(()) };
+        let hint = nearest(first, valid).map(|near| format!(". Did you mean '{near}'?")).unwrap_or_default();
+        Err(ActionError::Failed(format!("Invalid options for {}: {}{hint}", self.task().action, unknown.join(","))))
+    }
+
+    /// An argument as text, unless it is missing or null.
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.args.get(name).filter(|value| !value.is_none()).map(Value::to_string)
+    }
+
+    /// An argument that is true or false.
+    pub fn switch(&self, name: &str) -> Result<Option<bool>, ActionError> {
+        let invalid =
+            |value: &Value| ActionError::Failed(format!("The value '{value}' of {name} is not a valid boolean."));
+        self.args
+            .get(name)
+            .filter(|value| !value.is_none())
+            .map(|value| value.to_switch().ok_or_else(|| invalid(value)))
+            .transpose()
+    }
+
+    /// Finds a file on the controller, under `kind` (`files`, `templates` or `vars`) of the task's roles and playbook.
+    pub fn find_file(&self, kind: &str, name: &str) -> Result<PathBuf, Error> {
+        self.variables.find_file(kind, name)
+    }
+
+    /// A module by name. The user's own wins over Ansible's.
+    pub fn module(&self, name: &str) -> Result<Resolved, ActionError> {
+        let found = self.world.catalog.resolve_action(name, &self.task().context.collections);
+        found.ok_or_else(|| ActionError::Failed(format!("The module {name} was not found in configured module paths")))
+    }
+
+    /// `args` over the `module_defaults` of a module that this action runs in its own place.
+    pub fn with_defaults_of(&self, module: &Resolved, args: Dict) -> Result<Dict, ActionError> {
+        with_module_defaults(self.keywords, module, args).map_err(ActionError::Fatal)
+    }
+
+    /// A request with the task's mode and environment, to be adjusted and then passed to [`Invocation::call`].
+    pub fn request(&self, module: &Resolved, args: Dict) -> Result<Request, ActionError> {
+        let background = |time_limit| Background { time_limit, folder: self.job_folder() };
+        let name = module.builtin.as_deref().unwrap_or(module.short_name());
+        if self.mode.check && self.mode.background.is_some() {
+            return Err(ActionError::Failed("check mode and async cannot be used on same task.".into()));
+        }
+        Ok(Request {
+            module: name.to_owned(),
+            invoked_as: Some(if module.full_name == self.action.full_name {
+                self.task().action.clone()
+            } else {
+                format!("ansible.legacy.{name}")
+            }),
+            args,
+            check_mode: self.mode.check,
+            diff: self.mode.diff,
+            no_log: self.mode.no_log,
+            verbosity: self.world.settings.verbosity,
+            environment: self.keywords.environment().map_err(ActionError::Fatal)?,
+            timeout: self.mode.timeout,
+            background: self.mode.background.map(background),
+            ..Request::default()
+        })
+    }
+
+    pub(super) fn job_folder(&self) -> String {
+        let given = self.templar.variable("ansible_async_dir").ok().flatten();
+        given.map_or_else(|| self.world.settings.async_folder.clone(), |folder| folder.to_string())
+    }
+
+    pub fn run_module(&self, name: &str, args: Dict) -> Result<Dict, ActionError> {
+        let module = self.module(name)?;
+        self.call(&module, self.request(&module, args)?)
+    }
+
+    pub fn call(&self, module: &Resolved, request: Request) -> Result<Dict, ActionError> {
+        let mut result = self.send(Some(module), request)?;
+        for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+            if let Some(text) = result.get(text).filter(|_| !result.contains(lines)) {
+                let split: Value = split_lines(text.as_str().unwrap_or_default()).collect();
+                result.insert(lines, split);
+            }
+        }
+        // Only the controller may say how a result is shown, or add to the inventory.
+        result.retain(|key, _| {
+            key.as_str().is_none_or(|key| !key.starts_with("_ansible_") && !matches!(key, "add_host" | "add_group"))
+        });
+        Ok(result)
+    }
+
+    /// With no `module`, the request is one that only our agent knows.
+    pub fn send(&self, module: Option<&Resolved>, request: Request) -> Result<Dict, ActionError> {
+        let call =
+            HostCall { host: self.host(), task: self.assignment.info.title, target: self.target()?, module, request };
+        self.world.events.flush();
+        Ok(self.world.hosts.call(&call)?.to_unsafe())
+    }
+}
+
+/// Python's `str.splitlines`.
+fn split_lines(text: &str) -> impl Iterator<Item = Value> {
+    const BREAKS: [char; 9] = ['\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
+    let ends_in_break = text.ends_with(BREAKS);
+    let mut lines: Vec<_> = text.lines().flat_map(|line| line.split(BREAKS)).collect();
+    lines.pop_if(|last| ends_in_break && last.is_empty());
+    lines.into_iter().map(|line| Value::from(line).to_unsafe())
+}

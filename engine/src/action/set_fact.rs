@@ -1,0 +1,50 @@
+//! `set_fact` and `set_stats`.
+
+use understudy_compat::{Dict, Value, dict};
+
+use super::{ActionError, Invocation};
+use crate::vars::check_variable_name;
+
+pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
+    let is_cacheable = invocation.switch("cacheable")?.unwrap_or(false);
+    let mut facts = Dict::new();
+    for (name, value) in invocation.args.iter().filter(|(name, _)| name.as_str() != Some("cacheable")) {
+        let name = invocation.templar.template(name)?;
+        check_variable_name(&name).map_err(ActionError::Failed)?;
+        let is_word = |text: &str| ["true", "false", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word));
+        let is_switch = !invocation.world.settings.native_types && value.as_str().is_some_and(is_word);
+        facts.insert(name, if is_switch { value.to_switch().into() } else { value.clone() });
+    }
+    if facts.is_empty() {
+        return Err(ActionError::Failed(
+            "No key/value pairs provided, at least one is required for this action to succeed".into(),
+        ));
+    }
+    Ok(dict! { "ansible_facts" => facts, "_ansible_facts_cacheable" => is_cacheable })
+}
+
+pub(super) fn set_stats(invocation: &Invocation) -> Result<Dict, ActionError> {
+    invocation.only(&["data", "per_host", "aggregate"])?;
+    let mut data = Dict::new();
+    match invocation.args.get("data") {
+        Some(Value::Dict(given)) => {
+            for (name, value) in given.iter() {
+                let name = invocation.templar.template(name)?;
+                check_variable_name(&name).map_err(ActionError::Failed)?;
+                data.insert(name, value);
+            }
+        }
+        Some(_) => return Ok(dict! { "failed" => true, "msg" => "The 'data' option needs to be a dictionary/hash" }),
+        None => {}
+    }
+    let switch = |name, default| {
+        invocation
+            .args
+            .get(name)
+            .filter(|given| !given.is_none())
+            .map_or(default, |given| given.to_switch().unwrap_or(false))
+    };
+    let stats =
+        dict! { "data" => data, "per_host" => switch("per_host", false), "aggregate" => switch("aggregate", true) };
+    Ok(dict! { "changed" => false, "ansible_stats" => stats })
+}

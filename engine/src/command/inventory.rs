@@ -1,0 +1,222 @@
+//! Showing the inventory, as `ansible-inventory` does.
+
+use std::any::Any;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+use understudy_compat::{Dict, Text, Value, dict, json, yaml};
+
+use super::adhoc::playbook_folder;
+use super::in_world;
+use crate::config::Config;
+use crate::error::{Error, Kind, Result};
+use crate::files::Vaulted;
+use crate::host::Notice;
+use crate::options::Options;
+use crate::report;
+use crate::world::World;
+
+/// Variables that every host has, and that say nothing of the inventory.
+const IMPLIED: [&str; 5] =
+    ["inventory_file", "inventory_dir", "inventory_hostname", "inventory_hostname_short", "group_names"];
+
+/// What to show of the inventory.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub enum InventoryView {
+    /// All groups and hosts, in the form that an inventory script prints.
+    #[default]
+    List,
+    /// One host's variables.
+    Host(String),
+    /// A tree of this group.
+    Graph(String),
+}
+
+/// How to show it.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct InventoryQuery {
+    /// What is shown.
+    pub view: InventoryView,
+    /// YAML in place of JSON.
+    pub yaml: bool,
+    /// Add variables to a graph.
+    pub variables: bool,
+    /// Keep each variable on the group or host that defines it.
+    pub export: bool,
+    /// Write to this file in place of standard output.
+    pub output: Option<PathBuf>,
+}
+
+struct Viewer<'a> {
+    world: &'a World,
+    query: &'a InventoryQuery,
+    /// Within `--limit`.
+    hosts: IndexSet<Text>,
+}
+
+/// Prints the inventory.
+///
+/// # Errors
+/// If it cannot be read, or has no such host or group.
+pub fn show_inventory(config: Config, options: Options, query: &InventoryQuery) -> Result<()> {
+    let events = report::events(&config, &options, Some("minimal"))?;
+    // With no playbook, the working folder's group_vars do not count.
+    let folder = playbook_folder(&config, &options).unwrap_or_else(|| "/nonexistent".into());
+    in_world(config, options, events, &[folder], |world| {
+        let viewer = Viewer { world, query, hosts: world.select_hosts(&["all".into()])? };
+        let text = viewer.text()?;
+        match &query.output {
+            Some(file) => std::fs::write(file, text).map_err(|error| {
+                Error::other(format!("Unable to write to destination file ({}): {error}", file.display()))
+            })?,
+            None => world.events.notify(Notice::Output(text.trim_end().into())),
+        }
+        Ok(())
+    })
+}
+
+impl Viewer<'_> {
+    fn text(&self) -> Result<String> {
+        let shown = match &self.query.view {
+            InventoryView::Graph(group) if self.world.inventory().groups.contains_key(&**group) => {
+                return self.graph(group, 0);
+            }
+            InventoryView::Graph(_) => {
+                return Err(Error::new(Kind::Options, "Pattern must be valid group name when using --graph"));
+            }
+            InventoryView::Host(pattern) => {
+                match Vec::from_iter(self.world.select_hosts(std::slice::from_ref(pattern))?).as_slice() {
+                    [host] => self.host_variables(host)?,
+                    _ => {
+                        return Err(Error::new(Kind::Options, "You must pass a single valid host to --host parameter"));
+                    }
+                }
+            }
+            InventoryView::List if self.query.yaml => dict! { "all" => self.tree("all", &mut HashSet::new())? },
+            InventoryView::List => self.listing()?,
+        };
+        Ok(match self.query.yaml {
+            true => yaml::dump(&shown.into(), &yaml::Style::default()),
+            false => json::dump(
+                &sealed(&shown.into()),
+                &json::Style { indent: Some(4), sort_keys: true, ..Default::default() },
+            ),
+        })
+    }
+
+    /// A group's own hosts within the limit, and its children.
+    fn group(&self, name: &str) -> (Vec<Text>, Vec<Text>) {
+        let inventory = self.world.inventory();
+        let Some(group) = inventory.groups.get(name) else { return Default::default() };
+        let hosts = group.hosts.iter().filter(|host| name != "all" && self.hosts.contains(*host));
+        (hosts.cloned().collect(), group.children.iter().cloned().collect())
+    }
+
+    fn listing(&self) -> Result<Dict> {
+        let mut listing = Dict::new();
+        let names: Vec<_> = self.world.inventory().groups.keys().cloned().collect();
+        for name in names {
+            let (hosts, children) = self.group(&name);
+            let variables = if self.query.export { self.own_variables("group_vars", &name)? } else { Dict::new() };
+            listing.insert(name, non_empty(dict! { "hosts" => hosts, "children" => children, "vars" => variables }));
+        }
+        let variables =
+            self.hosts.iter().map(|host| Ok((host, self.host_variables(host)?))).collect::<Result<Dict>>()?;
+        let mut listing = non_empty(listing);
+        listing.insert("_meta", dict! { "hostvars" => non_empty(variables) });
+        Ok(listing)
+    }
+
+    /// A host's variables stand where it is first named, and a group's content likewise.
+    fn tree(&self, name: &str, seen: &mut HashSet<(bool, Text)>) -> Result<Dict> {
+        let (hosts, children) = self.group(name);
+        let (mut inner, mut members) = (Dict::new(), Dict::new());
+        for child in children {
+            let is_new = seen.insert((false, child.clone()));
+            let content = if is_new { self.tree(&child, seen)? } else { Dict::new() };
+            if !is_new || !content.is_empty() {
+                inner.insert(child, content);
+            }
+        }
+        for host in hosts {
+            members.insert(
+                &host,
+                if seen.insert((true, host.clone())) { self.host_variables(&host)? } else { Dict::new() },
+            );
+        }
+        let variables = if self.query.export { self.own_variables("group_vars", name)? } else { Dict::new() };
+        Ok(non_empty(dict! { "children" => inner, "hosts" => members, "vars" => variables }))
+    }
+
+    fn graph(&self, name: &str, depth: usize) -> Result<String> {
+        let line = |depth: usize, text: String| {
+            format!("{}{}{text}\n", "  |".repeat(depth), if depth > 0 { "--" } else { "" })
+        };
+        let variables = |depth, variables: Dict| {
+            let mut lines: Vec<_> =
+                variables.iter().map(|(name, value)| line(depth, format!("{{{name} = {}}}", sealed(value)))).collect();
+            lines.sort();
+            if self.query.variables { lines.concat() } else { String::new() }
+        };
+        let (hosts, children) = self.group(name);
+        let mut text = line(depth, format!("@{name}:"));
+        for child in children {
+            text += &self.graph(&child, depth + 1)?;
+        }
+        for host in hosts {
+            text += &(line(depth + 1, host.to_string()) + &variables(depth + 2, self.host_variables(&host)?));
+        }
+        Ok(text + &variables(depth + 1, self.own_variables("group_vars", name)?))
+    }
+
+    fn host_variables(&self, host: &Text) -> Result<Dict> {
+        if self.query.export {
+            return self.own_variables("host_vars", host);
+        }
+        let declared = self.world.host(host).declared(self.world)?;
+        let mut variables = self.merged(declared.iter().chain(self.world.extra_vars()).map(|layer| layer.values()));
+        variables.retain(|name, _| !name.as_str().is_some_and(|name| IMPLIED.contains(&name)));
+        Ok(variables)
+    }
+
+    fn own_variables(&self, kind: &str, name: &str) -> Result<Dict> {
+        let (world, inventory) = (self.world, self.world.inventory());
+        let inline = match kind {
+            "host_vars" => inventory.hosts.get(name).map(|host| &host.variables),
+            _ => inventory.groups.get(name).map(|group| &group.variables),
+        };
+        let mut layers: Vec<_> = inline.into_iter().cloned().collect();
+        for base in world.inventory_folders.iter().chain([&world.playbook_folder()]) {
+            layers.extend(world.variable_folders.layers(&world.files, base, kind, name)?);
+        }
+        Ok(self.merged(layers.iter().map(|layer| layer.values())))
+    }
+
+    fn merged<'a>(&self, layers: impl Iterator<Item = &'a Dict>) -> Dict {
+        layers.fold(Dict::new(), |merged, layer| {
+            understudy_filters::combine(&merged, layer, self.world.settings.merge_hashes)
+        })
+    }
+}
+
+fn non_empty(mut entries: Dict) -> Dict {
+    entries.retain(|_, value| value.is_truthy());
+    entries
+}
+
+/// Vaulted text stays encrypted, and unsafe text keeps its mark.
+fn sealed(value: &Value) -> Value {
+    match value {
+        Value::Object(object) => match (&**object as &dyn Any).downcast_ref::<Vaulted>() {
+            Some(vaulted) => dict! { "__ansible_vault" => &vaulted.envelope }.into(),
+            None => value.clone(),
+        },
+        Value::Str(text) if text.is_unsafe() => dict! { "__ansible_unsafe" => text }.into(),
+        Value::Dict(entries) => entries.iter().map(|(key, value)| (key, sealed(value))).collect::<Dict>().into(),
+        Value::List(items) => items.iter().map(sealed).collect(),
+        _ => value.clone(),
+    }
+}

@@ -1,0 +1,69 @@
+//! Running playbooks.
+
+use std::path::{Path, PathBuf};
+
+use super::{check_hosts, in_world};
+use crate::config::{Config, absolute};
+use crate::error::{Error, Kind, Result};
+use crate::host::Notice;
+use crate::options::Options;
+use crate::playbook::Playbook;
+use crate::report;
+use crate::run::Run;
+use crate::world::World;
+
+/// Runs each playbook in turn, until one fails. Returns the exit code that `ansible-playbook` would give.
+///
+/// # Errors
+/// If something other than a task ends the run, such as a playbook that is not well formed.
+pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> Result<u8> {
+    let events = report::events(&config, &options, None)?;
+    in_world(config, options, events, &folders_of(playbooks), |world| {
+        let config = world.config.file().map(|file| format!("Using {} as config file", file.display()));
+        world
+            .events
+            .notify(Notice::Verbose(1, config.unwrap_or_else(|| "No config file found; using defaults".into())));
+        let files = locate(world, playbooks)?;
+        check_hosts(world, "all")?;
+        let mut run = Run::new(world);
+        let mut exit_code = 0;
+        // Each is loaded in its turn, since the one before may write what it needs.
+        for (file, collection) in files {
+            exit_code = run.playbook(&Playbook::load(world, &file, collection)?, &file)?;
+            if exit_code != 0 {
+                break;
+            }
+        }
+        if let Some(name) = run.missed_start() {
+            world.events.warn(format!(
+                "No matching task \"{name}\" found. Note: --start-at-task can only follow static includes."
+            ));
+        }
+        Ok(exit_code)
+    })
+}
+
+pub(super) fn folders_of(playbooks: &[String]) -> Vec<PathBuf> {
+    playbooks.iter().filter_map(|name| absolute(name, None).parent().map(Path::to_owned)).collect()
+}
+
+/// The file of each playbook, and the collection that it is in.
+pub(super) fn locate(world: &World, playbooks: &[String]) -> Result<Vec<(PathBuf, Option<String>)>> {
+    let locate = |name: &String| {
+        let file = absolute(name, None);
+        if file.is_dir() {
+            return Err(Error::other(format!("the playbook: {name} does not appear to be a file")));
+        } else if file.exists() {
+            return Ok((file.clone(), collection_of(&file)));
+        }
+        let found = world.catalog.collection_playbook(name).map(|(file, collection)| (file, Some(collection)));
+        found.ok_or_else(|| Error::new(Kind::Missing, format!("the playbook: {name} could not be found")))
+    };
+    playbooks.iter().map(locate).collect()
+}
+
+fn collection_of(file: &Path) -> Option<String> {
+    let mut parts = file.iter().skip_while(|part| *part != "ansible_collections").skip(1);
+    let (namespace, name, _) = (parts.next()?, parts.next()?, parts.next()?);
+    Some(format!("{}.{}", namespace.display(), name.display()))
+}

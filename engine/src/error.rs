@@ -1,0 +1,152 @@
+//! Errors that end a run, and the places in users' files that they point to.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::config::ConfigError;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A position in a user's file, counted from 1.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Place {
+    pub file: Arc<Path>,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Place {
+    pub fn new(file: &Arc<Path>, line: u32, column: u32) -> Place {
+        Place { file: file.clone(), line, column }
+    }
+
+    /// The place, then its source line with a mark under the column.
+    pub fn excerpt(&self) -> String {
+        const SHOWN: usize = 240;
+        let text = std::fs::read_to_string(&self.file).unwrap_or_default();
+        let mut excerpt = format!("  --> {self}");
+        if let Some(source) = text.lines().nth((self.line as usize).saturating_sub(1)) {
+            let column = (self.column as usize).saturating_sub(1);
+            let skipped = column.saturating_sub(SHOWN / 2);
+            let source: String = source.trim_start_matches('\u{feff}').chars().skip(skipped).take(SHOWN).collect();
+            let (number, indent) = (self.line.to_string(), column - skipped);
+            let margin = " ".repeat(number.len());
+            excerpt += &format!("\n {number} | {source}\n {margin} | {:indent$}^", "");
+        }
+        excerpt
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file.display(), self.line, self.column)
+    }
+}
+
+/// The kinds of error that Ansible tells apart by exit code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    /// A playbook, role or variable file is not well formed.
+    Syntax,
+    /// A file is not there.
+    Missing,
+    /// The command line or the configuration is wrong.
+    Options,
+    /// The user ended the run.
+    Interrupted,
+    Other,
+}
+
+/// Why a command could not go on.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: Kind,
+    message: String,
+    place: Option<Place>,
+    hint: Option<String>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: Kind, message: impl fmt::Display) -> Error {
+        Error(Box::new(Details { kind, message: message.to_string(), place: None, hint: None }))
+    }
+
+    pub(crate) fn syntax(place: &Place, message: impl fmt::Display) -> Error {
+        Error::new(Kind::Syntax, message).at(place)
+    }
+
+    pub(crate) fn other(message: impl fmt::Display) -> Error {
+        Error::new(Kind::Other, message)
+    }
+
+    /// Points the error at `place`, unless it already points somewhere more exact.
+    pub(crate) fn at(mut self, place: &Place) -> Error {
+        self.0.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: impl fmt::Display) -> Error {
+        self.0.hint = Some(hint.to_string());
+        self
+    }
+
+    /// Hints at the one of `known` that is nearest to `name`, if any is near.
+    pub(crate) fn suggest<S: AsRef<str>>(self, name: &str, known: impl IntoIterator<Item = S>) -> Error {
+        match nearest(name, known) {
+            Some(near) => self.hint(format!("did you mean '{near}'?")),
+            None => self,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The exit code that `ansible-playbook` gives for such an error.
+    pub fn exit_code(&self) -> u8 {
+        match self.0.kind {
+            Kind::Syntax => 4,
+            Kind::Options => 5,
+            Kind::Interrupted => 99,
+            Kind::Missing | Kind::Other => 1,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)?;
+        if let Some(place) = &self.0.place {
+            write!(f, "\n\n{}", place.excerpt())?;
+        }
+        self.0.hint.iter().try_for_each(|hint| write!(f, "\n\nhint: {hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Error {
+        Error::new(Kind::Options, error)
+    }
+}
+
+impl From<understudy_filters::Error> for Error {
+    fn from(error: understudy_filters::Error) -> Error {
+        Error::other(error)
+    }
+}
+
+pub(crate) fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    let scored = known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known.as_ref()), known));
+    let (distance, near) = scored.min_by_key(|(distance, _)| *distance)?;
+    (distance <= name.len().div_ceil(3)).then(|| near.as_ref().to_owned())
+}

@@ -1,0 +1,182 @@
+//! The event seam: the run says what happens, and reports decide how to show it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use parking_lot::Mutex;
+use understudy_compat::{Dict, Text, Value};
+
+use crate::files::Spanned;
+use crate::host::Notice;
+use crate::playbook::{Condition, Task};
+
+pub(crate) enum Event<'a> {
+    PlaybookStart {
+        file: &'a Path,
+    },
+    /// Once for each batch.
+    PlayStart(PlayInfo<'a>),
+    NoHostsMatched,
+    /// Too many hosts of the batch have failed.
+    NoHostsRemaining,
+    TaskStart(TaskInfo<'a>),
+    HostStart {
+        task: TaskInfo<'a>,
+        host: &'a str,
+    },
+    /// What a task came to on a host.
+    Result(Report<'a>),
+    /// What one item of a loop came to.
+    ItemResult(Report<'a>),
+    /// An attempt that did not meet `until`.
+    Retry {
+        report: Report<'a>,
+        left: u64,
+    },
+    /// A background job is still running, or has ended.
+    Job {
+        report: Report<'a>,
+        state: JobState,
+    },
+    Diff(Report<'a>),
+    Included {
+        task: TaskInfo<'a>,
+        source: &'a str,
+        hosts: &'a [Text],
+        item: Option<&'a Value>,
+    },
+    Notified {
+        handler: TaskInfo<'a>,
+        host: &'a str,
+    },
+    Recap(&'a Stats),
+    Notice(&'a Notice),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PlayInfo<'a> {
+    pub name: &'a str,
+    pub source: &'a Spanned,
+    /// The hosts of this batch.
+    pub hosts: &'a [Text],
+    /// Counted from 1, and of how many.
+    pub batch: (usize, usize),
+    /// Whether its hosts go through the tasks together.
+    pub is_lockstep: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TaskInfo<'a> {
+    pub task: &'a Task,
+    /// What its banner says.
+    pub title: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum JobState {
+    Running,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Status {
+    Ok,
+    Changed,
+    Skipped,
+    Failed,
+    Unreachable,
+}
+
+/// A result as it may be shown: what `no_log` hides is already gone.
+#[derive(Clone, Copy)]
+pub(crate) struct Report<'a> {
+    pub task: TaskInfo<'a>,
+    pub host: &'a str,
+    pub delegate: Option<&'a Delegate>,
+    pub status: Status,
+    /// Whether `ignore_errors` or `ignore_unreachable` lets the host go on.
+    pub is_ignored: bool,
+    /// Whether showing the values is the point of the task, as with `debug`.
+    pub is_shown: bool,
+    /// Whether its items have been reported one by one.
+    pub is_loop: bool,
+    pub is_censored: bool,
+    pub values: &'a Dict,
+    /// The label of the loop's item.
+    pub item: Option<&'a Value>,
+    /// Why it was skipped.
+    pub false_condition: Option<&'a Condition>,
+}
+
+/// The host that a task ran on in its own host's place.
+#[derive(Clone)]
+pub(crate) struct Delegate {
+    pub name: Text,
+    /// Its `ansible_host`, if it has one.
+    pub address: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub ok: u64,
+    pub changed: u64,
+    pub unreachable: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub rescued: u64,
+    pub ignored: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Stats {
+    pub hosts: BTreeMap<Text, Counts>,
+    /// What `set_stats` gave, by host, and under `_run` for the whole run.
+    pub custom: Dict,
+}
+
+/// Something that shows or records a run.
+pub(crate) trait Consumer: Send {
+    fn handle(&mut self, event: &Event);
+
+    /// The run is about to wait, or has ended: what is held back must go out.
+    fn flush(&mut self) {}
+}
+
+#[derive(Default)]
+pub(crate) struct Events {
+    consumers: Mutex<Vec<Box<dyn Consumer>>>,
+    warned: Mutex<HashSet<String>>,
+}
+
+impl Events {
+    pub fn subscribe(&self, consumer: Box<dyn Consumer>) {
+        self.consumers.lock().push(consumer);
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.consumers.lock().iter_mut().for_each(|consumer| consumer.handle(&event));
+    }
+
+    /// Each warning is given once.
+    pub fn notify(&self, notice: Notice) {
+        if !matches!(&notice, Notice::Warning(message) if !self.warned.lock().insert(message.clone())) {
+            self.emit(Event::Notice(&notice));
+        }
+    }
+
+    pub fn warn(&self, message: impl Into<String>) {
+        self.notify(Notice::Warning(message.into()));
+    }
+
+    /// Ends every consumer, which may then write what it has gathered.
+    pub fn close(&self) {
+        self.flush();
+        let ended = std::mem::take(&mut *self.consumers.lock());
+        drop(ended);
+    }
+
+    pub fn flush(&self) {
+        self.consumers.lock().iter_mut().for_each(|consumer| consumer.flush());
+    }
+}

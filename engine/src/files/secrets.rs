@@ -1,0 +1,180 @@
+//! Vault passwords, and values that wait for them.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, OnceLock};
+use std::{fmt, fs, io};
+
+use understudy_compat::{Object, ObjectError, Value, vault};
+
+use super::search::is_executable;
+use crate::config::{Config, absolute};
+use crate::error::{Error, Result};
+use crate::event::Events;
+use crate::options::VaultSource;
+use crate::prompt::ask_secret;
+use crate::settings::setting;
+
+pub(crate) struct Secret {
+    pub label: String,
+    pub password: Vec<u8>,
+}
+
+/// The passwords of a run, in the order in which they are tried.
+#[derive(Default)]
+pub(crate) struct Secrets {
+    pub known: Vec<Secret>,
+    only_matching_label: bool,
+}
+
+impl Secrets {
+    /// Reads the passwords that the configuration and the command line name. `is_new` asks for a typed one twice.
+    pub fn gather(config: &Config, given: &[VaultSource], is_new: bool, events: &Events) -> Result<Secrets> {
+        let listed = config.list(&setting!("vault_identity_list", "ANSIBLE_VAULT_IDENTITY_LIST", ""));
+        let mut sources: Vec<_> = listed.into_iter().map(VaultSource::Id).chain(given.iter().cloned()).collect();
+        let file = config.path(&setting!("vault_password_file", "ANSIBLE_VAULT_PASSWORD_FILE", ""));
+        sources.extend(file.map(VaultSource::PasswordFile));
+        let asks = config.switch(&setting!("ask_vault_pass", "ANSIBLE_ASK_VAULT_PASS", "no"));
+        if asks && !given.iter().any(|source| matches!(source, VaultSource::Prompt)) {
+            sources.push(VaultSource::Prompt);
+        }
+        Secrets::read(config, &sources, is_new, events)
+    }
+
+    /// Reads exactly these passwords. One that cannot be read is an error only if none can.
+    pub fn read(config: &Config, sources: &[VaultSource], is_new: bool, events: &Events) -> Result<Secrets> {
+        let default_label =
+            config.text(&setting!("vault_identity", "ANSIBLE_VAULT_IDENTITY", "default")).unwrap_or_default();
+        let mut secrets = Secrets {
+            known: Vec::new(),
+            only_matching_label: config.switch(&setting!("vault_id_match", "ANSIBLE_VAULT_ID_MATCH", "no")),
+        };
+        let mut problems = Vec::new();
+        for source in sources {
+            let (label, password) = match source {
+                VaultSource::Prompt => (&*default_label, typed("", is_new)),
+                VaultSource::PasswordFile(path) => (&*default_label, stored(path, &default_label)),
+                VaultSource::Id(id) => match id.split_once('@').unwrap_or((&default_label, id)) {
+                    (label, "prompt") => (label, typed(&format!(" ({label})"), is_new)),
+                    (label, path) => (label, stored(&absolute(path, None), label)),
+                },
+            };
+            match password {
+                Ok(password) => secrets.known.push(Secret { label: label.to_owned(), password }),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        if let Some(last) = problems.pop_if(|_| secrets.known.is_empty()) {
+            return Err(last);
+        }
+        problems.iter().for_each(|problem| events.warn(format!("Error getting vault password: {problem}")));
+        Ok(secrets)
+    }
+
+    pub fn decrypt(&self, envelope: &[u8]) -> Result<Vec<u8>> {
+        self.open(envelope).map(|(plain, _)| plain)
+    }
+
+    /// The content of a vault, and the password that opened it.
+    pub fn open(&self, envelope: &[u8]) -> Result<(Vec<u8>, &Secret)> {
+        if self.known.is_empty() {
+            return Err(Error::other("Attempting to decrypt but no vault secrets found"));
+        }
+        let label = vault::vault_id(envelope);
+        let is_labelled = |secret: &&Secret| label.as_deref().unwrap_or("default") == secret.label;
+        let others = self.known.iter().filter(|secret| !self.only_matching_label && !is_labelled(secret));
+        (self.known.iter().filter(is_labelled).chain(others))
+            .find_map(|secret| Some((vault::decrypt(envelope, &secret.password).ok()?, secret)))
+            .ok_or_else(|| Error::other("Decryption failed (no vault secrets were found that could decrypt)"))
+    }
+
+    /// A `!vault` value. It is opened when a template first reads it.
+    pub fn inline(self: &Arc<Self>, envelope: &str) -> Value {
+        Value::Object(Arc::new(Vaulted {
+            envelope: envelope.to_owned(),
+            secrets: self.clone(),
+            opened: OnceLock::new(),
+        }))
+    }
+}
+
+pub(crate) struct Vaulted {
+    pub envelope: String,
+    secrets: Arc<Secrets>,
+    opened: OnceLock<Result<Value, ObjectError>>,
+}
+
+impl fmt::Debug for Vaulted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Vaulted")
+    }
+}
+
+impl Object for Vaulted {
+    fn type_name(&self) -> &'static str {
+        "AnsibleVaultEncryptedUnicode"
+    }
+
+    fn is_placeholder(&self) -> bool {
+        true
+    }
+
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        let open = || match self.secrets.decrypt(self.envelope.as_bytes()) {
+            Ok(plain) => Ok(String::from_utf8_lossy(&plain).into()),
+            Err(error) => Err(ObjectError(error.to_string())),
+        };
+        self.opened.get_or_init(open).clone()
+    }
+}
+
+fn typed(label: &str, is_new: bool) -> Result<Vec<u8>> {
+    let question = if is_new { format!("New Vault password{label}: ") } else { format!("Vault password{label}: ") };
+    let password = ask_secret(&question)?;
+    if is_new && ask_secret(&format!("Confirm New Vault password{label}: "))? != password {
+        return Err(Error::other("Passwords do not match"));
+    }
+    non_empty(password.trim().into(), "the terminal")
+}
+
+fn stored(path: &Path, label: &str) -> Result<Vec<u8>> {
+    let is_client = path.file_stem().is_some_and(|name| name.to_string_lossy().ends_with("-client"));
+    let arguments: &[&str] = if is_client { &["--vault-id", label] } else { &[] };
+    non_empty(read_or_run(path, arguments)?.trim_ascii().to_vec(), &path.to_string_lossy())
+}
+
+/// The password that a file holds or a script prints. `-` is standard input.
+pub(crate) fn read_password_file(path: &Path) -> Result<String> {
+    let password = non_empty(read_or_run(path, &[])?.trim_ascii().to_vec(), &path.to_string_lossy())?;
+    Ok(String::from_utf8_lossy(&password).into_owned())
+}
+
+fn read_or_run(path: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    let file = path.display();
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound if !path.exists() => Error::other(format!("The password file {file} was not found")),
+        _ => Error::other(format!("Could not read or run the password file {file}: {error}")),
+    };
+    if path == Path::new("-") {
+        let mut password = Vec::new();
+        return io::stdin().read_to_end(&mut password).map(|_| password).map_err(unreadable);
+    }
+    if !is_executable(path) {
+        return fs::read(path).map_err(unreadable);
+    }
+    let mut script = Command::new(std::path::absolute(path).map_err(unreadable)?);
+    let output =
+        script.args(arguments).stdin(Stdio::inherit()).stderr(Stdio::inherit()).output().map_err(unreadable)?;
+    if !output.status.success() {
+        return Err(Error::other(format!("The password script {file} failed ({})", output.status)));
+    }
+    Ok(output.stdout)
+}
+
+fn non_empty(password: Vec<u8>, source: &str) -> Result<Vec<u8>> {
+    if password.is_empty() {
+        return Err(Error::other(format!("Invalid password was provided from {source}: it is empty")));
+    }
+    Ok(password)
+}

@@ -1,0 +1,44 @@
+//! What `add_host` and `group_by` add to the inventory while a run goes on.
+
+use understudy_compat::Dict;
+
+use crate::error::Result;
+use crate::world::World;
+
+/// Kept for the whole run, so that it can be made again after the inventory is read afresh.
+#[derive(Clone, Default)]
+pub(crate) struct Addition {
+    pub host: String,
+    pub groups: Vec<String>,
+    /// Of each of `groups`.
+    pub parents: Vec<String>,
+    pub variables: Dict,
+}
+
+impl Addition {
+    /// Returns whether it changed anything.
+    pub fn apply(&self, world: &World) -> Result<bool> {
+        let mut inventory = world.inventory_mut();
+        let mut changed = !inventory.hosts.contains_key(&*self.host) && inventory.add_host(&self.host, "all", None);
+        for (name, value) in &self.variables {
+            let known = inventory.hosts.get(&*self.host).and_then(|host| host.variables.values().get_key(name));
+            let value = match (known.and_then(|known| known.as_dict()), value.as_dict()) {
+                (Some(known), Some(more)) if world.settings.merge_hashes => {
+                    understudy_filters::combine(known, more, true).into()
+                }
+                _ => value.clone(),
+            };
+            changed |= known != Some(&value);
+            inventory.set_host_variable(&self.host, name.clone(), value, None);
+        }
+        for group in &self.groups {
+            inventory.group_mut(group);
+            for parent in &self.parents {
+                changed |= inventory.add_child(parent, group)?;
+            }
+            changed |= inventory.add_host(&self.host, group, None);
+        }
+        inventory.reconcile_host(&self.host);
+        Ok(changed)
+    }
+}

@@ -1,0 +1,229 @@
+//! Hosts, groups and their own variables.
+
+mod addition;
+mod constructed;
+mod ini;
+mod names;
+pub(crate) mod pattern;
+mod script;
+pub(crate) mod sources;
+mod yaml;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use indexmap::{IndexMap, IndexSet};
+use understudy_compat::{Dict, Text, Value};
+
+pub(crate) use addition::Addition;
+pub(crate) use names::{safe_group_name, split_port};
+
+use crate::error::{Error, Place, Result};
+use crate::vars::Layer;
+
+const LOCAL_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+
+#[derive(Default)]
+pub(crate) struct Host {
+    groups: IndexSet<Text>,
+    pub variables: Arc<Layer>,
+    /// The file that first named it.
+    pub source: Option<Arc<Path>>,
+}
+
+pub(crate) struct Group {
+    pub hosts: IndexSet<Text>,
+    pub children: IndexSet<Text>,
+    parents: IndexSet<Text>,
+    pub variables: Arc<Layer>,
+    priority: i64,
+}
+
+pub(crate) struct Inventory {
+    pub hosts: IndexMap<Text, Host>,
+    pub groups: IndexMap<Text, Group>,
+    /// The name under which the controller was first asked for, when no host of the inventory stands for it.
+    implicit_local: OnceLock<Text>,
+    derived: Derived,
+}
+
+/// What follows from the hosts and groups, worked out on first use after each change.
+#[derive(Default)]
+struct Derived {
+    members: OnceLock<Value>,
+    depths: OnceLock<HashMap<Text, usize>>,
+}
+
+impl Default for Inventory {
+    fn default() -> Inventory {
+        let mut inventory = Inventory {
+            hosts: IndexMap::new(),
+            groups: IndexMap::new(),
+            implicit_local: OnceLock::new(),
+            derived: Derived::default(),
+        };
+        inventory.group_mut("all");
+        inventory.link("all", "ungrouped");
+        inventory
+    }
+}
+
+impl Inventory {
+    /// The group of that name, made if it is new.
+    pub fn group_mut(&mut self, name: &str) -> &mut Group {
+        self.derived = Derived::default();
+        self.groups.entry(name.into()).or_insert_with(|| Group {
+            hosts: IndexSet::new(),
+            children: IndexSet::new(),
+            parents: IndexSet::new(),
+            variables: Arc::default(),
+            priority: 1,
+        })
+    }
+
+    /// Puts a host, which may be new, in a group. Returns whether it was not there yet.
+    pub fn add_host(&mut self, name: &str, group: &str, source: Option<&Arc<Path>>) -> bool {
+        let entry = self.hosts.entry(name.into());
+        let name = entry.key().clone();
+        let host = entry.or_insert_with(|| Host { source: source.cloned(), ..Host::default() });
+        let is_new = host.groups.insert(group.into());
+        self.group_mut(group).hosts.insert(name);
+        is_new
+    }
+
+    /// Makes `child` a child of `parent`. Returns whether it was not one yet.
+    pub fn add_child(&mut self, parent: &str, child: &str) -> Result<bool> {
+        if parent == child || self.ancestry([parent]).contains(child) || child == "all" {
+            let message = format!("Adding group '{child}' as child to '{parent}' creates a recursive dependency loop.");
+            return Err(Error::other(message));
+        }
+        Ok(self.link(parent, child))
+    }
+
+    fn link(&mut self, parent: &str, child: &str) -> bool {
+        self.group_mut(parent);
+        self.group_mut(child).parents.insert(parent.into());
+        self.group_mut(parent).children.insert(child.into())
+    }
+
+    pub fn set_host_variable(&mut self, host: &str, name: Value, value: Value, place: Option<Place>) {
+        if let Some(host) = self.hosts.get_mut(host) {
+            Arc::make_mut(&mut host.variables).set(name, value, place);
+        }
+    }
+
+    pub fn set_group_variable(&mut self, group: &str, name: Value, value: Value, place: Option<Place>) {
+        let group = self.group_mut(group);
+        match value.to_string().trim().parse() {
+            Ok(priority) if name.as_str() == Some("ansible_group_priority") => group.priority = priority,
+            _ => Arc::make_mut(&mut group.variables).set(name, value, place),
+        }
+    }
+
+    /// Puts groups with no parent under `all`, and keeps `ungrouped` to the hosts that have no group.
+    pub fn reconcile(&mut self) {
+        self.adopt_orphan_groups();
+        let is_grouped = |host: &Host| host.groups.iter().any(|group| !matches!(&**group, "all" | "ungrouped"));
+        let mut ungrouped = std::mem::take(&mut self.group_mut("ungrouped").hosts);
+        ungrouped.retain(|name| self.hosts.get(name).is_some_and(|host| !is_grouped(host)));
+        for (name, host) in &mut self.hosts {
+            if is_grouped(host) {
+                host.groups.shift_remove("ungrouped");
+            } else {
+                host.groups.insert("ungrouped".into());
+                ungrouped.insert(name.clone());
+            }
+        }
+        self.group_mut("ungrouped").hosts = ungrouped;
+    }
+
+    /// [`Inventory::reconcile`] after a change to one host, at a cost that does not grow with the others.
+    pub fn reconcile_host(&mut self, name: &str) {
+        self.adopt_orphan_groups();
+        let Some(host) = self.hosts.get_mut(name) else { return };
+        if host.groups.iter().all(|group| matches!(&**group, "all" | "ungrouped")) {
+            self.add_host(name, "ungrouped", None);
+        } else if host.groups.shift_remove("ungrouped") {
+            self.group_mut("ungrouped").hosts.shift_remove(name);
+        }
+    }
+
+    fn adopt_orphan_groups(&mut self) {
+        let orphans = self.groups.iter().filter(|(name, group)| group.parents.is_empty() && &***name != "all");
+        for name in orphans.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+            self.link("all", &name);
+        }
+    }
+
+    /// The inventory's name for a host. The controller has one even when the inventory does not list it.
+    pub fn find_host(&self, name: &str) -> Option<&Text> {
+        if let Some((known, _)) = self.hosts.get_key_value(name) {
+            return Some(known);
+        }
+        let listed = || LOCAL_NAMES.iter().filter_map(|name| self.hosts.get_full(*name)).min_by_key(|(at, ..)| *at);
+        LOCAL_NAMES.contains(&name).then(|| match listed() {
+            Some((_, known, _)) => known,
+            None => self.implicit_local.get_or_init(|| name.into()),
+        })
+    }
+
+    pub fn is_implicit_local(&self, name: &str) -> bool {
+        LOCAL_NAMES.contains(&name) && !self.hosts.contains_key(name)
+    }
+
+    /// The hosts of a group and of its descendants, nearest first.
+    pub fn members(&self, group: &str) -> IndexSet<Text> {
+        let groups = self.walk([group], |group| &group.children);
+        groups.iter().filter_map(|name| self.groups.get(*name)).flat_map(|group| &group.hosts).cloned().collect()
+    }
+
+    /// The variable `groups`.
+    pub fn all_members(&self) -> Value {
+        let build = || {
+            let members = |name: &Text| self.members(name).into_iter().collect::<Value>();
+            Value::from(self.groups.keys().map(|name| (name, members(name))).collect::<Dict>())
+        };
+        self.derived.members.get_or_init(build).clone()
+    }
+
+    /// The groups that a host is in, directly or not, but for `all`: the one whose variables are weakest first.
+    pub fn groups_of(&self, host: &str) -> Vec<(&Text, &Group)> {
+        let direct = self.hosts.get(host).into_iter().flat_map(|host| &host.groups).map(Text::as_str);
+        let names = self.ancestry(direct).into_iter().filter(|name| *name != "all");
+        let mut groups: Vec<_> = names.filter_map(|name| self.groups.get_key_value(name)).collect();
+        let depths = self.derived.depths.get_or_init(|| self.depths());
+        groups.sort_by_key(|(name, group)| (depths.get(*name), group.priority, *name));
+        groups
+    }
+
+    fn ancestry<'a>(&'a self, groups: impl IntoIterator<Item = &'a str>) -> IndexSet<&'a str> {
+        self.walk(groups, |group| &group.parents)
+    }
+
+    /// Breadth first, from and with `start`.
+    fn walk<'a>(
+        &'a self,
+        start: impl IntoIterator<Item = &'a str>,
+        next: impl Fn(&'a Group) -> &'a IndexSet<Text>,
+    ) -> IndexSet<&'a str> {
+        let mut seen: IndexSet<_> = start.into_iter().collect();
+        let mut visited = 0;
+        while let Some(name) = seen.get_index(visited).copied() {
+            seen.extend(self.groups.get(name).into_iter().flat_map(&next).map(Text::as_str));
+            visited += 1;
+        }
+        seen
+    }
+
+    /// The longest way from `all` to each group.
+    fn depths(&self) -> HashMap<Text, usize> {
+        let mut depths = HashMap::new();
+        let mut level: IndexSet<&Text> = self.groups.keys().take(1).collect();
+        for depth in 0..self.groups.len() {
+            depths.extend(level.iter().map(|name| ((*name).clone(), depth)));
+            level = level.iter().filter_map(|name| self.groups.get(*name)).flat_map(|group| &group.children).collect();
+        }
+        depths
+    }
+}

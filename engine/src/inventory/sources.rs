@@ -1,0 +1,158 @@
+//! Reading each inventory source with the reader that fits it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Inventory, constructed, ini, names, script, yaml};
+use crate::config::{Config, Setting, absolute};
+use crate::error::{Error, Result};
+use crate::files::search::{YAML_EXTENSIONS, is_executable, sorted_entries};
+use crate::settings::setting;
+use crate::world::World;
+
+const DEFAULT_SOURCE: Setting = setting!("inventory", "ANSIBLE_INVENTORY", "/etc/ansible/hosts");
+const IGNORED_ENDINGS: Setting = Setting {
+    ini: &[("defaults", "inventory_ignore_extensions"), ("inventory", "ignore_extensions")],
+    env: &["ANSIBLE_INVENTORY_IGNORE"],
+    default: ".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.orig,.ini,.cfg,.retry",
+};
+const IGNORED_PATTERNS: Setting = Setting {
+    ini: &[("defaults", "inventory_ignore_patterns"), ("inventory", "ignore_patterns")],
+    env: &["ANSIBLE_INVENTORY_IGNORE_REGEX"],
+    default: "",
+};
+const ENABLED: Setting =
+    setting!("inventory", "enable_plugins", "ANSIBLE_INVENTORY_ENABLED", "host_list,script,auto,yaml,ini,toml");
+
+/// The sources of a run: absolute paths, and host lists as they were given.
+pub(crate) fn resolve(config: &Config, given: &[String]) -> Vec<String> {
+    if given.is_empty() {
+        return config.paths_split_at(&DEFAULT_SOURCE, ',').iter().map(|path| path.display().to_string()).collect();
+    }
+    let resolve = |source: &String| match absolute(source, None) {
+        path if source.contains(',') && !path.exists() => source.clone(),
+        path => path.display().to_string(),
+    };
+    given.iter().map(resolve).collect()
+}
+
+/// Replaces the world's inventory with what its sources say now.
+pub(crate) fn load(world: &World) -> Result<()> {
+    *world.inventory_mut() = Inventory::default();
+    let mut any_parsed = false;
+    for source in &world.inventory_sources {
+        any_parsed |= read_source(world, source)?;
+    }
+    world.inventory_mut().reconcile();
+    if !any_parsed {
+        let config = &world.config;
+        if config.switch(&setting!("inventory", "unparsed_is_failed", "ANSIBLE_INVENTORY_UNPARSED_FAILED", "no")) {
+            return Err(Error::other("No inventory was parsed, please check your configuration and options."));
+        }
+        let warning = setting!("inventory", "inventory_unparsed_warning", "ANSIBLE_INVENTORY_UNPARSED_WARNING", "yes");
+        if config.switch(&warning) {
+            world.events.warn("No inventory was parsed, only implicit localhost is available");
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether the source could be read. One that cannot is only a warning, unless a setting says otherwise.
+fn read_source(world: &World, source: &str) -> Result<bool> {
+    let path = Path::new(source);
+    let outcome = if path.is_dir() {
+        let mut any_parsed = false;
+        for entry in sorted_entries(path).iter().filter(|entry| !is_ignored(&world.config, entry)) {
+            any_parsed |= read_source(world, &entry.to_string_lossy())?;
+        }
+        if any_parsed { Ok(()) } else { Err(None) }
+    } else if path.exists() {
+        read_file(world, &path.into()).map_err(Some)
+    } else if source.contains(',') {
+        read_host_list(world, source).map_err(Some)
+    } else if source == DEFAULT_SOURCE.default {
+        return Ok(false);
+    } else {
+        Err(None)
+    };
+    let Err(problem) = outcome else { return Ok(true) };
+    if let Some(problem) = problem {
+        world.events.warn(format!("Failed to parse {source}: {problem}"));
+    }
+    let must_parse = setting!("inventory", "any_unparsed_is_failed", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "no");
+    if world.config.switch(&must_parse) {
+        return Err(Error::other(format!("Completely failed to parse inventory source {source}")));
+    }
+    world.events.warn(format!("Unable to parse {source} as an inventory source"));
+    Ok(false)
+}
+
+fn is_ignored(config: &Config, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let matches =
+        |pattern: &String| understudy_compat::pattern::Pattern::new(pattern).is_ok_and(|found| found.is_match(&name));
+    name.starts_with('.')
+        || matches!(&*name, "host_vars" | "group_vars" | "vars_plugins")
+        || config.list(&IGNORED_ENDINGS).iter().any(|ending| name.ends_with(ending))
+        || config.list(&IGNORED_PATTERNS).iter().any(matches)
+}
+
+fn is_enabled(config: &Config, plugin: &str) -> bool {
+    config.list(&ENABLED).iter().any(|name| name.trim_start_matches("ansible.builtin.") == plugin)
+}
+
+fn read_host_list(world: &World, list: &str) -> Result<()> {
+    let takes_ranges = is_enabled(&world.config, "advanced_host_list");
+    let mut inventory = world.inventory_mut();
+    for address in list.split(',').map(str::trim).filter(|address| !address.is_empty()) {
+        let (name, port) = names::split_port(address);
+        for host in if takes_ranges { names::expand(name).map_err(Error::other)? } else { vec![name.into()] } {
+            inventory.add_host(&host, "ungrouped", None);
+            if let Some(port) = port {
+                inventory.set_host_variable(&host, "ansible_port".into(), port.into(), None);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Tries the readers in Ansible's order. The error is that of the reader that fitted the file best.
+fn read_file(world: &World, file: &Arc<Path>) -> Result<()> {
+    let enabled = |plugin| is_enabled(&world.config, plugin);
+    let mut likeliest = None;
+    if enabled("script") && is_executable(file) {
+        match script::run(world, file) {
+            Ok(()) => return Ok(()),
+            Err(error) => {
+                likeliest = Some(error).filter(|_| world.files.read(file).is_ok_and(|start| start.starts_with(b"#!")))
+            }
+        }
+    }
+    let text = world.files.read_text(file)?;
+    let has_yaml_name = file.extension().is_some_and(|end| YAML_EXTENSIONS.iter().any(|known| end == *known));
+    if has_yaml_name || file.extension().is_none() {
+        match world.files.parse(&text, file) {
+            Ok(document) if document.get("plugin").is_some() => return read_with_plugin(world, &document),
+            Ok(document) if enabled("yaml") && document.entries().is_some() => {
+                match yaml::parse(&mut world.inventory_mut(), &document, &world.events) {
+                    Ok(()) => return Ok(()),
+                    Err(error) => likeliest = likeliest.or(Some(error)),
+                }
+            }
+            Err(error) if has_yaml_name => likeliest = likeliest.or(Some(error)),
+            _ => {}
+        }
+    }
+    if !enabled("ini") {
+        return Err(likeliest.unwrap_or_else(|| Error::other("no enabled inventory plugin reads this file")));
+    }
+    ini::parse(&mut world.inventory_mut(), &text, file).map_err(|error| likeliest.unwrap_or(error))
+}
+
+fn read_with_plugin(world: &World, document: &crate::files::Spanned) -> Result<()> {
+    let plugin = document.get("plugin").map(|name| name.value().to_string()).unwrap_or_default();
+    match plugin.trim_start_matches("ansible.builtin.") {
+        "constructed" => constructed::apply(world, document),
+        _ => Err(document.error(format!("the inventory plugin '{plugin}' was not found"))),
+    }
+}

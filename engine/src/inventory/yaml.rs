@@ -1,0 +1,74 @@
+//! YAML inventories.
+
+use super::{Inventory, names};
+use crate::error::Result;
+use crate::event::Events;
+use crate::files::Spanned;
+
+pub(super) fn parse(inventory: &mut Inventory, document: &Spanned, events: &Events) -> Result<()> {
+    let groups = document.entries().ok_or_else(|| document.error("a YAML inventory must be a mapping of groups"))?;
+    for (name, definition) in groups {
+        group(inventory, &name.value().to_string(), &definition, events)?;
+    }
+    Ok(())
+}
+
+fn group(inventory: &mut Inventory, name: &str, definition: &Spanned, events: &Events) -> Result<()> {
+    if definition.entries().is_none() && !definition.is_null() {
+        events.warn(format!("Skipping '{name}' as this is not a valid group definition"));
+        return Ok(());
+    }
+    inventory.group_mut(name);
+    for (key, section) in definition.entries().into_iter().flatten() {
+        let key = key.value().to_string();
+        if !matches!(&*key, "vars" | "children" | "hosts") {
+            let valid = "only \"vars\", \"children\" and \"hosts\" are valid";
+            events.warn(format!("Skipping unexpected key ({key}) in group ({name}), {valid}"));
+            continue;
+        }
+        for (entry, value) in section_entries(&section, &key, name)? {
+            match &*key {
+                "vars" => inventory.set_group_variable(name, entry.value(), value.value(), Some(entry.place())),
+                "hosts" => hosts(inventory, name, &entry, &value)?,
+                _ => {
+                    let child = entry.value().to_string();
+                    group(inventory, &child, &value, events)?;
+                    inventory.add_child(name, &child).map_err(|error| error.at(&entry.place()))?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A lone name stands for a mapping with that one key.
+fn section_entries(section: &Spanned, key: &str, group: &str) -> Result<Vec<(Spanned, Spanned)>> {
+    match section.entries() {
+        Some(entries) => Ok(entries.collect()),
+        None if section.is_null() => Ok(Vec::new()),
+        None if section.as_str().is_some() => {
+            Ok(vec![(section.clone(), Spanned::from_value(&<_>::default(), &section.place()))])
+        }
+        None => Err(section.error(format!("Invalid \"{key}\" entry for \"{group}\" group, requires a dictionary"))),
+    }
+}
+
+fn hosts(inventory: &mut Inventory, group: &str, address: &Spanned, variables: &Spanned) -> Result<()> {
+    let not_text =
+        || address.error(format!("Host pattern {} must be a string. Enclose it in quotes.", address.value()));
+    let (pattern, port) = names::split_port(address.as_str().ok_or_else(not_text)?);
+    if variables.entries().is_none() && variables.value().is_truthy() {
+        return Err(variables.error(format!("the variables of the host {pattern} must be a mapping")));
+    }
+    for host in names::expand(pattern).map_err(|problem| address.error(problem))? {
+        let port = port.filter(|_| !inventory.hosts.contains_key(&*host));
+        inventory.add_host(&host, group, Some(&address.file));
+        if let Some(port) = port {
+            inventory.set_host_variable(&host, "ansible_port".into(), port.into(), Some(address.place()));
+        }
+        for (name, value) in variables.entries().into_iter().flatten() {
+            inventory.set_host_variable(&host, name.value(), value.value(), Some(name.place()));
+        }
+    }
+    Ok(())
+}

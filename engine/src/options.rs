@@ -1,0 +1,102 @@
+//! What the command line says about a run.
+
+use std::path::PathBuf;
+
+use crate::config::Config;
+use crate::connection::ConnectionOptions;
+use crate::error::Result;
+use crate::files::read_password_file;
+use crate::prompt::ask_secret;
+use crate::settings::setting;
+
+/// Where a vault password comes from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum VaultSource {
+    /// `[LABEL@]SOURCE`, where the source is a file, a script or the word `prompt`.
+    Id(String),
+    /// A file or a script.
+    PasswordFile(PathBuf),
+    /// The terminal.
+    Prompt,
+}
+
+/// The options of a run. Each overrides the configuration; start from [`Options::default`].
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Inventory files, folders, scripts and host lists.
+    pub inventory: Vec<String>,
+    /// A pattern that every play's hosts must also match.
+    pub limit: Option<String>,
+    /// Each as given to `-e`: `key=value` words, YAML, JSON or `@file`.
+    pub extra_vars: Vec<String>,
+    /// Run only tasks with one of these tags.
+    pub tags: Vec<String>,
+    /// Skip tasks with one of these tags.
+    pub skip_tags: Vec<String>,
+    /// Change nothing, and report what would change.
+    pub check: bool,
+    /// Show how files change.
+    pub diff: bool,
+    /// How many hosts are worked on at once.
+    pub forks: Option<usize>,
+    /// The number of `-v`.
+    pub verbosity: u8,
+    /// Run notified handlers on hosts that failed, too.
+    pub force_handlers: bool,
+    /// Forget cached facts first.
+    pub flush_cache: bool,
+    /// Skip every task before the first with this name.
+    pub start_at_task: Option<String>,
+    /// Ask before each task.
+    pub step: bool,
+    /// More folders of modules.
+    pub module_paths: Vec<PathBuf>,
+    /// The folder that stands for the playbook's, for commands that have none.
+    pub playbook_dir: Option<PathBuf>,
+    /// Vault passwords, in the order in which they are tried.
+    pub vault: Vec<VaultSource>,
+    /// How hosts are reached.
+    pub connection: ConnectionOptions,
+    /// Where the passwords for that come from.
+    pub passwords: Passwords,
+}
+
+/// Where the passwords for logging in and for `become` come from.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Passwords {
+    /// Ask for the one to log in with.
+    pub ask_login: bool,
+    /// Read it from this file or script.
+    pub login_file: Option<PathBuf>,
+    /// Ask for the one to `become` with.
+    pub ask_become: bool,
+    /// Read it from this file or script.
+    pub become_file: Option<PathBuf>,
+}
+
+impl Options {
+    /// The connection's options, with the passwords asked for or read.
+    pub(crate) fn connection_with_passwords(&self, config: &Config) -> Result<ConnectionOptions> {
+        let (given, mut connection) = (&self.passwords, self.connection.clone());
+        let login_file = setting!("connection_password_file", "ANSIBLE_CONNECTION_PASSWORD_FILE", "");
+        let become_file = setting!("become_password_file", "ANSIBLE_BECOME_PASSWORD_FILE", "");
+        let asks_become = setting!("privilege_escalation", "become_ask_pass", "ANSIBLE_BECOME_ASK_PASS", "no");
+        let asks_login = given.ask_login || config.switch(&setting!("ask_pass", "ANSIBLE_ASK_PASS", "no"));
+        if asks_login {
+            connection.password = Some(ask_secret("SSH password: ")?);
+        } else if let Some(file) = given.login_file.clone().or_else(|| config.path(&login_file)) {
+            connection.password = Some(read_password_file(&file)?);
+        }
+        if given.ask_become || config.switch(&asks_become) {
+            let question = if asks_login { "BECOME password[defaults to SSH password]: " } else { "BECOME password: " };
+            let answer = Some(ask_secret(question)?).filter(|answer| !answer.is_empty());
+            connection.become_password = answer.or(connection.password.clone().filter(|_| asks_login));
+        } else if let Some(file) = given.become_file.clone().or_else(|| config.path(&become_file)) {
+            connection.become_password = Some(read_password_file(&file)?);
+        }
+        Ok(connection)
+    }
+}

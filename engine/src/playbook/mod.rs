@@ -1,0 +1,63 @@
+//! From files to typed plays, with every import and role in place.
+
+mod arguments;
+mod context;
+mod include;
+pub(crate) mod keywords;
+mod loader;
+mod play;
+mod role;
+mod role_files;
+pub(crate) mod tags;
+mod task;
+
+use std::sync::Arc;
+
+pub(crate) use arguments::FREE_FORM;
+pub(crate) use context::{Condition, Context};
+pub(crate) use include::{Inclusion, RoleRequest};
+pub(crate) use keywords::Inherited;
+pub(crate) use loader::Loader;
+pub(crate) use play::{Play, Playbook};
+pub(crate) use role::{Role, RoleUse};
+pub(crate) use role_files::RoleLibrary;
+pub(crate) use task::{Loop, Meta, Task, Work};
+
+/// One entry of a list of tasks.
+#[derive(Clone)]
+pub(crate) enum Step {
+    Task(Arc<Task>),
+    Block(Arc<Block>),
+    /// A role's own tasks. Those of its dependencies come before it.
+    Role(Arc<Role>, Arc<[Step]>),
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub body: Vec<Step>,
+    pub rescue: Vec<Step>,
+    pub always: Vec<Step>,
+}
+
+/// The handlers of one file or play. A later group hides an earlier one's handler of the same name.
+pub(crate) type HandlerGroup = Arc<[Arc<Task>]>;
+
+impl Step {
+    /// Steps that stand or fall together, as those of an imported file do.
+    pub fn group(body: Vec<Step>) -> Step {
+        Step::Block(Arc::new(Block { body, ..Block::default() }))
+    }
+
+    /// The tasks that run when nothing fails, `always` sections included or not.
+    pub fn tasks(steps: &[Step], with_always: bool) -> Vec<Arc<Task>> {
+        let tasks_of = |step: &Step| match step {
+            Step::Task(task) => vec![task.clone()],
+            Step::Role(_, steps) => Step::tasks(steps, with_always),
+            Step::Block(block) => {
+                let always = if with_always { &block.always[..] } else { &[] };
+                [Step::tasks(&block.body, with_always), Step::tasks(always, with_always)].concat()
+            }
+        };
+        steps.iter().flat_map(tasks_of).collect()
+    }
+}

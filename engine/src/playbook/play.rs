@@ -1,0 +1,232 @@
+//! Playbooks, their imports, and their plays.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use understudy_compat::split::parse_kv;
+use understudy_compat::{Dict, Value, dict};
+
+use super::arguments::{FREE_FORM, unqualified};
+use super::context::variables_of;
+use super::role::validation_task;
+use super::{Condition, Context, HandlerGroup, Inherited, Loader, Step, keywords};
+use crate::error::{Error, Result};
+use crate::files::{Spanned, search};
+use crate::vars::{Layer, Layers, PlayScope};
+use crate::world::World;
+
+pub(crate) struct Playbook {
+    pub plays: Vec<Play>,
+}
+
+pub(crate) struct Play {
+    /// The play as it was written, for the keywords that are templated when it starts.
+    pub source: Spanned,
+    pub scope: PlayScope,
+    pub tags: Vec<Value>,
+    pub gather_facts: Vec<Step>,
+    /// `pre_tasks`, then `roles` and `tasks`, then `post_tasks`. Handlers run after each.
+    pub sections: [Vec<Step>; 3],
+    pub handlers: Vec<HandlerGroup>,
+}
+
+/// What the `import_playbook` entries above a play pass down to it.
+#[derive(Clone, Default)]
+struct Imported {
+    context: Context,
+    conditions: Vec<Condition>,
+    /// They win over the play's own, and the outermost import's over the others.
+    variables: Layers,
+}
+
+impl Playbook {
+    /// `collection` is the one that holds the playbook, if any.
+    pub fn load(world: &World, file: &Path, collection: Option<String>) -> Result<Playbook> {
+        let mut imported = Imported::default();
+        imported.context.collections.extend(collection);
+        Ok(Playbook { plays: plays_of_file(world, file, &imported)? })
+    }
+
+    /// A playbook that no file holds.
+    pub fn from_document(world: &World, document: &Spanned, folder: &Arc<Path>) -> Result<Playbook> {
+        Ok(Playbook { plays: plays(world, document, folder, &Imported::default())? })
+    }
+}
+
+fn plays_of_file(world: &World, file: &Path, imported: &Imported) -> Result<Vec<Play>> {
+    let document = world.files.document(file)?;
+    let folder: Arc<Path> = file.parent().unwrap_or(file).into();
+    world.catalog.add_content_folder(&folder);
+    if !document.value().is_truthy() {
+        return Err(document.error(format!("Empty playbook, nothing to do: {}", file.display())));
+    }
+    plays(world, &document, &folder, imported)
+}
+
+fn plays(world: &World, document: &Spanned, folder: &Arc<Path>, imported: &Imported) -> Result<Vec<Play>> {
+    let mut plays = Vec::new();
+    for entry in document.list_of("A playbook", "plays")? {
+        let not_mapping = || entry.error("playbook entries must be either valid plays or 'import_playbook' statements");
+        let is_import = |key: &Spanned| matches!(key.as_str().map(unqualified), Some("import_playbook" | "include"));
+        match entry.entries().ok_or_else(not_mapping)?.find(|(key, _)| is_import(key)) {
+            Some((key, target)) => {
+                keywords::PLAYBOOK_IMPORT.check(&entry, |name| Some(name) == key.as_str())?;
+                plays.extend(
+                    import(world, &entry, &target, folder, imported).map_err(|error| error.at(&target.place()))?,
+                );
+            }
+            None => plays.push(Play::load(world, &entry, folder, imported)?),
+        }
+    }
+    Ok(plays)
+}
+
+fn import(world: &World, entry: &Spanned, target: &Spanned, folder: &Arc<Path>, outer: &Imported) -> Result<Vec<Play>> {
+    let line = target.as_str().filter(|line| !line.trim().is_empty());
+    let line = line.ok_or_else(|| target.error("playbook import parameter must be a string indicating a file path"))?;
+    // Old playbooks give variables and tags as `key=value` after the file's name.
+    let mut inline = parse_kv(line, false).map_err(|error| target.error(error))?;
+    let name = inline.remove(FREE_FORM).unwrap_or_else(|| line.into());
+    let mut inner = outer.clone();
+    inner.context = outer.context.deeper(&entry.place())?;
+    inner.context.tags = outer.context.enter(entry, "import_playbook")?.tags;
+    inner.context.tags.extend(
+        inline.remove("tags").iter().flat_map(|tags| tags.to_string().split(',').map(Value::from).collect::<Vec<_>>()),
+    );
+    inner.conditions.extend(entry.get("when").iter().flat_map(|when| Condition::list(when, "import_playbook")));
+    inner.variables.splice(0..0, variables_of(entry)?.into_iter().chain([Arc::new(Layer::from(inline))]));
+    let mut scope = PlayScope::new(folder.clone());
+    scope.variables = inner.variables.clone();
+    let name = Loader::new(world, scope).early(&name, &inner.context, &target.place())?.to_string();
+    let file = match world.catalog.collection_playbook(&name) {
+        Some((file, collection)) => {
+            inner.context.collections = vec![collection];
+            file
+        }
+        None => search::resolve(&name, folder),
+    };
+    plays_of_file(world, &file, &inner)
+}
+
+impl Play {
+    fn load(world: &World, source: &Spanned, folder: &Arc<Path>, imported: &Imported) -> Result<Play> {
+        keywords::PLAY.check(source, |_| false)?;
+        check_hosts(source)?;
+        check_prompts(source)?;
+        if source.get("user").is_some() && source.get("remote_user").is_some() {
+            return Err(source.error("both 'user' and 'remote_user' are set for this play. The use of 'user' is deprecated, and should be removed"));
+        }
+        let mut scope = PlayScope::new(folder.clone());
+        scope.variables = variables_of(source)?.into_iter().chain(imported.variables.iter().cloned()).collect();
+        if let Some(given) = source.get("vars_files").filter(|given| !given.is_null()) {
+            scope.variable_files = given.items().map_or_else(|| vec![given.clone()], Iterator::collect);
+        }
+        let mut for_handlers = imported.context.enter(source, "play")?;
+        if source.get("collections").is_some() {
+            for_handlers.collections.splice(0..0, imported.context.collections.iter().cloned());
+        }
+        let mut context = for_handlers.clone();
+        context.conditions = imported.conditions.clone();
+        let mut loader = Loader::new(world, scope);
+        loader.check_module_defaults(source, &context)?;
+
+        // This is Ansible's order of loading, which decides whose variables and handlers win.
+        let entries = source
+            .get("roles")
+            .map(|roles| roles.list_of("A malformed role declaration was encountered: roles", "roles"));
+        let roles: Vec<_> = entries
+            .transpose()?
+            .iter()
+            .flatten()
+            .map(|entry| loader.listed_role(entry, &context))
+            .collect::<Result<_>>()?;
+        let mut main = Vec::new();
+        for role in &roles {
+            main.extend(loader.role_steps(role, &context)?);
+        }
+        if let Some(handlers) = source.get("handlers") {
+            let group = loader.handler_group(&handlers, &for_handlers)?;
+            loader.handlers.push(group);
+        }
+        let gather_facts = loader.steps(&gathering_task(source, &context), &never_once(&context))?;
+        let mut before = match argument_validation(world, source)? {
+            Some(validation) => loader.steps(&validation, &context)?,
+            None => Vec::new(),
+        };
+        let mut section = |name| source.get(name).map_or(Ok(Vec::new()), |tasks| loader.steps(&tasks, &context));
+        before.extend(section("pre_tasks")?);
+        let after = section("post_tasks")?;
+        main.extend(section("tasks")?);
+        Ok(Play {
+            source: source.clone(),
+            scope: loader.scope,
+            tags: context.tags,
+            gather_facts,
+            sections: [before, main, after],
+            handlers: loader.handlers,
+        })
+    }
+}
+
+fn never_once(context: &Context) -> Context {
+    let mut context = context.clone();
+    context.set(Inherited::RunOnce, false.into());
+    context
+}
+
+fn gathering_task(play: &Spanned, context: &Context) -> Spanned {
+    let options = ["gather_subset", "gather_timeout", "fact_path"];
+    let given = |option| Some((option, play.get(option).filter(|given| !given.is_null())?.value()));
+    let task = dict! {
+        "name" => "Gathering Facts",
+        "gather_facts" => options.into_iter().filter_map(given).collect::<Dict>(),
+        "tags" => Vec::from_iter(context.tags.is_empty().then_some("always")),
+    };
+    Spanned::from_value(&vec![task].into(), &play.place())
+}
+
+/// The task for `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook.
+fn argument_validation(world: &World, play: &Spanned) -> Result<Option<Spanned>> {
+    let Some(given) = play.get("validate_argspec").filter(|given| !given.is_null()) else { return Ok(None) };
+    let name = match given.value().to_switch() {
+        Some(false) => return Ok(None),
+        Some(true) => play.get("name").map(|name| name.value()).unwrap_or_default().to_string(),
+        None => given.value().to_string(),
+    };
+    let files = ["meta.yml", "meta.yaml"].map(|end| play.file.with_extension(end));
+    let document = world.files.document(files.iter().find(|file| file.exists()).unwrap_or(&files[0]));
+    let spec =
+        document.map_err(|error| error.at(&given.place()))?.get("argument_specs").and_then(|specs| specs.get(&name));
+    let spec = spec.ok_or_else(|| {
+        Error::other(format!("No argument spec named '{name}' in {}", files[0].display())).at(&given.place())
+    })?;
+    let about = dict! { "type" => "play", "name" => &name, "argument_spec_name" => &name, "path" => &*play.file };
+    Ok(Some(validation_task(&spec, &name, Dict::new(), about)))
+}
+
+fn check_hosts(play: &Spanned) -> Result<()> {
+    let hosts = play.get("hosts").ok_or_else(|| play.error("the field 'hosts' is required but was not set"))?;
+    match hosts.value() {
+        empty if !empty.is_truthy() => Err(hosts.error("Hosts list cannot be empty. Please check your playbook")),
+        Value::Str(_) => Ok(()),
+        Value::List(patterns) => match patterns.iter().find(|pattern| pattern.as_str().is_none()) {
+            Some(Value::None) => {
+                Err(hosts.error("Hosts list cannot contain values of 'None'. Please check your playbook"))
+            }
+            Some(other) => Err(hosts.error(format!("Hosts list contains an invalid host value: '{other}'"))),
+            None => Ok(()),
+        },
+        _ => Err(hosts.error("Hosts list must be a sequence or string. Please check your playbook.")),
+    }
+}
+
+fn check_prompts(play: &Spanned) -> Result<()> {
+    let Some(given) = play.get("vars_prompt").filter(|given| !given.is_null()) else { return Ok(()) };
+    for prompt in given.items().map_or_else(|| vec![given.clone()], Iterator::collect) {
+        if prompt.get("name").is_none() {
+            return Err(prompt.error("Invalid vars_prompt data structure, missing 'name' key"));
+        }
+        keywords::PROMPT.check(&prompt, |_| false)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,276 @@
+//! Roles: their dependencies, their variables, and their steps.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+use understudy_compat::{Dict, Text, Value, dict};
+
+use super::context::{one_or_many, variables_of};
+use super::role_files::{self, Choice, Content};
+use super::{Context, Loader, RoleRequest, Step, keywords};
+use crate::error::{Place, Result};
+use crate::files::Spanned;
+use crate::vars::{Layer, Layers};
+
+/// A role as one entry of `roles`, `dependencies` or an include asks for it.
+pub(crate) struct Role {
+    pub name: Text,
+    /// With its collection, if it is in one.
+    pub full_name: Text,
+    pub folder: Arc<Path>,
+    pub collection: Option<String>,
+    /// The same for two entries that count as one role, which runs once in a play.
+    pub identity: u64,
+    pub allows_duplicates: bool,
+    /// Its dependencies' defaults, then its own.
+    pub all_defaults: Layers,
+    /// Its dependencies' `vars` files, then its own.
+    pub exported_variables: Layers,
+    pub dependency_names: Vec<Text>,
+    content: Arc<Content>,
+    collections: Vec<String>,
+    entry: Entry,
+    dependencies: Vec<Arc<Role>>,
+}
+
+/// What the entry says besides the role's name.
+#[derive(Default)]
+struct Entry {
+    keywords: Option<Spanned>,
+    variables: Layers,
+    parameters: Arc<Layer>,
+    choice: Choice,
+    /// The options of an include or an import.
+    request: Option<RoleRequest>,
+}
+
+/// A role in its place: behind the roles that depend on it or include it.
+pub(crate) struct RoleUse {
+    pub role: Arc<Role>,
+    /// Outermost first, and ending with `role`.
+    pub chain: Vec<Arc<Role>>,
+    pub defaults: Layers,
+    pub variables: Layers,
+    pub parameters: Layers,
+}
+
+impl Role {
+    /// Lays `more` over `layers`. A layer that is there already moves up, so that the list stays short.
+    pub fn stack(layers: &mut Layers, more: &[Arc<Layer>]) {
+        for layer in more.iter().filter(|layer| !layer.values().is_empty()) {
+            layers.retain(|known| !Arc::ptr_eq(known, layer));
+            layers.push(layer.clone());
+        }
+    }
+}
+
+impl RoleUse {
+    fn new(role: &Arc<Role>, outer: Option<&RoleUse>) -> RoleUse {
+        let chain: Vec<_> = outer.into_iter().flat_map(|outer| &outer.chain).chain([role]).cloned().collect();
+        let (mut defaults, mut variables, mut parameters) = (role.all_defaults.clone(), Layers::new(), Layers::new());
+        for link in &chain {
+            Role::stack(&mut defaults, &link.content.defaults);
+            Role::stack(&mut variables, &link.entry.variables);
+            Role::stack(&mut variables, &link.content.variables);
+            Role::stack(&mut parameters, std::slice::from_ref(&link.entry.parameters));
+        }
+        Role::stack(&mut variables, &role.exported_variables);
+        Role::stack(&mut variables, &role.entry.variables);
+        RoleUse { role: role.clone(), chain, defaults, variables, parameters }
+    }
+}
+
+impl Loader<'_> {
+    /// Loads an entry of a play's `roles`, and counts it as the play's.
+    pub(super) fn listed_role(&mut self, entry: &Spanned, outer: &Context) -> Result<Arc<Role>> {
+        let role = self.role_of_entry(entry, None, outer)?;
+        self.scope.add_role(&role, self.world.settings.private_role_vars != Some(true));
+        Ok(role)
+    }
+
+    pub(super) fn included_role(
+        &mut self,
+        request: &RoleRequest,
+        variables: Layers,
+        outer: &Context,
+        is_static: bool,
+        place: &Place,
+    ) -> Result<Step> {
+        let choice = role_files::choice(&request.options);
+        let entry = Entry { variables, choice, request: Some(request.clone()), ..Entry::default() };
+        let role = self.role(&request.name, entry, None, outer).map_err(|error| error.at(place))?;
+        let is_public = request.switch("public").or(self.world.settings.private_role_vars.map(|private| !private));
+        self.scope.add_role(&role, is_public.unwrap_or(is_static));
+        self.roles.push((role.clone(), is_public.unwrap_or(is_static)));
+        let mut inner = outer.clone();
+        if let Some(parent) = &outer.role {
+            inner.include_parameters.push(parent.role.entry.parameters.clone());
+            inner.include_parameters.push(Arc::new(parent_variables(parent, outer).into()));
+        }
+        Ok(Step::group(self.role_steps(&role, &inner)?))
+    }
+
+    fn role_of_entry(&mut self, source: &Spanned, beside: Option<&Path>, outer: &Context) -> Result<Arc<Role>> {
+        let place = source.place();
+        let name = match source.entries() {
+            Some(_) => source.get("role").or(source.get("name")).or(source.get("src")).map(|name| name.value()),
+            None => Some(source.value()),
+        };
+        let name = name.filter(|name| matches!(name, Value::Str(_) | Value::Int(_)));
+        let name = name.ok_or_else(|| source.error("role definitions must contain a role name"))?;
+        let name = self.early(&name, outer, &place)?.to_string();
+        let mut parameters = Layer::default();
+        for (key, value) in source.entries().into_iter().flatten() {
+            if !key.as_str().is_some_and(|key| keywords::ROLE.contains(key)) {
+                parameters.set(key.value(), value.value(), Some(key.place()));
+            }
+        }
+        let entry = Entry {
+            keywords: Some(source.clone()),
+            variables: variables_of(source)?.into_iter().collect(),
+            parameters: Arc::new(parameters),
+            ..Entry::default()
+        };
+        self.role(&name, entry, beside, &outer.deeper(&place)?).map_err(|error| error.at(&place))
+    }
+
+    fn role(&mut self, name: &str, entry: Entry, beside: Option<&Path>, outer: &Context) -> Result<Arc<Role>> {
+        let location = role_files::locate(self.world, name, &self.scope.folder, beside, &outer.collections)?;
+        let content = self.world.roles.content(self.world, &location, &entry.choice)?;
+        let metadata = |key| content.metadata.as_ref().and_then(|metadata| metadata.get(key));
+        let listed = one_or_many(metadata("collections").map(|given| given.value()).unwrap_or_default());
+        let collections: Vec<_> =
+            location.collection.iter().cloned().chain(listed.iter().map(Value::to_string)).collect();
+        let mut dependencies = Vec::new();
+        if let Some(entries) = metadata("dependencies") {
+            let mut inside = outer.clone();
+            inside.collections = collections.clone();
+            for dependency in entries.list_of("Expected role dependencies to be a list: it", "roles")? {
+                dependencies.push(self.role_of_entry(&dependency, location.folder.parent(), &inside)?);
+            }
+        }
+        let (mut all_defaults, mut exported_variables) = (Layers::new(), Layers::new());
+        let mut dependency_names = indexmap::IndexSet::new();
+        for dependency in &dependencies {
+            Role::stack(&mut all_defaults, &dependency.all_defaults);
+            Role::stack(&mut exported_variables, &dependency.exported_variables);
+            dependency_names.extend(dependency.dependency_names.iter().chain([&dependency.full_name]).cloned());
+        }
+        Role::stack(&mut all_defaults, &content.defaults);
+        Role::stack(&mut exported_variables, &content.variables);
+        let allows_duplicates = match &entry.request {
+            Some(request) => request.switch("allow_duplicates").unwrap_or(true),
+            None => metadata("allow_duplicates").and_then(|given| given.value().to_switch()).unwrap_or(false),
+        };
+        let full_name =
+            location.collection.iter().map(String::as_str).chain([&*location.name]).collect::<Vec<_>>().join(".");
+        Ok(Arc::new(Role {
+            identity: entry.identity(&full_name, &location.folder),
+            name: location.name.into(),
+            full_name: full_name.into(),
+            folder: location.folder,
+            collection: location.collection,
+            allows_duplicates,
+            all_defaults,
+            exported_variables,
+            dependency_names: dependency_names.into_iter().collect(),
+            content,
+            collections,
+            entry,
+            dependencies,
+        }))
+    }
+
+    /// The steps of a role's dependencies, then its own. Their handlers join the play's.
+    pub(super) fn role_steps(&mut self, role: &Arc<Role>, outer: &Context) -> Result<Vec<Step>> {
+        let mut inner = match &role.entry.keywords {
+            Some(entry) => outer.enter(entry, "role")?,
+            None => outer.clone(),
+        };
+        inner.role = Some(Arc::new(RoleUse::new(role, outer.role.as_deref())));
+        inner.collections = role.collections.clone();
+        inner.task_folders.clear();
+        let mut steps = Vec::new();
+        for dependency in &role.dependencies {
+            steps.extend(self.role_steps(dependency, &inner)?);
+        }
+        let mut own = Vec::new();
+        if let Some(validation) = role.validation_task() {
+            own.extend(self.steps(&validation, &inner)?);
+        }
+        if let Some(tasks) = &role.content.tasks {
+            if tasks.items().is_none() {
+                return Err(tasks
+                    .error(format!("The tasks/main.yml file for role '{}' must contain a list of tasks", role.name)));
+            }
+            let mut in_file = inner.clone();
+            in_file.task_folders.extend(tasks.file.parent().map(Arc::from));
+            own.extend(self.steps(tasks, &in_file)?);
+        }
+        if let Some(handlers) = &role.content.handlers {
+            let group = self.handler_group(handlers, &inner)?;
+            self.handlers.push(group);
+        }
+        steps.push(Step::Role(role.clone(), own.into()));
+        Ok(steps)
+    }
+}
+
+impl Entry {
+    fn identity(&self, name: &str, folder: &Path) -> u64 {
+        let sorted = |values: &Dict| {
+            let mut entries: Vec<_> = values.iter().map(|(name, value)| (name.repr(), value.repr())).collect();
+            entries.sort();
+            entries
+        };
+        let keyword =
+            |name| self.keywords.as_ref().and_then(|entry| entry.get(name)).map(|given| one_or_many(given.value()));
+        let variables: Vec<_> = self.variables.iter().flat_map(|layer| sorted(layer.values())).collect();
+        let mut hasher = DefaultHasher::new();
+        (name, folder, sorted(self.parameters.values()), variables, &self.choice, self.request.is_some())
+            .hash(&mut hasher);
+        (keyword("when").unwrap_or_default(), keyword("tags").unwrap_or_default()).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+impl Role {
+    /// The task that checks the role's arguments against `meta/argument_specs.yml`.
+    fn validation_task(&self) -> Option<Spanned> {
+        if self.entry.request.as_ref().and_then(|request| request.switch("rolespec_validate")) == Some(false) {
+            return None;
+        }
+        let entry_point = self.entry.choice[0].as_deref().unwrap_or("main");
+        let spec = self.content.argument_specs.as_ref()?.get(entry_point).filter(|spec| spec.value().is_truthy())?;
+        let about = dict! { "type" => "role", "name" => &self.name, "argument_spec_name" => entry_point, "path" => &*self.folder };
+        Some(validation_task(&spec, entry_point, self.entry.parameters.values().clone(), about))
+    }
+}
+
+/// A list of one task, which checks variables against the `options` of `spec`.
+pub(super) fn validation_task(spec: &Spanned, name: &str, provided: Dict, about: Dict) -> Spanned {
+    let description = spec.get("short_description").map(|text| format!(" - {}", text.value())).unwrap_or_default();
+    let task = dict! {
+        "name" => format!("Validating arguments against arg spec '{name}'{description}"),
+        "tags" => vec!["always"],
+        "ansible.builtin.validate_argument_spec" => dict! {
+            "argument_spec" => spec.get("options").map_or_else(|| Dict::new().into(), |options| options.value()),
+            "provided_arguments" => provided,
+            "validate_args_context" => about,
+        },
+    };
+    Spanned::from_value(&vec![task].into(), &spec.place())
+}
+
+/// `ansible_parent_role_names` and its twin, for a role that `parent` includes.
+fn parent_variables(parent: &RoleUse, outer: &Context) -> Dict {
+    let nearest_first = |name: &str, nearest: Value| {
+        let further = outer.include_parameters.iter().rev().find_map(|layer| layer.values().get(name)?.as_list());
+        (Value::from(name), [nearest].iter().chain(further.unwrap_or_default()).collect::<Value>())
+    };
+    Dict::from_iter([
+        nearest_first("ansible_parent_role_names", (&parent.role.full_name).into()),
+        nearest_first("ansible_parent_role_paths", parent.role.folder.as_ref().into()),
+    ])
+}

@@ -1,0 +1,34 @@
+//! Questions to the person at the terminal.
+
+use std::io::{self, BufRead, IsTerminal, Write};
+
+use crate::error::{Error, Kind, Result};
+
+/// Whether there is anyone to ask.
+pub(crate) fn is_interactive() -> bool {
+    io::stdin().is_terminal()
+}
+
+/// Asks, and reads one line.
+pub(crate) fn ask(question: &str) -> Result<String> {
+    let mut answer = String::new();
+    write!(io::stdout(), "{question}")
+        .and_then(|()| io::stdout().flush())
+        .and_then(|()| io::stdin().lock().read_line(&mut answer))
+        .map_err(unanswered)?;
+    Ok(answer.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+/// Asks for a secret without showing what is typed. With no terminal, it is read from standard input.
+pub(crate) fn ask_secret(question: &str) -> Result<String> {
+    if is_interactive() {
+        return rpassword::prompt_password(question).map_err(unanswered);
+    }
+    writeln!(io::stderr(), "{question}").map_err(unanswered)?;
+    ask("")
+}
+
+fn unanswered(error: io::Error) -> Error {
+    let kind = if error.kind() == io::ErrorKind::Interrupted { Kind::Interrupted } else { Kind::Other };
+    Error::new(kind, format!("could not read the answer: {error}"))
+}

@@ -1,0 +1,57 @@
+//! What `--diff` shows.
+
+use similar::TextDiff;
+use understudy_compat::{Value, json};
+
+use super::{Colour, Screen};
+
+const CONTEXT_LINES: usize = 3;
+
+/// `diffs` is a module's `diff`: one, or a list.
+pub(super) fn show(screen: &mut Screen, diffs: &Value) {
+    let text: String = diffs.as_list().unwrap_or(std::slice::from_ref(diffs)).iter().map(render).collect();
+    for line in text.lines() {
+        let colour = match line.as_bytes().first() {
+            Some(b'+') => Colour::Ok,
+            Some(b'-') => Colour::Failed,
+            Some(b'@') => Colour::Skipped,
+            _ => Colour::Plain,
+        };
+        screen.line(colour, line);
+    }
+}
+
+fn render(diff: &Value) -> String {
+    let mut text = String::new();
+    for (side, name) in [("dst", "destination"), ("src", "source")] {
+        if diff.get(&format!("{side}_binary")).is_some() {
+            text += &format!("diff skipped: {name} file appears to be binary\n");
+        }
+        if let Some(limit) = diff.get(&format!("{side}_larger")) {
+            text += &format!("diff skipped: {name} file size is greater than {limit}\n");
+        }
+    }
+    if let Some((before, after)) = diff.get("before").map(content).zip(diff.get("after").map(content)) {
+        let header = |side: &str| {
+            diff.get(&format!("{side}_header")).map_or_else(|| side.to_owned(), |name| format!("{side}: {name}"))
+        };
+        let lines = TextDiff::from_lines(&before, &after);
+        let hunks =
+            lines.unified_diff().context_radius(CONTEXT_LINES).header(&header("before"), &header("after")).to_string();
+        if !hunks.is_empty() {
+            text += &(hunks + "\n");
+        }
+    }
+    text + &diff.get("prepared").map(Value::to_string).unwrap_or_default()
+}
+
+fn content(side: &Value) -> String {
+    match side {
+        Value::Dict(_) => {
+            json::dump(side, &json::Style { indent: Some(4), sort_keys: true, ascii: true, ..Default::default() })
+                + "\n"
+        }
+        Value::None => String::new(),
+        _ => side.to_string(),
+    }
+}

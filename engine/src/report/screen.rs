@@ -1,0 +1,125 @@
+//! Standard output and standard error, with colours, banners and the log file.
+
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::os::unix::fs::OpenOptionsExt;
+
+use crate::config::Config;
+use crate::host::Notice;
+use crate::settings::setting;
+
+const NARROWEST_BANNER: usize = 79;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Colour {
+    Plain,
+    Ok,
+    Changed,
+    Skipped,
+    Failed,
+    Unreachable,
+    Warning,
+    Verbose,
+    Faint,
+}
+
+pub(crate) struct Screen {
+    pub verbosity: u8,
+    has_colour: bool,
+    width: usize,
+    out: BufWriter<Stdout>,
+    log: Option<BufWriter<File>>,
+}
+
+impl Screen {
+    pub fn new(config: &Config, verbosity: u8) -> Screen {
+        let is_refused = config.switch(&setting!("nocolor", "ANSIBLE_NOCOLOR", "no"))
+            || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
+        let is_forced = config.switch(&setting!("force_color", "ANSIBLE_FORCE_COLOR", "no"));
+        let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
+        let mut screen = Screen {
+            verbosity,
+            has_colour: is_forced || (!is_refused && io::stdout().is_terminal()),
+            width: columns.saturating_sub(1).max(NARROWEST_BANNER),
+            out: BufWriter::with_capacity(1 << 16, io::stdout()),
+            log: None,
+        };
+        if let Some(path) = config.path(&setting!("log_path", "ANSIBLE_LOG_PATH", "")) {
+            match File::options().append(true).create(true).mode(0o600).open(&path) {
+                Ok(file) => screen.log = Some(BufWriter::new(file)),
+                Err(error) => screen.warn(&format!("log file at '{}' is not writeable: {error}", path.display())),
+            }
+        }
+        screen
+    }
+
+    pub fn paint(&self, colour: Colour, text: &str) -> String {
+        let code = match colour {
+            Colour::Plain => "",
+            Colour::Ok => "0;32",
+            Colour::Changed => "0;33",
+            Colour::Skipped => "0;36",
+            Colour::Failed => "0;31",
+            Colour::Unreachable => "1;31",
+            Colour::Warning => "1;35",
+            Colour::Verbose => "0;34",
+            Colour::Faint => "1;30",
+        };
+        if code.is_empty() || !self.has_colour {
+            return text.to_owned();
+        }
+        text.split('\n').map(|line| format!("\x1b[{code}m{line}\x1b[0m")).collect::<Vec<_>>().join("\n")
+    }
+
+    /// A run goes on when nobody reads its output any more: half a rollout is worse than a silent one.
+    pub fn line(&mut self, colour: Colour, text: &str) {
+        let text = text.strip_suffix('\n').unwrap_or(text);
+        self.write_log(text);
+        let _ = match self.has_colour {
+            true => writeln!(self.out, "{}", self.paint(colour, text)),
+            false => writeln!(self.out, "{text}"),
+        };
+    }
+
+    pub fn error_line(&mut self, colour: Colour, text: &str) {
+        self.write_log(text);
+        self.flush();
+        let _ = writeln!(io::stderr(), "{}", self.paint(colour, text));
+    }
+
+    pub fn banner(&mut self, text: &str) {
+        let text = text.trim();
+        let stars = "*".repeat(self.width.saturating_sub(text.chars().count()).max(3));
+        self.line(Colour::Plain, &format!("\n{text} {stars}"));
+    }
+
+    pub fn warn(&mut self, message: &str) {
+        self.error_line(Colour::Warning, &format!("[WARNING]: {message}"));
+    }
+
+    pub fn notice(&mut self, notice: &Notice) {
+        match notice {
+            Notice::Warning(message) => self.warn(message),
+            Notice::Verbose(level, message) if self.verbosity >= *level => self.line(Colour::Verbose, message),
+            Notice::Verbose(..) => {}
+            Notice::Output(text) => self.line(Colour::Plain, &format!("{text}\n")),
+        }
+    }
+
+    pub fn flush(&mut self) {
+        let _ = self.out.flush();
+        let _ = self.log.as_mut().map(Write::flush);
+    }
+
+    fn write_log(&mut self, text: &str) {
+        if let Some(log) = &mut self.log {
+            let now = chrono::Local::now().format("%Y-%m-%d %H:%M:%S,%3f");
+            let _ = writeln!(log, "{now} p={} n=understudy | {}", std::process::id(), text.trim_start_matches('\n'));
+        }
+    }
+}
+
+/// Shows the error that ended a command, as `ansible-playbook` would.
+pub fn print_error(error: &dyn std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "ERROR! {error}");
+}

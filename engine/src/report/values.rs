@@ -1,0 +1,103 @@
+//! A result's values as text.
+
+use understudy_compat::{Dict, Value, json, yaml};
+
+use super::{Colour, Screen};
+use crate::config::Config;
+use crate::error::Result;
+use crate::event::{Report, Status};
+use crate::settings::setting;
+
+pub(super) struct Format {
+    verbosity: u8,
+    is_yaml: bool,
+    shows_deprecations: bool,
+    shown: std::collections::HashSet<String>,
+}
+
+impl Format {
+    pub fn new(config: &Config, verbosity: u8, is_yaml: bool) -> Result<Format> {
+        let format = setting!("callback_result_format", "ANSIBLE_CALLBACK_RESULT_FORMAT", "json");
+        Ok(Format {
+            verbosity,
+            is_yaml: is_yaml || config.choice(&format, &["json", "yaml"])? == "yaml",
+            shows_deprecations: config.switch(&setting!("deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS", "yes")),
+            shown: <_>::default(),
+        })
+    }
+
+    /// Over several lines if `is_spread`, or if the task or the verbosity asks for it.
+    pub fn dump(&self, report: &Report, is_spread: bool) -> String {
+        let values = Value::from(self.essentials(report));
+        if self.is_yaml {
+            let text = yaml::dump(&values, &yaml::Style { indent: Some(4), ..Default::default() });
+            return text.lines().map(|line| format!("\n    {line}")).collect();
+        }
+        let is_spread = is_spread || report.is_shown || self.verbosity > 2;
+        json::dump(&values, &json::Style { indent: is_spread.then_some(4), sort_keys: true, ..Default::default() })
+    }
+
+    /// Without what the status line already says, and what is shown apart.
+    fn essentials(&self, report: &Report) -> Dict {
+        let is_debug = report.task.task.builtin() == Some("debug");
+        let has_message = report.values.contains("msg");
+        let mut values = report.values.clone();
+        values.retain(|key, _| match key.as_str().unwrap_or_default() {
+            "msg" | "censored" => true,
+            _ if is_debug && has_message => false,
+            "failed" | "skipped" | "warnings" | "deprecations" | "exception" => false,
+            "changed" | "skip_reason" if is_debug => false,
+            "invocation" | "diff" => self.verbosity >= 3 && !is_debug,
+            _ => true,
+        });
+        values
+    }
+
+    /// The module's warnings, deprecations and traceback.
+    pub fn show_remarks(&mut self, screen: &mut Screen, report: &Report) {
+        let listed = |key| {
+            report
+                .values
+                .get(key)
+                .map(|notes| notes.as_list().unwrap_or(std::slice::from_ref(notes)))
+                .unwrap_or_default()
+        };
+        let warnings = listed("warnings").iter().map(|warning| format!("[WARNING]: {warning}"));
+        let deprecations = listed("deprecations").iter().filter(|_| self.shows_deprecations);
+        let deprecations =
+            deprecations.map(|note| format!("[DEPRECATION WARNING]: {}", note.get("msg").unwrap_or(note)));
+        for remark in warnings.chain(deprecations).collect::<Vec<_>>() {
+            if self.shown.insert(remark.clone()) {
+                screen.error_line(Colour::Warning, &remark);
+            }
+        }
+        if let Some(trace) = report.values.get_str("exception").filter(|_| report.status == Status::Failed) {
+            let last = trace.trim().lines().next_back().unwrap_or_default();
+            screen.line(Colour::Failed, &match self.verbosity {
+                0..3 => format!("An exception occurred during task execution. To see the full traceback, use -vvv. The error was: {last}"),
+                _ => format!("The full traceback is:\n{trace}"),
+            });
+        }
+    }
+}
+
+/// `host`, or `host -> delegate(address)`.
+pub(super) fn host_label(report: &Report) -> String {
+    match report.delegate.filter(|delegate| delegate.name.as_str() != report.host) {
+        None => report.host.to_owned(),
+        Some(delegate) => match delegate.address.as_ref().filter(|address| **address != *delegate.name) {
+            Some(address) => format!("{} -> {}({address})", report.host, delegate.name),
+            None => format!("{} -> {}", report.host, delegate.name),
+        },
+    }
+}
+
+pub(super) fn colour_of(status: Status) -> Colour {
+    match status {
+        Status::Ok => Colour::Ok,
+        Status::Changed => Colour::Changed,
+        Status::Skipped => Colour::Skipped,
+        Status::Failed => Colour::Failed,
+        Status::Unreachable => Colour::Unreachable,
+    }
+}

@@ -1,0 +1,207 @@
+//! Running a task's action: its attempts, and the conditions that judge each.
+
+use std::time::Duration;
+
+use understudy_compat::{Dict, Value, dict};
+
+use super::outcome::{FactsKind, Outcome};
+use super::target::delegate_of;
+use super::{Assignment, TaskKeywords, with_module_defaults};
+use crate::action::{self, ActionError, Invocation, Mode};
+use crate::error::{Error, Result};
+use crate::event::{Event, JobState};
+use crate::playbook::{Condition, Inherited, Work};
+use crate::plugins::Resolved;
+use crate::vars::Variables;
+
+const DEFAULT_RETRIES: u64 = 3;
+const DEFAULT_DELAY: f64 = 5.0;
+
+/// What is settled once, before the first attempt.
+struct Order {
+    action: Resolved,
+    args: Dict,
+    mode: Mode,
+    attempts: u64,
+    delay: Duration,
+    poll: Duration,
+}
+
+impl Assignment<'_> {
+    pub(super) fn run_action(&self, variables: &mut Variables) -> Result<Outcome> {
+        let (order, mut outcome) = self.prepare(variables)?;
+        for attempt in 1..=order.attempts {
+            outcome.values = match self.attempt(&order, variables, &mut outcome) {
+                Ok(values) => values,
+                Err(ActionError::Fatal(error)) => return Err(error.at(&self.task().place)),
+                Err(ActionError::Failed(message)) => {
+                    return Ok(Outcome { values: Outcome::failure(message).values, ..outcome });
+                }
+                Err(ActionError::Unreachable(message)) => {
+                    return Ok(Outcome {
+                        values: dict! { "unreachable" => true, "msg" => message }.to_unsafe(),
+                        ..outcome
+                    });
+                }
+            };
+            self.complete(&mut outcome, variables, (order.attempts > 1).then_some(attempt));
+            self.judge(&mut outcome, variables);
+            if order.attempts == 1 || self.is_satisfied(&outcome, variables)? {
+                break;
+            } else if attempt == order.attempts {
+                outcome.values.update(&dict! { "attempts" => attempt - 1, "failed" => true });
+            } else {
+                outcome.values.insert("retries", order.attempts);
+                self.report(&outcome, |report| Event::Retry { report, left: order.attempts - attempt });
+                self.wait(order.delay);
+            }
+        }
+        Ok(outcome)
+    }
+
+    pub(crate) fn wait(&self, duration: Duration) {
+        self.world.events.flush();
+        self.world.hosts.wait(duration);
+    }
+
+    fn prepare(&self, variables: &Variables) -> Result<(Order, Outcome)> {
+        let (task, settings, templar) = (self.task(), &self.world.settings, variables.templar());
+        let keywords = TaskKeywords::new(variables, &templar, task);
+        let action = self.action(keywords)?;
+        let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).ok();
+        let retries = keywords.number("retries", task.retries.as_ref())?.map(|retries| retries as u64);
+        let mode = Mode {
+            check: keywords.switch(Inherited::CheckMode)?.unwrap_or(settings.check),
+            diff: keywords.switch(Inherited::Diff)?.unwrap_or(settings.diff),
+            no_log: keywords.switch(Inherited::NoLog)?.unwrap_or(settings.no_log),
+            timeout: seconds(keywords.count(Inherited::Timeout)?.unwrap_or(settings.task_timeout) as f64)
+                .filter(|limit| !limit.is_zero()),
+            background: keywords
+                .number("async", task.async_seconds.as_ref())?
+                .and_then(seconds)
+                .filter(|limit| !limit.is_zero()),
+        };
+        let notify = keywords.value(Inherited::Notify)?.unwrap_or_else(|| Vec::<Value>::new().into());
+        let outcome = Outcome {
+            no_log: mode.no_log,
+            shows_diff: mode.diff,
+            ignores_errors: keywords.switch(Inherited::IgnoreErrors)?.unwrap_or(false),
+            ignores_unreachable: keywords.switch(Inherited::IgnoreUnreachable)?.unwrap_or(false),
+            delegate: delegate_of(keywords)?,
+            delegates_facts: keywords.switch(Inherited::DelegateFacts)?.unwrap_or(false),
+            notify: notify.as_list().unwrap_or(std::slice::from_ref(&notify)).iter().map(Value::to_string).collect(),
+            facts: match action.builtin.as_deref() {
+                Some("set_fact") => FactsKind::Set,
+                Some("include_vars") => FactsKind::Included,
+                Some("debug") => FactsKind::Nowhere,
+                _ => FactsKind::Gathered,
+            },
+            ..Outcome::default()
+        };
+        let order = Order {
+            args: with_module_defaults(keywords, &action, keywords.arguments()?)?,
+            action,
+            mode,
+            attempts: retries.unwrap_or(if task.until.is_empty() { 0 } else { DEFAULT_RETRIES }).saturating_add(1),
+            delay: seconds(keywords.number("delay", task.delay.as_ref())?.unwrap_or(DEFAULT_DELAY))
+                .unwrap_or(Duration::from_secs(1)),
+            poll: seconds(keywords.number("poll", task.poll.as_ref())?.unwrap_or(settings.poll_interval as f64))
+                .unwrap_or_default(),
+        };
+        Ok((order, outcome))
+    }
+
+    fn action(&self, keywords: TaskKeywords) -> Result<Resolved> {
+        let task = self.task();
+        if let Work::Action(Some(resolved)) = &task.work {
+            return Ok(resolved.clone());
+        }
+        let name = keywords.field("action", &task.action.as_str().into())?.unwrap_or_default().to_string();
+        self.world.catalog.resolve_action(&name, &task.context.collections).ok_or_else(|| {
+            Error::other(format!("The module {name} was not found in configured module paths"))
+                .at(&task.place)
+                .suggest(&name, self.world.catalog.known_actions())
+        })
+    }
+
+    fn attempt(&self, order: &Order, variables: &Variables, outcome: &mut Outcome) -> Result<Dict, ActionError> {
+        let templar = variables.templar();
+        let keywords = TaskKeywords::new(variables, &templar, self.task());
+        let delegate = outcome.delegate.clone();
+        let invocation = Invocation::new(self, keywords, &order.action, &order.args, order.mode, delegate.as_ref());
+        let values = action::run(&invocation)?;
+        let is_running = order.mode.background.is_some() && !values.is_true("failed") && !values.is_true("skipped");
+        if !is_running || order.poll.is_zero() {
+            return Ok(values);
+        }
+        action::await_job(&invocation, &values, order.poll, |values: &Dict, state: JobState| {
+            outcome.values = values.clone();
+            self.report(outcome, |report| Event::Job { report, state });
+        })
+    }
+
+    /// Fills in what every result has, and lets the task's conditions and later items see it.
+    fn complete(&self, outcome: &mut Outcome, variables: &mut Variables, attempt: Option<u64>) {
+        let values = &mut outcome.values;
+        outcome.is_shown = values.is_true("_ansible_verbose_always");
+        outcome.no_log |= values.is_true("_ansible_no_log");
+        if outcome.facts == FactsKind::Set && values.is_true("_ansible_facts_cacheable") {
+            outcome.facts = FactsKind::SetAndGathered;
+        }
+        values.retain(|key, _| !key.as_str().is_some_and(|key| key.starts_with("_ansible_")));
+        let has_bad_code = values.get("rc").is_some_and(|code| code.to_string() != "0");
+        values.set_default("failed", has_bad_code);
+        if let Some(attempt) = attempt {
+            values.insert("attempts", attempt);
+        }
+        values.set_default("changed", false);
+        if matches!(outcome.facts, FactsKind::Gathered | FactsKind::Nowhere) {
+            *values = values.to_unsafe();
+        }
+        match (outcome.facts, values.get("ansible_facts").and_then(Value::as_dict)) {
+            (FactsKind::Nowhere, _) | (_, None) => {}
+            (FactsKind::Gathered, Some(facts)) if self.sees_own_result() => variables.add_facts(facts),
+            (FactsKind::Gathered, _) => {}
+            (_, Some(facts)) => variables.overlay.update(facts),
+        }
+    }
+
+    fn sees_own_result(&self) -> bool {
+        let task = self.task();
+        task.looping.is_some()
+            || !(task.changed_when.is_empty() && task.failed_when.is_empty() && task.until.is_empty())
+    }
+
+    /// `changed_when`, then `failed_when`.
+    fn judge(&self, outcome: &mut Outcome, variables: &mut Variables) {
+        let task = self.task();
+        for (key, conditions) in [("changed", &task.changed_when), ("failed", &task.failed_when)] {
+            if conditions.is_empty() || outcome.values.contains("skipped") {
+                continue;
+            }
+            match self.holds(conditions, outcome, variables) {
+                Ok(holds) if key == "changed" => drop(outcome.values.insert(key, holds)),
+                Ok(holds) => outcome.values.update(&dict! { "failed" => holds, "failed_when_result" => holds }),
+                Err(error) => {
+                    let problem = dict! { "failed" => true, format!("{key}_when_result") => error.to_string() };
+                    return outcome.values.update(&problem.to_unsafe());
+                }
+            }
+        }
+    }
+
+    fn is_satisfied(&self, outcome: &Outcome, variables: &mut Variables) -> Result<bool> {
+        match &self.task().until[..] {
+            [] => Ok(!outcome.values.is_true("failed")),
+            until => self.holds(until, outcome, variables),
+        }
+    }
+
+    fn holds(&self, conditions: &[Condition], outcome: &Outcome, variables: &mut Variables) -> Result<bool> {
+        if let Some(name) = &self.task().register {
+            variables.overlay.insert(name, outcome.values.clone());
+        }
+        let templar = variables.templar();
+        Ok(TaskKeywords::new(variables, &templar, self.task()).first_false(conditions)?.is_none())
+    }
+}

@@ -1,0 +1,114 @@
+//! One task on one host.
+
+use understudy_compat::{Dict, Value, dict};
+
+use super::TaskKeywords;
+use super::outcome::Outcome;
+use super::target::delegate_of;
+use crate::error::{Error, Result};
+use crate::event::{Event, Report, TaskInfo};
+use crate::playbook::{FREE_FORM, Inclusion, Inherited, RoleRequest, Task, Work};
+use crate::vars::{HostRecord, PlayScope, Variables};
+use crate::world::World;
+
+pub(crate) struct Assignment<'a> {
+    pub world: &'a World,
+    pub scope: &'a PlayScope,
+    pub info: TaskInfo<'a>,
+    pub host: &'a HostRecord,
+}
+
+impl<'a> Assignment<'a> {
+    pub fn task(&self) -> &'a Task {
+        self.info.task
+    }
+
+    /// Runs the task and reports what it came to.
+    pub(super) fn run(&self) -> Outcome {
+        self.world.events.emit(Event::HostStart { task: self.info, host: &self.host.name });
+        let mut outcome = match self.variables() {
+            Ok(mut variables) => self.with_variables(&mut variables),
+            Err(error) => Outcome::failure(error),
+        };
+        outcome.values.set_default("changed", false);
+        self.report_diff(&outcome);
+        self.report(&outcome, |report| Event::Result(report));
+        outcome
+    }
+
+    pub(super) fn variables(&self) -> Result<Variables<'a>> {
+        Ok(Variables::new(self.world).of_host(self.host)?.in_play(self.scope)?.for_task(self.task()))
+    }
+
+    fn with_variables(&self, variables: &mut Variables) -> Outcome {
+        if self.task().builtin() == Some("add_host") {
+            // Every item sees the groups as they were before the first changed them.
+            variables.overlay.insert("groups", self.world.inventory().all_members());
+        }
+        let outcome = match &self.task().looping {
+            Some(looping) => self.run_loop(looping, variables),
+            None => self.run_once(variables),
+        };
+        outcome.unwrap_or_else(|error| {
+            let templar = variables.templar();
+            let keywords = TaskKeywords::new(variables, &templar, self.task());
+            let mut outcome = Outcome::failure(error);
+            outcome.no_log = keywords.no_log();
+            outcome.ignores_errors = keywords.switch(Inherited::IgnoreErrors).ok().flatten().unwrap_or(false);
+            outcome.delegate = delegate_of(keywords).ok().flatten();
+            outcome
+        })
+    }
+
+    /// The task, or one item of its loop. An error ends the loop.
+    pub(super) fn run_once(&self, variables: &mut Variables) -> Result<Outcome> {
+        if let Some(settled) = self.without_action(variables)? {
+            return Ok(settled);
+        }
+        self.run_action(variables)
+    }
+
+    /// The outcome of a task that is skipped, or that only includes others.
+    pub(super) fn without_action(&self, variables: &Variables) -> Result<Option<Outcome>> {
+        let (task, templar) = (self.task(), variables.templar());
+        let keywords = TaskKeywords::new(variables, &templar, task);
+        if let Some(condition) = keywords.first_false(&task.context.conditions)? {
+            let values = dict! {
+                "changed" => false,
+                "skipped" => true,
+                "skip_reason" => "Conditional result was False",
+                "false_condition" => condition.test.to_unsafe(),
+            };
+            let false_condition = Some(condition.clone());
+            return Ok(Some(Outcome { values, no_log: keywords.no_log(), false_condition, ..Outcome::default() }));
+        }
+        let (values, inclusion) = match task.work {
+            Work::IncludeTasks(_) => {
+                let name = keywords.arguments()?.remove(FREE_FORM).filter(Value::is_truthy);
+                let name = name.ok_or_else(|| Error::other("No include file was specified to the include"))?;
+                let file = Inclusion::file(&name.to_string(), task, &self.scope.folder);
+                (dict! { "include" => name, "include_args" => Dict::new() }, file)
+            }
+            Work::IncludeRole(_) => {
+                let options = self.world.without_omitted(keywords.arguments()?);
+                (dict! { "include_args" => options.clone() }, Inclusion::Role(RoleRequest::new(options)))
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Outcome { values, no_log: keywords.no_log(), inclusion: Some(inclusion), ..Outcome::default() }))
+    }
+
+    pub(super) fn report(&self, outcome: &Outcome, wrap: impl for<'r> FnOnce(Report<'r>) -> Event<'r>) {
+        outcome.report(&self.world.events, self.info, &self.host.name, wrap);
+    }
+
+    pub(super) fn report_diff(&self, outcome: &Outcome) {
+        if outcome.shows_diff
+            && !outcome.is_trouble()
+            && outcome.values.is_true("diff")
+            && outcome.values.is_true("changed")
+        {
+            self.report(outcome, |report| Event::Diff(report));
+        }
+    }
+}

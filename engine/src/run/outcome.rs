@@ -1,0 +1,113 @@
+//! What a task, or one item of its loop, came to on a host.
+
+use std::borrow::Cow;
+
+use understudy_compat::{Dict, Value, dict};
+
+use crate::event::{Delegate, Event, Events, Report, Status, TaskInfo};
+use crate::playbook::{Condition, Inclusion};
+
+const CENSORED: &str = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// What `register` gives.
+    pub values: Dict,
+    pub no_log: bool,
+    /// Whether showing the values is the point of the task.
+    pub is_shown: bool,
+    pub shows_diff: bool,
+    pub ignores_errors: bool,
+    pub ignores_unreachable: bool,
+    pub delegate: Option<Delegate>,
+    pub false_condition: Option<Condition>,
+    pub notify: Vec<String>,
+    pub facts: FactsKind,
+    /// Whether its facts go to the delegate.
+    pub delegates_facts: bool,
+    pub inclusion: Option<Inclusion>,
+    /// Of a task with a loop.
+    pub items: Option<Vec<Outcome>>,
+    /// Of an item.
+    pub label: Option<Value>,
+    pub loop_variables: Dict,
+}
+
+/// Where `ansible_facts` in a result go.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum FactsKind {
+    #[default]
+    Gathered,
+    Set,
+    /// `set_fact` with `cacheable`.
+    SetAndGathered,
+    Included,
+    /// `debug` may show a variable of that name.
+    Nowhere,
+}
+
+impl Outcome {
+    pub fn failure(message: impl ToString) -> Outcome {
+        let values = dict! { "failed" => true, "msg" => Value::from(message.to_string()).to_unsafe() };
+        Outcome { values, ..Outcome::default() }
+    }
+
+    pub fn status(&self) -> Status {
+        let says = |key| self.values.is_true(key);
+        if self.values.get("failed_when_result").map_or(says("failed"), Value::is_truthy) {
+            Status::Failed
+        } else if says("unreachable") {
+            Status::Unreachable
+        } else if says("skipped") {
+            Status::Skipped
+        } else if says("changed") {
+            Status::Changed
+        } else {
+            Status::Ok
+        }
+    }
+
+    pub fn is_trouble(&self) -> bool {
+        matches!(self.status(), Status::Failed | Status::Unreachable)
+    }
+
+    /// The outcome itself, or those of its items.
+    pub fn parts(&self) -> &[Outcome] {
+        self.items.as_deref().unwrap_or(std::slice::from_ref(self))
+    }
+
+    /// Sends the event that `wrap` makes of it, with nothing in it that `no_log` hides.
+    pub fn report(
+        &self,
+        events: &Events,
+        task: TaskInfo,
+        host: &str,
+        wrap: impl for<'r> FnOnce(Report<'r>) -> Event<'r>,
+    ) {
+        let status = self.status();
+        let values = self.visible_values();
+        events.emit(wrap(Report {
+            task,
+            host,
+            delegate: self.delegate.as_ref(),
+            status,
+            is_ignored: (status == Status::Failed && self.ignores_errors)
+                || (status == Status::Unreachable && self.ignores_unreachable),
+            is_shown: self.is_shown && !self.no_log,
+            is_loop: self.items.is_some(),
+            is_censored: self.no_log,
+            values: &values,
+            item: self.label.as_ref().map(|label| if self.no_log { &Value::None } else { label }),
+            false_condition: self.false_condition.as_ref().filter(|_| !self.no_log),
+        }));
+    }
+
+    fn visible_values(&self) -> Cow<'_, Dict> {
+        if !self.no_log {
+            return Cow::Borrowed(&self.values);
+        }
+        let kept =
+            ["attempts", "changed", "retries"].into_iter().filter_map(|key| Some((key, self.values.get(key)?.clone())));
+        Cow::Owned([("censored", CENSORED.into())].into_iter().chain(kept).collect())
+    }
+}

@@ -1,0 +1,102 @@
+//! Batches and the rules that end a rollout. These are pure, so that a plan and a run cannot disagree.
+
+use std::ops::Range;
+
+use understudy_compat::Value;
+
+/// One entry of `serial`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum BatchSize {
+    /// Zero or less takes all that are left.
+    Hosts(i64),
+    Percent(i64),
+}
+
+impl BatchSize {
+    pub fn parse(value: &Value) -> Option<BatchSize> {
+        match value {
+            Value::Str(text) => match text.strip_suffix('%') {
+                Some(percent) => percent.trim().parse().ok().map(BatchSize::Percent),
+                None => text.trim().parse().ok().map(BatchSize::Hosts),
+            },
+            Value::Bool(flag) => Some(BatchSize::Hosts(i64::from(*flag))),
+            Value::Float(number) => Some(BatchSize::Hosts(*number as i64)),
+            _ => value.as_i64().map(BatchSize::Hosts),
+        }
+    }
+
+    /// A percentage is of all the play's hosts, and rounds down in floating point, as Ansible's does, but not to 0.
+    fn of(self, hosts: usize) -> Option<usize> {
+        let size = match self {
+            BatchSize::Hosts(size) => size,
+            BatchSize::Percent(percent) => match (percent as f64 / 100.0 * hosts as f64) as i64 {
+                0 => 1,
+                size => size,
+            },
+        };
+        usize::try_from(size).ok().filter(|size| *size > 0)
+    }
+}
+
+/// Which of a play's hosts are in each batch. The last size repeats.
+pub(crate) fn batches(hosts: usize, serial: &[BatchSize]) -> Vec<Range<usize>> {
+    let mut batches: Vec<Range<usize>> = Vec::new();
+    let mut start = 0;
+    while start < hosts {
+        let size = serial.get(batches.len()).or(serial.last()).and_then(|size| size.of(hosts));
+        let end = size.map_or(hosts, |size| hosts.min(start.saturating_add(size)));
+        batches.push(start..end);
+        start = end;
+    }
+    batches
+}
+
+/// Whether the failures in one batch are *more* than `max_fail_percentage` allows.
+pub(crate) fn exceeds(failed: usize, batch: usize, max_fail_percentage: f64) -> bool {
+    failed as f64 / batch as f64 > max_fail_percentage / 100.0
+}
+
+/// Whether a batch ended the run by losing all of its hosts. `lost` counts failures and unreachable hosts apart, so
+/// one that is both counts twice, and then, as in Ansible, the run goes on.
+pub(crate) fn is_wiped_out(lost: isize, batch: usize) -> bool {
+    usize::try_from(lost) == Ok(batch)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::BatchSize::{Hosts, Percent};
+    use super::*;
+
+    fn sizes(hosts: usize, serial: &[BatchSize]) -> Vec<usize> {
+        batches(hosts, serial).iter().map(ExactSizeIterator::len).collect()
+    }
+
+    #[test]
+    fn the_last_size_repeats_and_percentages_round_down() {
+        assert_eq!(sizes(7, &[Hosts(1), Hosts(2)]), [1, 2, 2, 2]);
+        assert_eq!(sizes(7, &[Percent(40)]), [2, 2, 2, 1]);
+        assert_eq!(sizes(7, &[Percent(1), Hosts(0)]), [1, 6]);
+        assert_eq!(sizes(100, &[Percent(29)]), [28, 28, 28, 16]);
+        assert_eq!(sizes(3, &[]), [3]);
+    }
+
+    #[test]
+    fn a_threshold_has_to_be_exceeded() {
+        assert!(exceeds(2, 4, 49.0));
+        assert!(!exceeds(2, 4, 50.0));
+        assert!(!exceeds(0, 4, 0.0));
+    }
+
+    #[test]
+    fn batches_hold_every_host_once_and_in_order() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let hosts = random.usize(0..60);
+            let size = |_| if random.bool() { Hosts(random.i64(-2..70)) } else { Percent(random.i64(-5..130)) };
+            let serial: Vec<_> = (0..hosts % 4).map(size).collect();
+            let batches = batches(hosts, &serial);
+            assert!(batches.iter().all(|batch| !batch.is_empty()));
+            assert!(batches.into_iter().flatten().eq(0..hosts), "{hosts} {serial:?}");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! `hostvars`: a view of every host's variables that works out only what is read.
+
+use std::cell::Cell;
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use understudy_compat::{Dict, Object, ObjectError, Value};
+use understudy_filters::Templar;
+
+use super::{HostRecord, Variables};
+use crate::world::World;
+
+/// How many times one host's variable may lead to another's, which is how a cycle through `hostvars` shows.
+const DEPTH_LIMIT: usize = 40;
+
+thread_local! {
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
+pub(crate) struct HostVars(pub Weak<World>);
+
+struct OneHost {
+    world: Weak<World>,
+    host: Arc<HostRecord>,
+}
+
+impl Object for HostVars {
+    fn type_name(&self) -> &'static str {
+        "HostVars"
+    }
+
+    fn is_mapping(&self) -> bool {
+        true
+    }
+
+    fn keys(&self) -> Option<Vec<Value>> {
+        Some(self.0.upgrade()?.inventory().hosts.keys().map(Value::from).collect())
+    }
+
+    fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
+        let find = || {
+            let world = self.0.upgrade()?;
+            let name = world.inventory().find_host(key.as_str()?)?.clone();
+            Some(Value::Object(Arc::new(OneHost { world: self.0.clone(), host: world.host(&name) })))
+        };
+        Ok(find())
+    }
+
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        all_entries(self)
+    }
+}
+
+impl Object for OneHost {
+    fn type_name(&self) -> &'static str {
+        "HostVarsVars"
+    }
+
+    fn is_mapping(&self) -> bool {
+        true
+    }
+
+    fn keys(&self) -> Option<Vec<Value>> {
+        let world = self.world.upgrade()?;
+        let names = Variables::new(&world).of_host(&self.host).ok()?.names();
+        Some(names.into_iter().filter(|name| name.as_str() != Some("hostvars")).collect())
+    }
+
+    fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
+        let (Some(world), Some(name)) = (self.world.upgrade(), key.as_str()) else { return Ok(None) };
+        let variables = Variables::new(&world).of_host(&self.host).map_err(|error| ObjectError(error.to_string()))?;
+        let Some(raw) = variables.get(name).filter(|_| name != "hostvars") else { return Ok(None) };
+        if !raw.needs_templating() {
+            return Ok(Some(raw));
+        } else if DEPTH.get() >= DEPTH_LIMIT {
+            return Err(ObjectError(format!("recursive loop detected in hostvars['{}']['{name}']", self.host.name)));
+        }
+        DEPTH.set(DEPTH.get() + 1);
+        let value = Templar::new(&world.templates, &variables).template_lenient(&raw);
+        DEPTH.set(DEPTH.get() - 1);
+        value.map(Some).map_err(|error| ObjectError(error.to_string()))
+    }
+
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        all_entries(self)
+    }
+}
+
+fn all_entries(mapping: &dyn Object) -> Result<Value, ObjectError> {
+    let mut entries = Dict::new();
+    for key in mapping.keys().unwrap_or_default() {
+        let value = mapping.get(&key)?.unwrap_or_default();
+        entries.insert(key, without_lazy_views(&value)?);
+    }
+    Ok(entries.into())
+}
+
+/// The value as it is now. What is stored or sent must not change when a host's variables do.
+pub(crate) fn without_lazy_views(value: &Value) -> Result<Value, ObjectError> {
+    match value {
+        _ if !value.holds_lazy_mapping() => Ok(value.clone()),
+        Value::Object(view) => view.to_plain(),
+        Value::Dict(entries) => {
+            let entries = entries.iter().map(|(key, value)| Ok((key, without_lazy_views(value)?)));
+            Ok(entries.collect::<Result<Dict, _>>()?.into())
+        }
+        _ => value.as_list().unwrap_or_default().iter().map(without_lazy_views).collect(),
+    }
+}
+
+impl fmt::Debug for HostVars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("hostvars")
+    }
+}
+
+impl fmt::Debug for OneHost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "hostvars[{:?}]", self.host.name)
+    }
+}

@@ -1,0 +1,75 @@
+//! Variables that were defined together.
+
+use std::sync::Arc;
+
+use understudy_compat::{Dict, Value};
+
+use crate::error::{Place, Result};
+use crate::files::Spanned;
+
+/// Layers, weakest first.
+pub(crate) type Layers = Vec<Arc<Layer>>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Layer {
+    values: Dict,
+    /// Each definition that came from a file, in order, those that a later one replaced included.
+    definitions: Vec<(Value, Value, Place)>,
+}
+
+impl Layer {
+    /// Reads a mapping, or a list of mappings as old playbooks have it.
+    pub fn from_document(document: &Spanned) -> Result<Layer> {
+        let mut layer = Layer::default();
+        for part in document.items().map_or_else(|| vec![document.clone()], Iterator::collect) {
+            if part.entries().is_none() && !part.is_null() {
+                let found = part.value().type_name();
+                return Err(part.error(format!("variables must be given as a dictionary, not as a {found}")));
+            }
+            for (name, value) in part.entries().into_iter().flatten() {
+                layer.set(name.value(), value.value(), Some(name.place()));
+            }
+        }
+        Ok(layer)
+    }
+
+    pub fn set(&mut self, name: Value, value: Value, place: Option<Place>) {
+        self.definitions.extend(place.map(|place| (name.clone(), value.clone(), place)));
+        self.values.insert(name, value);
+    }
+
+    pub fn values(&self) -> &Dict {
+        &self.values
+    }
+
+    /// Refuses a name that no template could read.
+    pub fn check_names(&self) -> Result<()> {
+        self.definitions.iter().try_for_each(|(name, _, place)| {
+            check_variable_name(name)
+                .map_err(|problem| crate::Error::syntax(place, format!("Invalid variable name in vars: {problem}")))
+        })
+    }
+}
+
+impl From<Dict> for Layer {
+    fn from(values: Dict) -> Layer {
+        Layer { values, definitions: Vec::new() }
+    }
+}
+
+pub(crate) fn check_variable_name(name: &Value) -> Result<(), String> {
+    const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else \
+        except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+    let is_valid = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
+            && (name.len() > 8 || !PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == name))
+    };
+    if name.as_str().is_some_and(is_valid) {
+        return Ok(());
+    }
+    Err(format!(
+        "The variable name '{name}' is not valid. Variables must start with a letter or underscore character, and \
+         contain only letters, numbers and underscores."
+    ))
+}

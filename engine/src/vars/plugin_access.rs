@@ -1,0 +1,55 @@
+//! What templates, and the Python plugins that they call, can reach through a task's variables.
+
+use understudy_compat::{Dict, Value};
+use understudy_filters::{Error, ErrorKind, Scope, Templar};
+use understudy_modules::Request;
+
+use super::Variables;
+use crate::bridge::TaskAccess;
+use crate::host::CallError;
+
+impl Scope for Variables<'_> {
+    fn variable(&self, name: &str) -> Option<Value> {
+        self.get(name)
+    }
+
+    fn lookup(&self, templar: &Templar, name: &str, terms: &[Value], options: &Dict) -> Result<Vec<Value>, Error> {
+        crate::lookup::run(name, &crate::lookup::Lookup { variables: self, templar, terms, options, is_loop: false })
+    }
+
+    fn plugin_filter(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
+        let answer = self.world.bridge.filter(name, self.collections(), args, kwargs, self)?;
+        Some(answer.map_err(|error| Error::new(ErrorKind::Other, error.to_string())))
+    }
+
+    fn plugin_test(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
+        let answer = self.world.bridge.test(name, self.collections(), args, kwargs, self)?;
+        Some(answer.map_err(|error| Error::new(ErrorKind::Other, error.to_string())))
+    }
+
+    fn warn(&self, message: &str) {
+        self.world.events.warn(message);
+    }
+}
+
+impl TaskAccess for Variables<'_> {
+    fn variable_names(&self) -> Vec<String> {
+        self.names().iter().map(Value::to_string).collect()
+    }
+
+    fn raw_variable(&self, name: &str) -> Option<Value> {
+        self.get(name)
+    }
+
+    fn template(&self, value: &Value) -> Result<Value, String> {
+        self.templar().template(value).map_err(|error| error.to_string())
+    }
+
+    fn run_module(&self, _name: &str, _args: Dict) -> Result<Dict, CallError> {
+        self.host_call(Request::default())
+    }
+
+    fn host_call(&self, _request: Request) -> Result<Dict, CallError> {
+        Err(CallError::Failed("only an action plugin can reach a host".into()))
+    }
+}

@@ -1,0 +1,243 @@
+//! Variable precedence: what a name means for one task on one host.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use understudy_compat::{Dict, Value};
+use understudy_filters::Templar;
+
+use super::host::Learned;
+use super::{Facts, HostRecord, Layers, PlayScope};
+use crate::error::{Error, Kind, Result};
+use crate::files::search;
+use crate::playbook::{Context, RoleUse, Task};
+use crate::world::World;
+
+#[derive(Clone)]
+pub(crate) struct Variables<'a> {
+    pub world: &'a World,
+    pub play: Option<&'a PlayScope>,
+    pub context: Option<&'a Context>,
+    /// The task that is running, when there is one.
+    pub task: Option<&'a Task>,
+    host: Option<HostView>,
+    files: Layers,
+    /// Wins over all else: the loop's item, and what the task itself has registered or set so far.
+    pub overlay: Dict,
+}
+
+#[derive(Clone)]
+struct HostView {
+    declared: Arc<Layers>,
+    learned: Learned,
+}
+
+const ROLE_MAGIC: [&str; 5] = ["role_name", "role_path", "role_uuid", "ansible_role_name", "ansible_collection_name"];
+
+impl<'a> Variables<'a> {
+    /// Extra variables, and those that every run has.
+    pub fn new(world: &'a World) -> Variables<'a> {
+        Variables {
+            world,
+            play: None,
+            context: None,
+            task: None,
+            host: None,
+            files: Layers::new(),
+            overlay: Dict::new(),
+        }
+    }
+
+    pub fn of_host(mut self, host: &HostRecord) -> Result<Variables<'a>> {
+        self.host = Some(HostView { declared: host.declared(self.world)?, learned: host.learned() });
+        Ok(self)
+    }
+
+    /// Comes after [`Variables::of_host`], since the names in `vars_files` may depend on the host.
+    pub fn in_play(mut self, play: &'a PlayScope) -> Result<Variables<'a>> {
+        self.play = Some(play);
+        if let Some(known) = play.constant_files.get() {
+            self.files = known.clone();
+            return Ok(self);
+        }
+        for entry in &play.variable_files {
+            self.load_variable_file(play, &entry.value()).map_err(|error| error.at(&entry.place()))?;
+        }
+        if !play.variable_files.iter().any(|entry| entry.value().needs_templating()) {
+            play.constant_files.get_or_init(|| self.files.clone());
+        }
+        Ok(self)
+    }
+
+    pub fn in_context(mut self, context: &'a Context) -> Variables<'a> {
+        self.context = Some(context);
+        self
+    }
+
+    pub fn for_task(mut self, task: &'a Task) -> Variables<'a> {
+        self.task = Some(task);
+        self.in_context(&task.context)
+    }
+
+    /// Loads the first of the entry's names that exists. A name that cannot be worked out yet is passed over.
+    fn load_variable_file(&mut self, play: &PlayScope, entry: &Value) -> Result<()> {
+        for name in entry.as_list().unwrap_or(std::slice::from_ref(entry)) {
+            let name = match self.templar().template(name) {
+                Err(error) if error.is_undefined() => return Ok(()),
+                name => name?,
+            };
+            let name = name
+                .as_str()
+                .ok_or_else(|| Error::other(format!("Invalid vars_files entry found: {}", name.repr())))?;
+            match search::find(&[&play.folder], "vars", name).and_then(|file| self.world.files.variables(&file)) {
+                Err(error) if error.kind() == Kind::Missing => {}
+                layer => return layer.map(|layer| self.files.push(layer)),
+            }
+        }
+        self.world.events.warn(format!("No file was found for the vars_files entry {entry}"));
+        Ok(())
+    }
+
+    pub fn templar(&self) -> Templar<'_> {
+        Templar::new(&self.world.templates, self)
+    }
+
+    /// Takes in facts that the task's own module returned, for its conditions and its later items.
+    pub fn add_facts(&mut self, facts: &Dict) {
+        if let Some(host) = &mut self.host {
+            Arc::make_mut(&mut host.learned.facts).update(facts, self.world.settings.inject_facts);
+        }
+    }
+
+    pub fn facts(&self) -> Option<&Facts> {
+        self.host.as_ref().map(|host| &*host.learned.facts)
+    }
+
+    pub fn role(&self) -> Option<&'a RoleUse> {
+        self.context?.role.as_deref()
+    }
+
+    /// The raw value of a variable.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        if let Some(value) = self.overlay.get(name).cloned().or_else(|| self.magic(name)) {
+            return Some(value);
+        }
+        let mut definitions = self.layers().filter_map(|layer| layer.get(name));
+        let mut value = match definitions.next() {
+            Some(value) => value.clone(),
+            None => return self.connection_default(name),
+        };
+        if self.world.settings.merge_hashes {
+            for weaker in definitions.map_while(Value::as_dict) {
+                let Value::Dict(stronger) = &value else { break };
+                value = understudy_filters::combine(weaker, stronger, true).into();
+            }
+        }
+        Some(value)
+    }
+
+    /// Ansible's order of precedence, strongest first.
+    fn layers(&self) -> impl Iterator<Item = &Dict> {
+        fn each(layers: Option<&Layers>) -> impl Iterator<Item = &Dict> {
+            layers.into_iter().flatten().rev().map(|layer| layer.values())
+        }
+        let (play, context, role, host) = (self.play, self.context, self.role(), self.host.as_ref());
+        each(Some(self.world.extra_vars()))
+            .chain(each(context.map(|context| &context.include_parameters)))
+            .chain(each(role.map(|role| &role.parameters)))
+            .chain(host.into_iter().flat_map(|host| [&*host.learned.set, &*host.learned.included]))
+            .chain(each(context.map(|context| &context.variables)))
+            .chain(each(role.map(|role| &role.variables)))
+            .chain(each(play.map(|play| &play.role_variables)))
+            .chain(each(Some(&self.files)))
+            .chain(each(play.map(|play| &play.variables)))
+            .chain(host.map(|host| host.learned.facts.injected()))
+            .chain(each(host.map(|host| &*host.declared)))
+            .chain(each(role.map(|role| &role.defaults)))
+            .chain(each(play.map(|play| &play.role_defaults)))
+    }
+
+    fn magic(&self, name: &str) -> Option<Value> {
+        let world = self.world;
+        match name {
+            "hostvars" => Some(world.hostvars()),
+            "groups" => Some(world.inventory().all_members()),
+            "playbook_dir" => Some(self.playbook_folder().as_ref().into()),
+            "ansible_playbook_python" => Some(world.controller_python().into()),
+            "ansible_facts" => Some(self.facts()?.namespaced().clone()),
+            "ansible_search_path" if self.task.is_some() => {
+                Some(self.search_path().iter().map(PathBuf::as_path).collect())
+            }
+            "environment" => Some(self.task?.context.environment.iter().collect()),
+            "vars" if self.play.is_some() => Some(self.all().into()),
+            "role_name" => Some((&self.role()?.role.name).into()),
+            "ansible_role_name" => Some((&self.role()?.role.full_name).into()),
+            "role_path" => Some(self.role()?.role.folder.as_ref().into()),
+            "role_uuid" => Some(format!("{:032x}", self.role()?.role.identity).into()),
+            "ansible_collection_name" => Some(self.role()?.role.collection.as_ref().into()),
+            _ if name.starts_with("ansible_") || matches!(name, "omit" | "role_names" | "play_hosts") => {
+                world.run_variables.get(name).cloned().or_else(|| self.play?.magic(name))
+            }
+            _ => None,
+        }
+    }
+
+    /// A running task sees how its host is reached, even where no variable says so.
+    fn connection_default(&self, name: &str) -> Option<Value> {
+        if !name.starts_with("ansible_") || self.host.is_none() {
+            return None;
+        }
+        crate::run::connection_variable(self, self.task?, name)
+    }
+
+    /// The raw value of a variable that the user defined.
+    pub fn defined(&self, name: &str) -> Option<&Value> {
+        self.overlay.get(name).or_else(|| self.layers().find_map(|layer| layer.get(name)))
+    }
+
+    /// The name of every variable, but for `vars` itself.
+    pub fn names(&self) -> Vec<Value> {
+        let layers: Vec<_> = self.layers().collect();
+        let mut names: IndexSet<Value> = layers.into_iter().rev().flat_map(Dict::keys).cloned().collect();
+        let always = ["playbook_dir", "ansible_playbook_python", "groups", "hostvars"];
+        let play = PlayScope::MAGIC.into_iter().filter(|name| self.play.is_some_and(|play| play.magic(name).is_some()));
+        let role = ROLE_MAGIC.into_iter().filter(|_| self.role().is_some());
+        let host = self.host.as_ref().map(|_| "ansible_facts");
+        let task = self.task.into_iter().flat_map(|_| ["environment", "ansible_search_path"]);
+        names.extend(always.into_iter().chain(play).chain(role).chain(host).chain(task).map(Value::from));
+        names.extend(self.world.run_variables.keys().chain(self.overlay.keys()).cloned());
+        names.into_iter().collect()
+    }
+
+    /// The variable `vars`: every raw value, in one mapping.
+    fn all(&self) -> Dict {
+        self.names()
+            .into_iter()
+            .filter_map(|name| Some((self.get(name.as_str().filter(|name| *name != "vars")?)?, name)))
+            .map(|(value, name)| (name, value))
+            .collect()
+    }
+
+    pub fn playbook_folder(&self) -> Arc<Path> {
+        self.play.map_or_else(|| self.world.playbook_folder(), |play| play.folder.clone())
+    }
+
+    /// Where files are looked for: the task's roles, innermost first, its own folder, then the playbook's.
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        let roles = self.role().into_iter().flat_map(|role| role.chain.iter().rev()).map(|role| &*role.folder);
+        let playbook = self.playbook_folder();
+        let folders = roles.chain(self.task.and_then(|task| task.place.file.parent())).chain([&*playbook]);
+        folders.collect::<IndexSet<_>>().into_iter().map(Path::to_owned).collect()
+    }
+
+    /// Finds a file that a task names, under `kind` (`files`, `templates` or `vars`) in each folder of the search path.
+    pub fn find_file(&self, kind: &str, name: &str) -> Result<PathBuf> {
+        search::find(&self.search_path(), kind, name)
+    }
+
+    /// The collections in which short plugin names are looked for.
+    pub fn collections(&self) -> &'a [String] {
+        self.context.map_or(&[], |context| &context.collections)
+    }
+}

@@ -1,0 +1,307 @@
+//! What every part of a run shares.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+
+use indexmap::IndexSet;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use understudy_compat::{Dict, Text, Value, dict};
+use understudy_filters::Templates;
+
+use crate::bridge::{Bridge, Notify};
+use crate::config::{Config, absolute};
+use crate::connection::{Defaults, LiveHosts};
+use crate::error::{Error, Result};
+use crate::event::Events;
+use crate::files::{Files, Secrets, search};
+use crate::host::Hosts;
+use crate::inventory::{Addition, Inventory, pattern, sources};
+use crate::options::Options;
+use crate::playbook::RoleLibrary;
+use crate::plugins::Catalog;
+use crate::settings::{Reaction, Settings, setting};
+use crate::vars::{self, FactCache, HostRecord, HostVars, Layers, VariableFolders};
+
+/// The release of ansible-core whose results and output we follow.
+pub const ANSIBLE_VERSION: &str = "2.18.19";
+
+pub(crate) struct World {
+    pub config: Config,
+    pub options: Options,
+    pub settings: Settings,
+    pub events: Arc<Events>,
+    pub files: Files,
+    pub templates: Templates,
+    pub catalog: Arc<Catalog>,
+    pub bridge: Arc<Bridge>,
+    pub hosts: Box<dyn Hosts>,
+    pub connection_defaults: Defaults,
+    pub roles: RoleLibrary,
+    pub fact_cache: Option<FactCache>,
+    pub variable_folders: VariableFolders,
+    pub inventory_sources: Vec<String>,
+    /// Where the inventory's `group_vars` and `host_vars` may be.
+    pub inventory_folders: Vec<Arc<Path>>,
+    /// `omit`, `ansible_version` and the others that stay the same throughout.
+    pub run_variables: Dict,
+    /// What `add_host` and `group_by` have added.
+    pub additions: Mutex<Vec<Addition>>,
+    omit: Value,
+    extra_vars: Layers,
+    inventory: RwLock<Inventory>,
+    inventory_revision: AtomicU64,
+    records: RwLock<HashMap<Text, Arc<HostRecord>>>,
+    playbook_folder: RwLock<Arc<Path>>,
+    hostvars: Mutex<Option<Value>>,
+    python: OnceLock<String>,
+    this: Weak<World>,
+}
+
+impl World {
+    /// Reads the passwords, the extra variables and the inventory. `playbook_folders` are searched for plugins.
+    pub fn open(
+        config: Config,
+        options: Options,
+        events: Arc<Events>,
+        playbook_folders: &[PathBuf],
+    ) -> Result<Arc<World>> {
+        config.warnings().iter().for_each(|warning| events.warn(warning));
+        let settings = Settings::new(&config, &options)?;
+        let secrets = Secrets::gather(&config, &options.vault, false, &events)?;
+        let files = Files::new(secrets, events.clone(), settings.duplicate_key);
+        let extra_vars = vars::extra::parse(&options.extra_vars, &files)?;
+        let notify: Notify = Arc::new({
+            let events = events.clone();
+            move |notice| events.notify(notice)
+        });
+        let catalog = Arc::new(Catalog::new(&config, playbook_folders, &options.module_paths));
+        let bridge = Arc::new(Bridge::new(&config, catalog.clone(), notify.clone()));
+        let hosts = Box::new(LiveHosts::new(&config, bridge.clone(), notify));
+        let connection_defaults = Defaults::new(&config, &options.connection_with_passwords(&config)?)?;
+        let fact_cache = FactCache::from_config(&config)?;
+        let inventory_sources = sources::resolve(&config, &options.inventory);
+        let omit = Value::from(format!("__omit_place_holder__{:040x}", fastrand::u128(..)));
+        let world = Arc::new_cyclic(|this| World {
+            templates: Templates::new(template_settings(&config, &settings)),
+            run_variables: run_variables(&config, &options, &settings, &inventory_sources, &omit),
+            inventory_folders: inventory_sources.iter().filter_map(|source| folder_of_source(source)).collect(),
+            playbook_folder: RwLock::new(
+                playbook_folders.first().cloned().unwrap_or_else(|| absolute(".", None)).into(),
+            ),
+            this: this.clone(),
+            roles: RoleLibrary::default(),
+            variable_folders: VariableFolders::default(),
+            inventory: RwLock::default(),
+            inventory_revision: AtomicU64::new(0),
+            records: RwLock::default(),
+            hostvars: Mutex::default(),
+            python: OnceLock::new(),
+            additions: Mutex::default(),
+            config,
+            options,
+            settings,
+            events,
+            files,
+            catalog,
+            bridge,
+            hosts,
+            connection_defaults,
+            fact_cache,
+            inventory_sources,
+            omit,
+            extra_vars,
+        });
+        sources::load(&world)?;
+        Ok(world)
+    }
+
+    pub fn extra_vars(&self) -> &Layers {
+        &self.extra_vars
+    }
+
+    pub fn inventory(&self) -> RwLockReadGuard<'_, Inventory> {
+        self.inventory.read_recursive()
+    }
+
+    pub fn inventory_mut(&self) -> RwLockWriteGuard<'_, Inventory> {
+        let inventory = self.inventory.write();
+        self.declared_variables_changed();
+        inventory
+    }
+
+    /// Grows whenever the variables that the inventory gives a host may have changed.
+    pub fn inventory_revision(&self) -> u64 {
+        self.inventory_revision.load(Ordering::Acquire)
+    }
+
+    fn declared_variables_changed(&self) {
+        self.inventory_revision.fetch_add(1, Ordering::AcqRel);
+        self.host_variables_changed();
+    }
+
+    /// The record of a host, which need not be in the inventory.
+    pub fn host(&self, name: &Text) -> Arc<HostRecord> {
+        if let Some(known) = self.records.read().get(name) {
+            return known.clone();
+        }
+        let record = Arc::new(HostRecord::new(name.clone(), self));
+        self.records.write().entry(name.clone()).or_insert(record).clone()
+    }
+
+    /// The same object until some host's variables change, so that what was computed from it can be reused till then.
+    pub fn hostvars(&self) -> Value {
+        self.hostvars.lock().get_or_insert_with(|| Value::Object(Arc::new(HostVars(self.this.clone())))).clone()
+    }
+
+    pub fn host_variables_changed(&self) {
+        self.hostvars.lock().take();
+    }
+
+    /// The folder of the play that is running.
+    pub fn playbook_folder(&self) -> Arc<Path> {
+        self.playbook_folder.read().clone()
+    }
+
+    pub fn enter_playbook_folder(&self, folder: &Arc<Path>) {
+        let left = std::mem::replace(&mut *self.playbook_folder.write(), folder.clone());
+        if left == *folder {
+            return;
+        }
+        self.host_variables_changed();
+        if self.variable_folders.has_any(&left) || self.variable_folders.has_any(folder) {
+            self.declared_variables_changed();
+        }
+    }
+
+    /// The Python that stands for the one that Ansible would be running on.
+    pub fn controller_python(&self) -> &str {
+        self.python.get_or_init(|| {
+            let on_path = || {
+                let folders = std::env::var_os("PATH")?;
+                std::env::split_paths(&folders)
+                    .map(|folder| folder.join("python3"))
+                    .find(|file| search::is_executable(file))
+            };
+            let named = std::env::var_os("UNDERSTUDY_PYTHON").map(PathBuf::from);
+            named.or_else(on_path).map_or_else(|| "/usr/bin/python3".into(), |file| file.display().to_string())
+        })
+    }
+
+    /// The hosts that a pattern stands for, within `--limit`.
+    pub fn select_hosts(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
+        let mut hosts = self.matching(patterns)?;
+        if let Some(limit) = self.options.limit.as_ref().filter(|limit| !limit.is_empty()) {
+            let mut terms = Vec::new();
+            for term in pattern::terms(limit) {
+                match term.strip_prefix('@') {
+                    Some(file) => terms.extend(limit_file(file)?.lines().map(str::to_owned)),
+                    None => terms.push(term.to_owned()),
+                }
+            }
+            let allowed = self.matching(&terms)?;
+            hosts.retain(|host| allowed.contains(host));
+        }
+        Ok(hosts)
+    }
+
+    fn matching(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
+        let terms: Vec<_> = patterns.iter().flat_map(|pattern| pattern::terms(pattern)).collect();
+        let selection = pattern::select(&self.inventory(), &terms)?;
+        for term in selection.unmatched {
+            let problem = format!("Could not match supplied host pattern, ignoring: {term}");
+            match self.settings.pattern_mismatch {
+                Reaction::Ignore => {}
+                Reaction::Warn => self.events.warn(problem),
+                Reaction::Refuse => return Err(Error::other(problem)),
+            }
+        }
+        Ok(selection.hosts)
+    }
+
+    pub fn omit(&self) -> &Value {
+        &self.omit
+    }
+
+    pub fn is_omit(&self, value: &Value) -> bool {
+        *value == self.omit
+    }
+
+    /// Drops each entry whose value is `omit`, at any depth.
+    pub fn without_omitted(&self, mut entries: Dict) -> Dict {
+        if entries.values().any(|value| self.holds_omit(value)) {
+            entries = entries
+                .iter()
+                .filter(|(_, value)| !self.is_omit(value))
+                .map(|(key, value)| (key, self.prune(value)))
+                .collect();
+        }
+        entries
+    }
+
+    fn prune(&self, value: &Value) -> Value {
+        match value {
+            Value::Dict(entries) => self.without_omitted(Dict::clone(entries)).into(),
+            Value::List(items) => items.iter().map(|item| self.prune(item)).collect(),
+            _ => value.clone(),
+        }
+    }
+
+    fn holds_omit(&self, value: &Value) -> bool {
+        match value {
+            Value::Dict(entries) => entries.values().any(|value| self.holds_omit(value)),
+            Value::List(items) => items.iter().any(|item| item.as_str().is_none() && self.holds_omit(item)),
+            _ => self.is_omit(value),
+        }
+    }
+}
+
+fn limit_file(file: &str) -> Result<String> {
+    std::fs::read_to_string(file).map_err(|error| match error.kind() {
+        std::io::ErrorKind::IsADirectory => {
+            Error::other(format!("Limit starting with \"@\" must be a file, not a directory: {file}"))
+        }
+        _ => Error::other(format!("Unable to find limit file {file}: {error}")),
+    })
+}
+
+fn folder_of_source(source: &str) -> Option<Arc<Path>> {
+    let path = Some(Path::new(source)).filter(|path| path.is_absolute())?;
+    if path.is_dir() { Some(path.into()) } else { path.parent().map(Arc::from) }
+}
+
+fn template_settings(config: &Config, settings: &Settings) -> understudy_filters::Settings {
+    understudy_filters::Settings {
+        native: settings.native_types,
+        python_lib_utils: config.switch(&setting!(
+            "understudy",
+            "python_lib_utils",
+            "UNDERSTUDY_PYTHON_LIB_UTILS",
+            "no"
+        )),
+        ..Default::default()
+    }
+}
+
+fn run_variables(config: &Config, options: &Options, settings: &Settings, sources: &[String], omit: &Value) -> Dict {
+    let numbers = ANSIBLE_VERSION.split('.').map(|number| number.parse::<i64>().unwrap_or_default());
+    let mut version = dict! { "string" => ANSIBLE_VERSION, "full" => ANSIBLE_VERSION };
+    version.update(&["major", "minor", "revision"].into_iter().zip(numbers).collect());
+    let mut variables = dict! {
+        "omit" => omit,
+        "ansible_version" => version,
+        "ansible_check_mode" => settings.check,
+        "ansible_diff_mode" => settings.diff,
+        "ansible_forks" => settings.forks,
+        "ansible_verbosity" => i64::from(settings.verbosity),
+        "ansible_config_file" => config.file(),
+        "ansible_inventory_sources" => sources.iter().collect::<Value>(),
+        "ansible_run_tags" => if settings.tags.is_empty() { vec!["all"].into() } else { Value::from(settings.tags.clone()) },
+        "ansible_skip_tags" => settings.skip_tags.clone(),
+    };
+    if let Some(limit) = &options.limit {
+        variables.insert("ansible_limit", limit);
+    }
+    variables
+}

@@ -1,0 +1,295 @@
+//! The commands, and which one a command line means.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use understudy_engine as engine;
+use understudy_engine::{Config, Error};
+
+use crate::flags::{Running, Selection};
+use crate::{shims, vault};
+
+const EXAMPLES: &str = "\
+Examples:
+  understudy -i hosts site.yml                   Run a playbook
+  understudy -i hosts site.yml --check --diff    See what it would change
+  understudy -i hosts site.yml -l web -t deploy  Run some of its tasks on some hosts
+  understudy shims ~/bin                         Stand in for ansible-playbook and its kin";
+
+/// Runs Ansible playbooks. Type it where you typed ansible-playbook.
+#[derive(Parser)]
+#[command(name = "understudy", after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+#[command(subcommand_negates_reqs = true, infer_long_args = true, args_override_self = true)]
+#[command(arg_required_else_help = true, disable_help_subcommand = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    playbook: PlaybookArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run playbooks, as with no command
+    #[command(alias = "ansible-playbook", hide = true)]
+    Playbook(PlaybookArgs),
+    /// Run one module on some hosts, as ansible does
+    #[command(alias = "adhoc")]
+    Ansible(AdHocArgs),
+    /// Show the inventory, as ansible-inventory does
+    #[command(alias = "ansible-inventory")]
+    Inventory(InventoryArgs),
+    /// Encrypt and decrypt files, as ansible-vault does
+    #[command(alias = "ansible-vault")]
+    Vault(vault::VaultArgs),
+    /// Put ansible-playbook, ansible, ansible-inventory and ansible-vault in a folder, served by this program
+    Shims {
+        /// The folder, which is made if need be; put it first on PATH
+        folder: PathBuf,
+    },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Args)]
+pub struct PlaybookArgs {
+    /// The playbooks to run, in turn
+    #[arg(required = true, value_name = "PLAYBOOK")]
+    playbooks: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    tasks: TaskChoice,
+    #[command(flatten)]
+    listing: ListingFlags,
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Tasks")]
+struct TaskChoice {
+    /// Run only the tasks with one of these tags
+    #[arg(short, long, value_name = "TAGS")]
+    tags: Vec<String>,
+    /// Skip the tasks with one of these tags
+    #[arg(long, value_name = "TAGS")]
+    skip_tags: Vec<String>,
+    /// Start at the first task with this name
+    #[arg(long, value_name = "NAME")]
+    start_at_task: Option<String>,
+    /// Ask before each task
+    #[arg(long)]
+    step: bool,
+    /// Run notified handlers on hosts that failed, too
+    #[arg(long)]
+    force_handlers: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Looking without running")]
+struct ListingFlags {
+    /// Only check that the playbooks load
+    #[arg(long)]
+    syntax_check: bool,
+    /// List each play's hosts
+    #[arg(long)]
+    list_hosts: bool,
+    /// List each play's tasks
+    #[arg(long)]
+    list_tasks: bool,
+    /// List each play's tags
+    #[arg(long)]
+    list_tags: bool,
+}
+
+#[derive(Args)]
+pub struct AdHocArgs {
+    /// The hosts, such as "web:!web1"
+    pattern: String,
+    /// The module [default: command]
+    #[arg(short, long, value_name = "MODULE")]
+    module_name: Option<String>,
+    /// Its arguments, as key=value words or JSON
+    #[arg(short, long, allow_hyphen_values = true)]
+    args: Option<String>,
+    /// Run it in the background, for at most this long
+    #[arg(short = 'B', long, value_name = "SECONDS")]
+    background: Option<u64>,
+    /// How often to look at a background job; 0 leaves it running
+    #[arg(short = 'P', long, value_name = "SECONDS")]
+    poll: Option<u64>,
+    /// End the task after this long
+    #[arg(long, value_name = "SECONDS")]
+    task_timeout: Option<u64>,
+    /// Give each result on one line
+    #[arg(short, long)]
+    one_line: bool,
+    /// Only list the hosts
+    #[arg(long)]
+    list_hosts: bool,
+    /// The folder that stands for a playbook's, for roles, plugins and group_vars
+    #[arg(long, value_name = "FOLDER")]
+    playbook_dir: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    running: Running,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("view").required(true).args(["list", "host", "graph"])))]
+pub struct InventoryArgs {
+    /// The group that --graph starts from
+    #[arg(default_value = "all")]
+    group: String,
+    /// Show every group and host
+    #[arg(long)]
+    list: bool,
+    /// Show one host's variables
+    #[arg(long)]
+    host: Option<String>,
+    /// Show the groups as a tree
+    #[arg(long)]
+    graph: bool,
+    /// Write YAML in place of JSON
+    #[arg(short, long)]
+    yaml: bool,
+    /// Add variables to the tree
+    #[arg(long)]
+    vars: bool,
+    /// Keep each variable on the group or host that defines it
+    #[arg(long)]
+    export: bool,
+    /// Write to this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The folder that stands for a playbook's, for group_vars and host_vars
+    #[arg(long, value_name = "FOLDER")]
+    playbook_dir: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// Reads the command line. Under the name of one of Ansible's commands, the program is that command.
+pub fn parse() -> Command {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let program =
+        words.first().map(Path::new).and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    let shim = shims::NAMES.into_iter().find(|name| *name == program);
+    if let Some(name) = shim {
+        words.splice(..1, ["understudy".into(), name.into()]);
+    }
+    // Tools read the first line for the version of Ansible.
+    let version = format!("[core {}]", engine::ANSIBLE_VERSION);
+    let flag = clap::Arg::new("version")
+        .long("version")
+        .global(true)
+        .action(clap::ArgAction::Version)
+        .help("Print the version");
+    let definition = Cli::command().version(version).propagate_version(true).disable_version_flag(true).arg(flag);
+    match definition.try_get_matches_from(words).and_then(|mut matches| command_of(&mut matches)) {
+        Ok(command) => command,
+        Err(error) if error.kind() == clap::error::ErrorKind::DisplayVersion => {
+            let _ = io::stdout().write_all(version_text(shim.unwrap_or("ansible-playbook")).as_bytes());
+            std::process::exit(0)
+        }
+        Err(error) => error.exit(),
+    }
+}
+
+fn command_of(matches: &mut clap::ArgMatches) -> Result<Command, clap::Error> {
+    match matches.subcommand() {
+        Some(_) => Command::from_arg_matches_mut(matches),
+        None => PlaybookArgs::from_arg_matches_mut(matches).map(Command::Playbook),
+    }
+}
+
+fn version_text(command: &str) -> String {
+    let config = Config::discover().unwrap_or_default();
+    format!(
+        "{command} [core {ansible}]\n  This is understudy {}, not Ansible. It follows ansible-core {ansible}.\n  \
+         config file = {}\n  executable location = {}\n",
+        env!("CARGO_PKG_VERSION"),
+        config.file().map_or_else(|| "None".into(), |file| file.display().to_string()),
+        std::env::current_exe().unwrap_or_default().display(),
+        ansible = engine::ANSIBLE_VERSION,
+    )
+}
+
+impl Command {
+    /// Returns the exit code.
+    pub fn run(self) -> Result<u8, Error> {
+        match self {
+            Command::Playbook(args) => args.run(Config::discover()?),
+            Command::Ansible(args) => args.run(Config::discover()?),
+            Command::Inventory(args) => args.run(Config::discover()?).map(|()| 0),
+            Command::Vault(args) => args.run(&Config::discover()?).map(|()| 0),
+            Command::Shims { folder } => Ok(exit_code(shims::install(&folder))),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "understudy", &mut script);
+                Ok(exit_code(io::stdout().write_all(&script)))
+            }
+            Command::Man => Ok(exit_code(clap_mangen::Man::new(Cli::command()).render(&mut io::stdout()))),
+        }
+    }
+}
+
+fn exit_code(result: io::Result<()>) -> u8 {
+    u8::from(result.inspect_err(|error| engine::print_error(error)).is_err())
+}
+
+impl PlaybookArgs {
+    fn run(self, config: Config) -> Result<u8, Error> {
+        let mut options = self.selection.into_options();
+        self.running.apply(&mut options);
+        options.tags = self.tasks.tags;
+        options.skip_tags = self.tasks.skip_tags;
+        options.start_at_task = self.tasks.start_at_task;
+        options.step = self.tasks.step;
+        options.force_handlers = self.tasks.force_handlers;
+        let ListingFlags { syntax_check, list_hosts, list_tasks, list_tags } = self.listing;
+        if !(syntax_check || list_hosts || list_tasks || list_tags) {
+            return engine::run_playbooks(config, options, &self.playbooks);
+        }
+        let mut listing = engine::Listing::default();
+        if !syntax_check {
+            (listing.hosts, listing.tasks, listing.tags) = (list_hosts, list_tasks, list_tags);
+        }
+        options.passwords = engine::Passwords::default();
+        engine::list_playbooks(config, options, &self.playbooks, listing).map(|()| 0)
+    }
+}
+
+impl AdHocArgs {
+    fn run(self, config: Config) -> Result<u8, Error> {
+        let mut options = self.selection.into_options();
+        self.running.apply(&mut options);
+        options.playbook_dir = self.playbook_dir;
+        let mut task = engine::AdHoc::default();
+        (task.pattern, task.module, task.args) = (self.pattern, self.module_name, self.args);
+        (task.background, task.poll, task.timeout) = (self.background, self.poll, self.task_timeout);
+        (task.one_line, task.list_hosts) = (self.one_line, self.list_hosts);
+        engine::run_module(config, options, &task)
+    }
+}
+
+impl InventoryArgs {
+    fn run(self, config: Config) -> Result<(), Error> {
+        let mut options = self.selection.into_options();
+        options.playbook_dir = self.playbook_dir;
+        let mut query = engine::InventoryQuery::default();
+        query.view = match self.host {
+            Some(host) => engine::InventoryView::Host(host),
+            None if self.graph => engine::InventoryView::Graph(self.group),
+            None => engine::InventoryView::List,
+        };
+        (query.yaml, query.variables, query.export, query.output) = (self.yaml, self.vars, self.export, self.output);
+        engine::show_inventory(config, options, &query)
+    }
+}
