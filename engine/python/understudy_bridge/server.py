@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, Callable, cast
 import jinja2
 from ansible import errors
 
-from . import actions, callbacks, functions, library, sources
+from . import actions, callbacks, connections, functions, library, sources
 from .channel import Channel, Conversation, Output, current
 from .values import Engine
 
@@ -27,6 +27,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "variables": sources.variables,
     "load_callbacks": callbacks.load,
     "callback": callbacks.send,
+    "connect": connections.connect,
+    "run_command": connections.run_command,
+    "disconnect": connections.disconnect,
 }
 
 

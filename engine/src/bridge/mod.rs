@@ -4,6 +4,7 @@
 //! starts when the first is needed.
 
 mod codec;
+mod connection;
 pub(crate) mod module;
 mod package;
 mod plugins;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use codec::Codec;
+pub(crate) use connection::PluginConnection;
 pub(crate) use module::{Job, Program, Worker};
 use parking_lot::Mutex;
 use process::Process;

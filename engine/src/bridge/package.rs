@@ -21,7 +21,8 @@ macro_rules! package {
 pub(super) static WORKER: LazyLock<Package> =
     package!("understudy_worker": "wire", "importer", "jobs", "stand_in", "server");
 pub(super) static BRIDGE: LazyLock<Package> = package!("understudy_bridge":
-    "channel", "library", "values", "stand_ins", "functions", "actions", "callbacks", "sources", "server");
+    "channel", "library", "values", "stand_ins", "functions", "actions", "callbacks", "connections", "sources",
+    "server");
 
 impl Package {
     /// What makes Python read the package's content.

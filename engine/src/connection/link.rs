@@ -2,13 +2,14 @@
 
 use std::io;
 use std::process::Command;
+use std::sync::Arc;
 
-use understudy_compat::shell;
+use understudy_compat::{dict, shell};
 
 use super::pipe::Pipe;
-use super::ssh;
 use super::target::{Login, Transport};
-use crate::bridge::Notify;
+use super::{relay, ssh};
+use crate::bridge::{Bridge, BridgeError, Notify, PluginConnection};
 use crate::host::CallError;
 
 pub(super) enum Link {
@@ -16,10 +17,11 @@ pub(super) enum Link {
     Process(Vec<String>),
     Ssh(ssh::Session),
     SystemSsh(ssh::Client),
+    Plugin(Arc<PluginConnection>),
 }
 
 impl Link {
-    pub(super) fn open(login: &Login, notify: &Notify) -> Result<Link, CallError> {
+    pub(super) fn open(login: &Login, bridge: &Arc<Bridge>, notify: &Notify) -> Result<Link, CallError> {
         let address = login.address.clone();
         match &login.transport {
             Transport::Local => Ok(Link::Process(Vec::new())),
@@ -33,9 +35,18 @@ impl Link {
                 words.extend(["--".into(), address]);
                 Ok(Link::Process(words))
             }
-            Transport::Unsupported(name) => Err(CallError::Failed(format!(
-                "the connection plugin '{name}' was not found: understudy has ssh, local, docker, podman and chroot"
-            ))),
+            Transport::Plugin { name, variables: None } => {
+                Err(CallError::Failed(format!("the connection plugin '{name}' was not found")))
+            }
+            Transport::Plugin { name, variables: Some(variables) } => {
+                let context =
+                    dict! { "remote_addr" => address, "remote_user" => login.user.as_ref(), "port" => login.port };
+                match PluginConnection::open(bridge, name, variables.0.as_str().into(), context) {
+                    Ok(connection) => Ok(Link::Plugin(Arc::new(connection))),
+                    Err(BridgeError::Unreachable(message)) => Err(CallError::Unreachable(message)),
+                    Err(error) => Err(CallError::Failed(error.to_string())),
+                }
+            }
         }
     }
 
@@ -45,6 +56,8 @@ impl Link {
         match self {
             Link::Ssh(session) => session.start(&for_login_shell(), on_terminal),
             Link::SystemSsh(client) => client.start(&for_login_shell(), on_terminal),
+            Link::Plugin(_) if on_terminal => Err(io::Error::other("become needs a terminal, and a plugin gives none")),
+            Link::Plugin(connection) => relay::start(connection, script),
             Link::Process(before) => {
                 let mut words: Vec<&str> = before.iter().map(String::as_str).collect();
                 if on_terminal && let Some(flags) = words.iter_mut().rfind(|word| **word == "-i") {
@@ -62,7 +75,7 @@ impl Link {
     /// Why no shell came up, given what was printed in its place.
     pub(super) fn failure(&self, printed: &str) -> CallError {
         CallError::Unreachable(match self {
-            Link::Process(_) => format!("Failed to start a shell on the host: {printed}"),
+            Link::Process(_) | Link::Plugin(_) => format!("Failed to start a shell on the host: {printed}"),
             Link::Ssh(_) => ssh::failure(printed),
             Link::SystemSsh(client) => client.failure(printed),
         })

@@ -70,7 +70,7 @@ impl Shared {
 
     /// Some links connect only when a command starts, so opening includes starting the agent.
     fn open_once(&self, target: &Target) -> Result<Session, CallError> {
-        let mut session = Session::new(Link::open(&target.login, &self.notify)?);
+        let mut session = Session::new(Link::open(&target.login, &self.bridge, &self.notify)?);
         if !target.is_local() {
             session.warm_up(target)?;
         }

@@ -9,6 +9,7 @@ mod link;
 mod live;
 mod pipe;
 mod pool;
+mod relay;
 mod serve;
 mod session;
 mod ssh;

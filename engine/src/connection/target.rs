@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
-use std::{env, fmt};
+use std::{env, fmt, fs};
 
-use understudy_compat::Value;
+use understudy_compat::{Dict, Value};
 
 use super::Defaults;
+use crate::plugins::{Catalog, Kind};
 
 /// A task's connection keywords, templated.
 #[derive(Clone, Debug, Default)]
@@ -71,8 +72,12 @@ pub(super) enum Transport {
         extra_args: String,
     },
     Chroot,
-    /// A connection plugin that we lack. It is an error only once a task needs the host.
-    Unsupported(String),
+    /// A Python plugin, with the variables that it reads as JSON. There are none if the plugin was not found,
+    /// which is an error only once a task needs the host.
+    Plugin {
+        name: String,
+        variables: Option<Secret>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -184,6 +189,27 @@ impl Target {
         Target { folder: self.is_local().then(|| folder.to_owned()), ..self }
     }
 
+    /// Finds the connection plugin, if one is needed, and reads the variables that its documentation names.
+    pub(crate) fn with_plugin(
+        self,
+        catalog: &Catalog,
+        collections: &[String],
+        variable: Lookup,
+    ) -> Result<Target, String> {
+        let Transport::Plugin { name, .. } = &self.login.transport else { return Ok(self) };
+        let Some(plugin) = catalog.find(Kind::Connection, name, collections) else { return Ok(self) };
+        let source = fs::read_to_string(&plugin.file).map_err(|error| format!("cannot read {name}: {error}"))?;
+        let mut values = Dict::new();
+        for name in source.lines().filter_map(|line| line.trim().strip_prefix("- name: ")) {
+            values.update(&variable(name)?.into_iter().map(|value| (name, value)).collect());
+        }
+        let variables = Some(Secret(serde_json::to_string(&values).map_err(|error| error.to_string())?));
+        let transport = Transport::Plugin { name: plugin.full_name, variables };
+        let Login { address, user, port, .. } = &*self.login;
+        let login = Arc::new(Login { address: address.clone(), user: user.clone(), port: *port, transport });
+        Ok(Target { login, ..self })
+    }
+
     pub(crate) fn address(&self) -> &str {
         &self.login.address
     }
@@ -233,7 +259,7 @@ impl Target {
             Transport::Ssh(_) => "ssh",
             Transport::Container { program, .. } => program,
             Transport::Chroot => "chroot",
-            Transport::Unsupported(name) => name,
+            Transport::Plugin { name, .. } => name,
         }
     }
 
@@ -273,7 +299,7 @@ fn transport(name: &str, variables: &Variables, defaults: &Defaults) -> Result<T
         "docker" => container("docker"),
         "podman" => container("podman"),
         "chroot" => Ok(Transport::Chroot),
-        _ => Ok(Transport::Unsupported(name.to_owned())),
+        _ => Ok(Transport::Plugin { name: name.to_owned(), variables: None }),
     }
 }
 
@@ -318,7 +344,7 @@ fn escalation(keywords: &Keywords, variables: &Variables, defaults: &Defaults) -
 
 #[cfg(test)]
 mod tests {
-    use understudy_compat::{Dict, dict};
+    use understudy_compat::dict;
 
     use super::*;
     use crate::config::Config;

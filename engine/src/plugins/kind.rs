@@ -13,6 +13,7 @@ pub(crate) enum Kind {
     Callback,
     Vars,
     Inventory,
+    Connection,
     DocFragment,
 }
 
@@ -27,7 +28,7 @@ macro_rules! search_path {
 }
 
 impl Kind {
-    pub(crate) const ALL: [Kind; 10] = [
+    pub(crate) const ALL: [Kind; 11] = [
         Kind::Module,
         Kind::ModuleUtils,
         Kind::Action,
@@ -37,6 +38,7 @@ impl Kind {
         Kind::Callback,
         Kind::Vars,
         Kind::Inventory,
+        Kind::Connection,
         Kind::DocFragment,
     ];
 
@@ -52,6 +54,7 @@ impl Kind {
             Kind::Callback => "callback",
             Kind::Vars => "vars",
             Kind::Inventory => "inventory",
+            Kind::Connection => "connection",
             Kind::DocFragment => "doc_fragments",
         }
     }
@@ -68,6 +71,7 @@ impl Kind {
             Kind::Callback => "callback_plugins",
             Kind::Vars => "vars_plugins",
             Kind::Inventory => "inventory_plugins",
+            Kind::Connection => "connection_plugins",
             Kind::DocFragment => "doc_fragments",
         }
     }
@@ -83,6 +87,7 @@ impl Kind {
             Kind::Callback => search_path!("callback_plugins", "ANSIBLE_CALLBACK_PLUGINS", "callback"),
             Kind::Vars => search_path!("vars_plugins", "ANSIBLE_VARS_PLUGINS", "vars"),
             Kind::Inventory => search_path!("inventory_plugins", "ANSIBLE_INVENTORY_PLUGINS", "inventory"),
+            Kind::Connection => search_path!("connection_plugins", "ANSIBLE_CONNECTION_PLUGINS", "connection"),
             Kind::DocFragment => search_path!("doc_fragment_plugins", "ANSIBLE_DOC_FRAGMENT_PLUGINS", "doc_fragments"),
         }
     }
