@@ -154,6 +154,15 @@ impl Events {
         self.consumers.lock().push(consumer);
     }
 
+    /// Puts another consumer around the first, which is the one that shows the run.
+    pub fn wrap_first(&self, wrap: impl FnOnce(Box<dyn Consumer>) -> Box<dyn Consumer>) {
+        let mut consumers = self.consumers.lock();
+        if !consumers.is_empty() {
+            let first = consumers.remove(0);
+            consumers.insert(0, wrap(first));
+        }
+    }
+
     pub fn emit(&self, event: Event) {
         self.consumers.lock().iter_mut().for_each(|consumer| consumer.handle(&event));
     }

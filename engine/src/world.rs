@@ -77,8 +77,8 @@ impl World {
             move |notice| events.notify(notice)
         });
         let catalog = Arc::new(Catalog::new(&config, playbook_folders, &options.module_paths));
-        let bridge = Arc::new(Bridge::new(&config, catalog.clone(), notify.clone()));
-        let hosts = Box::new(LiveHosts::new(&config, bridge.clone(), notify));
+        let bridge = Arc::new(Bridge::new(&config, catalog.clone(), notify.clone(), settings.verbosity));
+        let hosts = Box::new(LiveHosts::new(bridge.clone(), notify));
         let connection_defaults = Defaults::new(&config, &options.connection_with_passwords(&config)?)?;
         let fact_cache = FactCache::from_config(&config)?;
         let inventory_sources = sources::resolve(&config, &options.inventory);

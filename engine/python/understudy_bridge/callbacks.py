@@ -5,6 +5,8 @@ from __future__ import annotations
 import collections
 from typing import Any
 
+from ansible import context
+
 from . import library
 from .stand_ins import Fields, Named, Task
 from .values import Engine
@@ -78,7 +80,7 @@ class Stats:
 
 def _task(fields: dict[str, Any]) -> Task:
     """The same object for each event of one task, since plugins keep them as keys."""
-    fresh = Task(**fields)
+    fresh = Task(**{**fields, "connection": fields["connection"] or context.CLIARGS["connection"]})
     task = _tasks.setdefault(fields["_uuid"], fresh)
     vars(task).update(vars(fresh))
     return task
@@ -104,7 +106,6 @@ def load(
     engine: Engine, stdout: str | None, enabled: list[str], found: list[str], options: dict[str, Any]
 ) -> list[str]:
     """Loads the plugins that are to run, and returns the names of the methods that they define."""
-    from ansible import context
     from ansible.plugins.callback import CallbackBase
 
     context.CLIARGS = collections.defaultdict(lambda: None, options)

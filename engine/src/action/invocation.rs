@@ -1,5 +1,6 @@
 //! What an action is given, and its way to the host.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -209,8 +210,11 @@ impl<'a> Invocation<'a> {
 
     /// With no `module`, the request is one that only our agent knows.
     pub fn send(&self, module: Option<&Resolved>, request: Request) -> Result<Dict, ActionError> {
-        let call =
-            HostCall { host: self.host(), task: self.assignment.info.title, target: self.target()?, module, request };
+        let mut target = Cow::Borrowed(self.target()?);
+        if let Some(name) = module.and_then(|module| self.world.bridge.modules.interpreter_variable(module)) {
+            target.to_mut().script_interpreter = self.templar.variable(&name)?.map(|command| command.to_string());
+        }
+        let call = HostCall { host: self.host(), task: self.assignment.info.title, target: &target, module, request };
         self.world.events.flush();
         Ok(self.world.hosts.call(&call)?.to_unsafe())
     }

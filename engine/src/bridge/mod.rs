@@ -3,6 +3,7 @@
 //! Modules run on hosts, in a worker (`module`). Plugins run on the controller, in a side process (`process`) that
 //! starts when the first is needed.
 
+mod callbacks;
 mod codec;
 mod connection;
 pub(crate) mod module;
@@ -13,12 +14,13 @@ mod questions;
 mod task;
 #[cfg(test)]
 mod tests;
+mod translate;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering};
 
+pub(crate) use callbacks::{Callbacks, Choice};
 use codec::Codec;
 pub(crate) use connection::PluginConnection;
 pub(crate) use module::{Job, Program, Worker};
@@ -53,7 +55,8 @@ pub(crate) struct Bridge {
     catalog: Arc<Catalog>,
     notify: Notify,
     config_file: Option<PathBuf>,
-    verbosity: AtomicU8,
+    /// The number of `-v` flags, which plugins read from their display.
+    verbosity: u8,
     /// The process, and the generation of the catalog that it has been told of.
     process: Mutex<Option<(Arc<Process>, usize)>>,
     /// Where each filter and test may be, by kind, name and generation of the catalog.
@@ -61,21 +64,16 @@ pub(crate) struct Bridge {
 }
 
 impl Bridge {
-    pub(crate) fn new(config: &Config, catalog: Arc<Catalog>, notify: Notify) -> Bridge {
+    pub(crate) fn new(config: &Config, catalog: Arc<Catalog>, notify: Notify, verbosity: u8) -> Bridge {
         Bridge {
             modules: module::Modules::new(catalog.clone()),
             catalog,
             notify,
             config_file: config.file().map(Path::to_owned),
-            verbosity: AtomicU8::new(0),
+            verbosity,
             process: Mutex::default(),
             function_sources: Mutex::default(),
         }
-    }
-
-    /// Sets the number of `-v` flags, which plugins read from their display.
-    pub(crate) fn set_verbosity(&self, verbosity: u8) {
-        self.verbosity.store(verbosity, Ordering::Relaxed);
     }
 
     /// Has the side process do `operation`. `plugin` names what needs it, such as "the filter foo".
@@ -117,7 +115,7 @@ impl Bridge {
         dict! {
             "folders" => folders,
             "collections" => paths(&self.catalog.content_collections()),
-            "verbosity" => u32::from(self.verbosity.load(Ordering::Relaxed)),
+            "verbosity" => u32::from(self.verbosity),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use understudy_compat::{Dict, Value, dict};
+use understudy_compat::{Dict, Text, Value, dict};
 
 use super::{ActionCall, Bridge, BridgeError, TaskAccess, paths};
 use crate::plugins::{INSTALL_HINT, Kind, Resolved};
@@ -117,6 +117,25 @@ impl Bridge {
         let result = self.call(&plugin, "action", arguments, Some(task))?;
         let not_a_dict = || BridgeError::Failed(format!("{plugin} returned a {}, not a dict", result.type_name()));
         result.as_dict().cloned().ok_or_else(not_a_dict)
+    }
+
+    /// What a vars plugin gives some hosts or groups. `None` if it has to be enabled, and is not.
+    pub(crate) fn variables(
+        &self,
+        name: &str,
+        is_enabled: bool,
+        folder: &Path,
+        are_hosts: bool,
+        names: &[&Text],
+    ) -> Result<Option<Dict>, BridgeError> {
+        let arguments = dict! {
+            "name" => name,
+            "is_enabled" => is_enabled,
+            "folder" => folder,
+            "are_hosts" => are_hosts,
+            "names" => names.to_vec(),
+        };
+        Ok(self.call(&format!("the vars plugin '{name}'"), "variables", arguments, None)?.as_dict().cloned())
     }
 
     /// What an inventory plugin makes of a source, in the format of an inventory script's `--list`.

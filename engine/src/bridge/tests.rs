@@ -33,7 +33,7 @@ impl Project {
         }
         let (config, notify): (_, Notify) = (Config::default(), Arc::new(|_| {}));
         let catalog = Arc::new(Catalog::new(&config, &[folder.path().to_owned()], &[]));
-        let bridge = Arc::new(Bridge::new(&config, catalog, notify.clone()));
+        let bridge = Arc::new(Bridge::new(&config, catalog, notify.clone(), 0));
         let python = std::env::var("ANSIBLE_PYTHON_INTERPRETER").or(std::env::var("UNDERSTUDY_PYTHON")).ok();
         let variables = dict! {
             "ansible_connection" => "local",
@@ -43,7 +43,7 @@ impl Project {
         };
         let defaults = Defaults::new(&config, &ConnectionOptions::default()).unwrap();
         let target = Target::resolve("here", &Keywords::default(), &|name| Ok(variables.get(name).cloned()), &defaults);
-        let hosts = LiveHosts::new(&config, bridge.clone(), notify);
+        let hosts = LiveHosts::new(bridge.clone(), notify);
         Project { folder, bridge, hosts, target: target.unwrap(), variables }
     }
 

@@ -45,11 +45,8 @@ pub struct AdHoc {
 pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8> {
     let uses_callbacks = config.switch(&setting!("bin_ansible_callbacks", "ANSIBLE_LOAD_CALLBACK_PLUGINS", "no"));
     let is_named = uses_callbacks && config.is_set(&setting!("stdout_callback", "ANSIBLE_STDOUT_CALLBACK", ""));
-    let events = report::events(
-        &config,
-        &options,
-        if adhoc.one_line { Some("oneline") } else { (!is_named).then_some("minimal") },
-    )?;
+    let chosen = if adhoc.one_line { Some("oneline") } else { (!is_named).then_some("minimal") };
+    let events = report::events(&config, &options, chosen)?;
     let folder = playbook_folder(&config, &options).unwrap_or_else(|| absolute(".", None));
     let play = play(&config, adhoc);
     in_world(config, options, events, std::slice::from_ref(&folder), |world| {
@@ -62,6 +59,9 @@ pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8>
             let names: String = hosts.iter().map(|host| format!("\n    {host}")).collect();
             world.events.notify(Notice::Output(format!("  hosts ({}):{names}", hosts.len())));
             return Ok(0);
+        }
+        if uses_callbacks {
+            report::add_python_callbacks(world, chosen)?;
         }
         let file: Arc<Path> = folder.join("__adhoc_playbook__").into();
         let document = Spanned::from_value(&vec![play?].into(), &Place::new(&file, 1, 1));

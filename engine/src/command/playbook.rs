@@ -25,6 +25,7 @@ pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> 
             .notify(Notice::Verbose(1, config.unwrap_or_else(|| "No config file found; using defaults".into())));
         let files = locate(world, playbooks)?;
         check_hosts(world, "all")?;
+        report::add_python_callbacks(world, None)?;
         let mut run = Run::new(world);
         let mut exit_code = 0;
         // Each is loaded in its turn, since the one before may write what it needs.

@@ -84,6 +84,10 @@ pub(crate) struct Defaults {
 }
 
 impl Defaults {
+    pub(crate) fn connection(&self) -> &str {
+        &self.connection
+    }
+
     pub(crate) fn new(config: &Config, options: &ConnectionOptions) -> Result<Defaults, ConfigError> {
         let text = |option: &Option<String>, setting| option.clone().or_else(|| config.text(setting));
         let private_key = options.private_key.clone().or_else(|| config.path(&PRIVATE_KEY));

@@ -15,7 +15,6 @@ use super::serve::Serving;
 use super::session::Session;
 use super::target::{Login, Transport};
 use crate::bridge::{Bridge, Notify};
-use crate::config::Config;
 use crate::host::{CallError, HostCall, Hosts};
 
 /// By default sshd drops some logins once ten are under way, and a jump host sees them all.
@@ -40,7 +39,7 @@ struct Ahead {
 }
 
 impl LiveHosts {
-    pub(crate) fn new(_config: &Config, bridge: Arc<Bridge>, notify: Notify) -> LiveHosts {
+    pub(crate) fn new(bridge: Arc<Bridge>, notify: Notify) -> LiveHosts {
         let local = Arc::new(Pool::new(false));
         LiveHosts(Arc::new(Shared { bridge, notify, local, remote: Mutex::default(), ahead: Mutex::default() }))
     }

@@ -267,11 +267,6 @@ impl Target {
     pub(crate) fn becomes(&self) -> Option<(&str, &str)> {
         self.escalation.as_ref().map(|escalation| (escalation.method.as_str(), escalation.user.as_str()))
     }
-
-    /// The same host, as the user who logs in.
-    pub(crate) fn without_become(&self) -> Target {
-        Target { escalation: None, ..self.clone() }
-    }
 }
 
 impl Login {

@@ -66,6 +66,8 @@ fn read_source(world: &World, source: &str) -> Result<bool> {
             any_parsed |= read_source(world, &entry.to_string_lossy())?;
         }
         if any_parsed { Ok(()) } else { Err(None) }
+    } else if offer_to_python(world, path) {
+        Ok(())
     } else if path.exists() {
         read_file(world, &path.into()).map_err(Some)
     } else if source.contains(',') {
@@ -132,7 +134,7 @@ fn read_file(world: &World, file: &Arc<Path>) -> Result<()> {
     let has_yaml_name = file.extension().is_some_and(|end| YAML_EXTENSIONS.iter().any(|known| end == *known));
     if has_yaml_name || file.extension().is_none() {
         match world.files.parse(&text, file) {
-            Ok(document) if document.get("plugin").is_some() => return read_with_plugin(world, &document),
+            Ok(document) if document.get("plugin").is_some() => return read_with_plugin(world, &document, file),
             Ok(document) if enabled("yaml") && document.entries().is_some() => {
                 match yaml::parse(&mut world.inventory_mut(), &document, &world.events) {
                     Ok(()) => return Ok(()),
@@ -149,10 +151,33 @@ fn read_file(world: &World, file: &Arc<Path>) -> Result<()> {
     ini::parse(&mut world.inventory_mut(), &text, file).map_err(|error| likeliest.unwrap_or(error))
 }
 
-fn read_with_plugin(world: &World, document: &crate::files::Spanned) -> Result<()> {
+fn read_with_plugin(world: &World, document: &crate::files::Spanned, file: &Arc<Path>) -> Result<()> {
     let plugin = document.get("plugin").map(|name| name.value().to_string()).unwrap_or_default();
     match plugin.trim_start_matches("ansible.builtin.") {
         "constructed" => constructed::apply(world, document),
-        _ => Err(document.error(format!("the inventory plugin '{plugin}' was not found"))),
+        _ if read_with_python(world, &plugin, file)? => Ok(()),
+        _ => Err(document.error(format!("the inventory plugin '{plugin}' does not take a file of this name"))),
     }
+}
+
+/// Returns whether the plugin takes this source.
+fn read_with_python(world: &World, plugin: &str, source: &Arc<Path>) -> Result<bool> {
+    let Some(listing) = world.bridge.inventory(plugin, source).map_err(Error::other)? else { return Ok(false) };
+    script::add_listing(&mut world.inventory_mut(), &listing, source).map(|_| true)
+}
+
+/// Offers the source to the enabled plugins that are not native. Returns whether one has read it.
+fn offer_to_python(world: &World, source: &Path) -> bool {
+    const NATIVE: [&str; 7] = ["host_list", "advanced_host_list", "script", "auto", "yaml", "ini", "constructed"];
+    let takes = |plugin: &&String| match plugin.trim_start_matches("ansible.builtin.") {
+        // It is enabled by default, and must not start Python for every file.
+        "toml" => source.extension().is_some_and(|end| end == "toml"),
+        name => !NATIVE.contains(&name),
+    };
+    world.config.list(&ENABLED).iter().filter(takes).any(|plugin| {
+        read_with_python(world, plugin, &source.into()).unwrap_or_else(|error| {
+            world.events.warn(format!("Failed to parse {} with {plugin} plugin: {error}", source.display()));
+            false
+        })
+    })
 }

@@ -18,7 +18,7 @@ use parking_lot::{Mutex, RwLock};
 
 pub(crate) use kind::Kind;
 pub(crate) use library::{INSTALL_HINT, Library};
-pub(crate) use resolve::{Plugin, Resolved};
+pub(crate) use resolve::Resolved;
 
 use crate::config::{Config, Setting};
 

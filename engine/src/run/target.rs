@@ -56,6 +56,8 @@ fn resolve(host: &str, keywords: &connection::Keywords, variables: &Variables) -
     };
     let target =
         Target::resolve(host, keywords, &variable, &variables.world.connection_defaults).map_err(Error::other)?;
+    let target =
+        target.with_plugin(&variables.world.catalog, variables.collections(), &variable).map_err(Error::other)?;
     Ok(target.in_folder(&variables.playbook_folder()))
 }
 

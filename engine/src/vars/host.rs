@@ -99,11 +99,13 @@ impl HostRecord {
         let groups = inventory.groups_of(&self.name);
         let beside_playbook = [world.playbook_folder()];
         let mut layers = Layers::new();
+        let plugins = super::plugins::available(world);
         let add_files = |layers: &mut Layers, bases: &[Arc<Path>], kind: &str, names: &[&Text]| {
             for base in bases {
                 for name in names {
                     layers.extend(world.variable_folders.layers(&world.files, base, kind, name)?);
                 }
+                layers.extend(super::plugins::layers(world, &plugins, base, kind == "host_vars", names)?);
             }
             Ok::<_, crate::Error>(())
         };

@@ -9,6 +9,7 @@ mod hostvars;
 mod layer;
 mod play;
 mod plugin_access;
+mod plugins;
 mod scope;
 
 pub(crate) use fact_cache::FactCache;

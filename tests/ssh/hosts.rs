@@ -1,0 +1,133 @@
+//! Hosts that are odd, that fail, or that are not reached by SSH.
+
+use crate::machine::WHO;
+
+#[test]
+fn the_login_shell_may_print_text() {
+    let machine = machine!();
+    machine.sh("printf '#!/bin/sh\necho Welcome; printf \"{no newline\" >&2; exec /bin/bash \"$@\"' >/mnt/bin/chatty
+        chmod 755 /mnt/bin/chatty; usermod --shell /mnt/bin/chatty alice");
+    machine.play("", WHO).is_as("alice").never_says("Welcome");
+}
+
+#[test]
+fn the_login_shell_need_not_be_posix() {
+    let machine = machine!();
+    for shell in ["/usr/bin/tcsh", "/usr/bin/fish"] {
+        if !std::path::Path::new(shell).exists() {
+            eprintln!("skipped: {shell} is not installed");
+            continue;
+        }
+        machine.sh(&format!("usermod --shell {shell} alice; usermod --shell {shell} bob"));
+        machine.play("", WHO).is_as("alice");
+        let su = "ansible_become=true ansible_become_method=su ansible_become_user=bob ansible_become_pass=bob-secret";
+        machine.play(su, WHO).is_as("bob");
+    }
+}
+
+#[test]
+fn the_agent_finds_a_place_when_home_will_not_do() {
+    let machine = machine!();
+    machine.sh("rmdir /mnt/home/alice
+        mount -t tmpfs -o noexec,uid=$(id -u bob),mode=700 none /mnt/home/bob
+        mount -t tmpfs -o size=64k,uid=$(id -u carol),mode=700 none /mnt/home/carol");
+    for user in ["alice", "bob", "carol"] {
+        machine.play(&format!("ansible_user={user}"), "\n    - ping:").exits(0).never_says("agent cannot run");
+        machine.sh(&format!("test -x /var/tmp/understudy-$(id -u {user})/agent-*"));
+    }
+}
+
+#[test]
+fn a_truncated_agent_is_replaced_and_a_shared_folder_is_not_used() {
+    let machine = machine!();
+    machine.play("", WHO).is_as("alice");
+    machine.sh("truncate -s 100000 /mnt/home/alice/.cache/understudy/agent-*");
+    machine.play("", WHO).is_as("alice").never_says("agent cannot run");
+    machine.sh("chmod 777 /mnt/home/alice/.cache/understudy");
+    machine.play("", WHO).is_as("alice");
+    machine.sh("test -x /var/tmp/understudy-$(id -u alice)/agent-*");
+}
+
+#[test]
+fn python_serves_a_host_where_the_agent_cannot_run() {
+    let machine = machine!();
+    machine.sh("printf '#!/bin/sh\necho Linux riscv64' >/mnt/bin/uname; chmod 755 /mnt/bin/uname
+        mount --bind /mnt/bin/uname /usr/bin/uname; printf '#!/bin/sh\necho \"got $1\"' >say.sh");
+    let raw = machine.play("ansible_python_interpreter=/no/python", "\n    - raw: echo $((40 + 2))ish");
+    raw.exits(0).says("42ish").says("the host has Linux riscv64");
+    if std::env::var_os("UNDERSTUDY_PYTHON").is_none() {
+        return eprintln!("skipped in part: UNDERSTUDY_PYTHON is not set");
+    }
+    let tasks = format!(
+        "{WHO}
+    - fetch: {{src: ~/sent, dest: back, flat: true}}
+    - copy: {{src: say.sh, dest: ~/}}
+    - script: say.sh word
+    - setup:"
+    );
+    let run = machine.play("ansible_python_interpreter=/usr/bin/python3", &tasks).is_as("alice").says("got word");
+    assert_eq!(run.output.matches("[WARNING]").count(), 1, "{}", run.output);
+    machine.sh("cmp back /mnt/home/alice/sent; cmp say.sh /mnt/home/alice/say.sh");
+}
+
+#[test]
+fn a_call_that_was_cut_off_is_not_run_again() {
+    let machine = machine!();
+    let tasks = "\n    - shell: echo once >>~/count; kill -9 $PPID";
+    machine.play("ansible_ssh_retries=3", tasks).is_unreachable("may or may not have run");
+    assert_eq!(machine.sh("cat /mnt/home/alice/count"), "once\n");
+}
+
+#[test]
+fn a_silent_link_is_noticed_in_the_middle_of_a_task() {
+    let machine = machine!();
+    let tasks = "\n    - {shell: 'sleep 0.3; ip link set lo down; sleep 600', become: true}";
+    machine.play("ansible_ssh_timeout=1", tasks).is_unreachable("Lost the connection");
+}
+
+#[test]
+fn a_connection_that_ended_between_tasks_is_opened_again() {
+    let machine = machine!();
+    let tasks = format!(
+        "
+    - {{shell: 'echo $PPID', register: agent}}
+    - local_action: shell kill -9 {{{{ agent.stdout }}}} $(ps -o ppid= {{{{ agent.stdout }}}}); sleep 1
+    - ping:
+    - meta: reset_connection{WHO}"
+    );
+    machine.play("", &tasks).is_as("alice");
+    assert_eq!(machine.logins(), 3);
+}
+
+#[test]
+fn calls_that_are_delegated_to_one_host_overlap() {
+    let machine = machine!();
+    let tasks = "
+    - shell: touch ~/here-{{ inventory_hostname }}; until [ $(ls ~ | wc -l) = 4 ]; do sleep 0.05; done
+      delegate_to: 127.0.0.1
+      remote_user: alice";
+    machine.play_on("web[1:4]", tasks).exits(0);
+}
+
+#[test]
+fn a_chroot_is_a_host() {
+    let machine = machine!();
+    machine.sh("mkdir -p /mnt/jail/dev /mnt/jail/var/tmp /mnt/jail/usr; mount --bind /usr /mnt/jail/usr
+        mount --rbind /dev /mnt/jail/dev; for top in bin lib lib64; do ln -s usr/$top /mnt/jail/$top; done");
+    machine.play_on("/mnt/jail ansible_connection=chroot", "\n    - copy: {content: inside, dest: /note}").exits(0);
+    assert_eq!(machine.sh("cat /mnt/jail/note"), "inside");
+}
+
+#[test]
+fn docker_and_podman_are_asked_to_exec_in_the_container() {
+    let machine = machine!();
+    for program in ["docker", "podman"] {
+        // A stand-in, which knows one container and runs its commands as the given user.
+        machine.sh(&format!(
+            r#"printf '%s\n' '#!/bin/sh' '[ "$1 $2 $3 $4 $5" = "exec -i --user=bob -- box" ] || {{ echo No such container; exit 1; }}' \
+               'shift 5; exec runuser -u bob -- "$@"' >/mnt/bin/{program}; chmod 755 /mnt/bin/{program}"#
+        ));
+        machine.play_on(&format!("box ansible_connection={program} ansible_user=bob"), WHO).is_as("bob");
+        machine.play_on(&format!("gone ansible_connection={program}"), WHO).is_unreachable("No such container");
+    }
+}

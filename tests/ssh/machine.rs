@@ -1,0 +1,141 @@
+//! A throw-away machine with a real sshd and sudo. See `machine.sh`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+/// Prints `[name]` with the user that tasks run as, through a native module and a file transfer.
+pub const WHO: &str = "
+    - copy: {content: '{{ range(30000) | join }}', dest: ~/sent, mode: '600'}
+    - {command: id -un, register: who}
+    - debug: {msg: '[{{ who.stdout }}]'}";
+
+pub struct Machine(Child);
+
+/// Gives the test a machine, or ends the test where none can be made.
+macro_rules! machine {
+    () => {
+        match $crate::machine::Machine::start() {
+            Some(machine) => machine,
+            None => return eprintln!("skipped: needs root, namespaces, sshd and sudo"),
+        }
+    };
+}
+
+impl Machine {
+    pub fn start() -> Option<Machine> {
+        let unshare = || {
+            let mut command = Command::new("unshare");
+            command.args(["--mount", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]);
+            command
+        };
+        let is_possible = unshare().arg("true").output().is_ok_and(|output| output.status.success());
+        if !is_possible || !["/usr/sbin/sshd", "/usr/bin/sudo"].iter().all(|tool| Path::new(tool).exists()) {
+            return None;
+        }
+        let mut command = unshare();
+        command.args(["sh", "-c", include_str!("machine.sh"), "machine.sh", env!("CARGO_BIN_EXE_understudy")]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let said = BufReader::new(child.stdout.take().unwrap()).lines().next();
+        let machine = Machine(child);
+        assert_eq!(said.map(Result::unwrap).as_deref(), Some("ready"));
+        Some(machine)
+    }
+
+    fn run(&self, script: &str, input: &str) -> Run {
+        let namespace = |kind, name| format!("--{kind}=/proc/{}/ns/{name}", self.0.id());
+        let mut command = Command::new("setsid");
+        command.args(["--wait", "nsenter"]).env_clear().env("HOME", "/mnt/home/controller");
+        command.args([namespace("mount", "mnt"), namespace("net", "net"), namespace("pid", "pid_for_children")]);
+        command.env("PATH", "/mnt/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        command.envs(std::env::var_os("UNDERSTUDY_PYTHON").map(|python| ("UNDERSTUDY_PYTHON", python)));
+        command.args(["sh", "-ec", &format!("exec 2>&1; cd /mnt/work; {script}")]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        Run { code: output.status.code(), output: String::from_utf8_lossy(&output.stdout).into_owned() }
+    }
+
+    /// Runs a script as root, and returns its output.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.run(script, "").exits(0).output
+    }
+
+    /// Starts a second sshd, on port 2222.
+    pub fn second_sshd(&self, options: &str) {
+        self.sh(&format!(
+            "/usr/sbin/sshd -E /mnt/sshd.log -p 2222 -o PidFile=/run/second.pid {options}
+             until ss -Hltn 'sport = 2222' | grep -q .; do sleep 0.02; done"
+        ));
+    }
+
+    /// Runs `tasks` on the host `web`, which is alice at 127.0.0.1 unless `variables` says otherwise.
+    pub fn play(&self, variables: &str, tasks: &str) -> Run {
+        self.play_on(&format!("web ansible_host=127.0.0.1 ansible_user=alice {variables}"), tasks)
+    }
+
+    pub fn play_on(&self, inventory: &str, tasks: &str) -> Run {
+        self.run("cat >inventory", inventory).exits(0);
+        let script = "cat >play.yml; [ ! -e environment ] || . ./environment
+                      timeout 120 understudy -vvv -f 20 -i inventory play.yml </dev/null";
+        self.run(script, &format!("- hosts: all\n  gather_facts: false\n  tasks:{tasks}"))
+    }
+
+    /// How many logins the sshds have accepted.
+    pub fn logins(&self) -> usize {
+        self.sh("cat /mnt/sshd.log").matches("Accepted ").count()
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        let _ = self.0.wait();
+    }
+}
+
+pub struct Run {
+    code: Option<i32>,
+    pub output: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Run {
+        assert_eq!(self.code, Some(code), "{}", self.output);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Run {
+        assert!(self.output.contains(text), "no {text:?} in {}", self.output);
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Run {
+        assert!(!self.output.contains(text), "{text:?} in {}", self.output);
+        self
+    }
+
+    /// The run of [`WHO`] passed as this user.
+    #[track_caller]
+    pub fn is_as(self, user: &str) -> Run {
+        self.exits(0).says(&format!("[{user}]")).never_says("-secret")
+    }
+
+    #[track_caller]
+    pub fn by_libssh2(self) -> Run {
+        self.never_says("connecting with ssh")
+    }
+
+    #[track_caller]
+    pub fn by_system_ssh(self) -> Run {
+        self.says("connecting with ssh")
+    }
+
+    #[track_caller]
+    pub fn is_unreachable(self, reason: &str) -> Run {
+        self.exits(4).says("UNREACHABLE").says(reason).never_says("-secret")
+    }
+}

@@ -1,0 +1,8 @@
+//! Connections and `become`, against a real sshd, sudo and su.
+
+#[macro_use]
+mod machine;
+
+mod escalation;
+mod hosts;
+mod login;
