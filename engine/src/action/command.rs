@@ -9,6 +9,10 @@ pub(super) fn command(invocation: &Invocation) -> Result<Dict, ActionError> {
 }
 
 pub(super) fn shell(invocation: &Invocation) -> Result<Dict, ActionError> {
+    if invocation.args.contains("expand_argument_vars") {
+        let action = &invocation.task().action;
+        return Ok(super::copy::failure(format!("Unsupported parameters for ({action}) module: expand_argument_vars")));
+    }
     let mut args = invocation.args.clone();
     args.insert("_uses_shell", true);
     invocation.run_module("ansible.legacy.command", args)

@@ -158,7 +158,10 @@ impl<'a> Invocation<'a> {
     }
 
     /// A request with the task's mode and environment, to be adjusted and then passed to [`Invocation::call`].
-    pub fn request(&self, module: &Resolved, args: Dict) -> Result<Request, ActionError> {
+    pub fn request(&self, module: &Resolved, mut args: Dict) -> Result<Request, ActionError> {
+        if module.builtin.as_deref() == Some("setup") && !self.target()?.python.starts_with("auto") {
+            args.insert("_understudy_python", &self.target()?.python);
+        }
         let background = |time_limit| Background { time_limit, folder: self.job_folder() };
         let name = module.builtin.as_deref().unwrap_or(module.short_name());
         if self.mode.check && self.mode.background.is_some() {

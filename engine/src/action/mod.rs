@@ -2,15 +2,26 @@
 
 mod add_host;
 mod argument_spec;
+mod assemble;
 mod assert;
 mod background;
 mod command;
+mod copy;
 mod debug;
+mod fetch;
 mod gather_facts;
 mod include_vars;
 mod invocation;
+mod package;
+mod pause;
 mod python;
+mod reboot;
+mod script;
+mod service;
 mod set_fact;
+mod unarchive;
+mod uri;
+mod wait_for_connection;
 
 use understudy_compat::Dict;
 
@@ -27,6 +38,7 @@ const ON_CONTROLLER: &[(&str, Action)] = &[
     ("fail", assert::fail),
     ("group_by", add_host::group_by),
     ("include_vars", include_vars::include_vars),
+    ("pause", pause::pause),
     ("set_fact", set_fact::set_fact),
     ("set_stats", set_fact::set_stats),
     ("validate_argument_spec", argument_spec::validate),
@@ -34,11 +46,21 @@ const ON_CONTROLLER: &[(&str, Action)] = &[
 
 /// The actions that prepare one or more host calls.
 const WITH_HOST: &[(&str, Action)] = &[
+    ("assemble", assemble::assemble),
     ("async_status", background::async_status),
     ("command", command::command),
+    ("copy", copy::copy),
+    ("fetch", fetch::fetch),
     ("gather_facts", gather_facts::gather_facts),
+    ("package", package::package),
     ("raw", command::raw),
+    ("reboot", reboot::reboot),
+    ("script", script::script),
+    ("service", service::service),
     ("shell", command::shell),
+    ("unarchive", unarchive::unarchive),
+    ("uri", uri::uri),
+    ("wait_for_connection", wait_for_connection::wait_for_connection),
 ];
 
 pub(crate) fn stays_on_controller(builtin: &str) -> bool {

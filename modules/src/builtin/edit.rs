@@ -38,7 +38,7 @@ impl<'a, 't> TextFile<'a, 't> {
     pub fn open(task: &'a Task<'t>) -> Result<Self> {
         let path = task.args.text("path");
         let content = match fs::read_to_string(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(_) if !files::exists(path) => None,
             Err(error) if error.kind() == ErrorKind::IsADirectory => fail!("Path {path} is a directory !"; "rc" => 256),
             Err(error) if error.kind() == ErrorKind::InvalidData => decline!("the file is not in UTF-8"),
             other => Some(other.or_fail(&format!("Unable to read the contents of {path}"), path)?),

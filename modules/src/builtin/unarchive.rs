@@ -62,6 +62,12 @@ fn run(task: &Task) -> Outcome {
     if !Path::new(dest).is_dir() {
         fail!("dest '{dest}' must be an existing dir");
     }
+    if !dest.starts_with('/') {
+        task.warn(format!(
+            "Relative destination path '{dest}' was resolved to absolute path '{}'.",
+            files::real_path(dest).display()
+        ));
+    }
     let parent = task.environment.temp_folder();
     let scratch = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
     let archive = Archive::open(task, obtain(task, &scratch.path().join("source"))?)?;
@@ -123,6 +129,9 @@ impl<'a, 't> Archive<'a, 't> {
         let (_, handler, flag) = *FORMATS.iter().find(|(start, ..)| head.starts_with(start)).unwrap_or(&FORMATS[2]);
         if handler != "ZipArchive" && !task.tool("tar")?.arg("--version").run()?.stdout.contains("GNU") {
             decline!("this host's tar is not GNU's");
+        }
+        if handler == "ZipArchive" && task.environment.find_tool("unzip").is_none() {
+            fail!("Failed to find handler for \"{shown}\". Unable to find required 'unzip' binary in the path.");
         }
         if handler == "ZipArchive" && task.args.flag("keep_newer") {
             decline!("it does not implement keep_newer for zip files");

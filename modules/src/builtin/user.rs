@@ -64,6 +64,9 @@ fn run(task: &Task) -> Outcome {
         decline!("it does not implement the argument {lacking}");
     }
     check_password(task)?;
+    if args.flag("append") && !args.has("groups") {
+        task.warn("'append' is set, but no 'groups' are specified. Use 'groups' for appending new groups.This will change to an error in Ansible 2.14.");
+    }
     let mut result = dict! { "name" => name, "state" => args.text("state"), "changed" => false };
     result.update(&match (args.text("state"), accounts::user_named(name)) {
         ("absent", None) => return Ok(result),
@@ -89,7 +92,11 @@ fn check_password(task: &Task) -> Result<()> {
     if hash.contains([':', '\n']) {
         fail!("The password must be a hash, which holds no colon and no line break.");
     }
-    if !(hash.starts_with('$') || hash.len() == 13 || matches!(hash, "*" | "!")) {
+    let digest_length =
+        [("$1$", 22), ("$5$", 43), ("$6$", 86)].into_iter().find(|(scheme, _)| hash.starts_with(scheme));
+    let is_whole =
+        digest_length.is_none_or(|(_, length)| hash.rsplit('$').next().is_some_and(|digest| digest.len() == length));
+    if !(hash.starts_with('$') && is_whole || hash.chars().all(|mark| matches!(mark, '*' | '!'))) {
         task.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
     }
     Ok(())

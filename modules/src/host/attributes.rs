@@ -53,7 +53,7 @@ impl Changes {
 }
 
 /// A number, or the name that could not be looked up.
-type Id<'a> = Option<std::result::Result<u32, &'a str>>;
+pub(crate) type Id<'a> = Option<std::result::Result<u32, &'a str>>;
 
 #[derive(Clone)]
 pub(crate) struct Attributes<'a, 't> {

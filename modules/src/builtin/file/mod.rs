@@ -11,7 +11,8 @@ use understudy_compat::{Dict, Value, dict};
 use walkdir::WalkDir;
 
 use self::times::Times;
-use crate::host::attributes::{self, Attributes, Changes};
+use crate::host::accounts;
+use crate::host::attributes::{self, Attributes, Changes, Id};
 use crate::host::files::{self, State};
 use crate::spec::{Module, off, on, path, switch, text};
 use crate::task::{OrFail, Outcome, Result, Task, fail};
@@ -78,6 +79,16 @@ fn run(task: &Task) -> Outcome {
     }
 }
 
+/// In check mode, an earlier task that would have made the account has not.
+fn warn_of_unknown(task: &Task, [noun, unit]: [&str; 2], id: Id, exists: fn(u32) -> bool) {
+    let unknown = match id {
+        Some(Err(name)) => name.to_owned(),
+        Some(Ok(number)) if !exists(number) => format!("with {unit} {number}"),
+        _ => return,
+    };
+    task.warn(format!("failed to look up {noun} {unknown}. Create {noun} up to this point in real play"));
+}
+
 pub(super) fn appears_binary(path: &Path) -> bool {
     let mut head = Vec::new();
     File::open(path).and_then(|file| file.take(8192).read_to_end(&mut head)).is_ok() && head.contains(&0)
@@ -90,10 +101,9 @@ impl<'a, 't> Job<'a, 't> {
         if found.name() != wanted {
             changes.show("state", found.name(), wanted);
         }
-        for (noun, id) in [("user", attributes.owner), ("group", attributes.group)] {
-            if let Some(Err(name)) = id.filter(|_| task.check_mode && wanted != "absent") {
-                task.warn(format!("failed to look up {noun} {name}. Create {noun} up to this point in real play"));
-            }
+        if task.check_mode && wanted != "absent" {
+            warn_of_unknown(task, ["user", "uid"], attributes.owner, |uid| accounts::user_with_id(uid).is_some());
+            warn_of_unknown(task, ["group", "gid"], attributes.group, |gid| accounts::group_with_id(gid).is_some());
         }
         Ok(Job { task, path, found, attributes, times: Times::of(task, wanted == "touch")?, changes })
     }

@@ -1,0 +1,61 @@
+//! `wait_for_connection`
+
+use std::time::{Duration, Instant};
+
+use understudy_compat::{Dict, dict};
+
+use super::copy::failure;
+use super::{ActionError, Invocation};
+
+/// An argument that is a number of seconds. A negative one counts as none.
+pub(super) fn seconds(invocation: &Invocation, name: &str) -> Result<Option<Duration>, ActionError> {
+    let parse = |text: String| {
+        let number =
+            text.trim().parse::<f64>().ok().and_then(|number| Duration::try_from_secs_f64(number.clamp(0.0, 3e9)).ok());
+        number.ok_or_else(|| {
+            ActionError::Failed(format!("argument '{name}' is '{text}', and we were unable to convert to int"))
+        })
+    };
+    invocation.text(name).map(parse).transpose()
+}
+
+/// Tries `attempt` on a new connection until it has no complaint. Returns the last one if time runs out.
+pub(super) fn retry(
+    invocation: &Invocation,
+    limit: Duration,
+    pause: Duration,
+    mut attempt: impl FnMut() -> Result<Option<String>, ActionError>,
+) -> Result<Option<String>, ActionError> {
+    let start = Instant::now();
+    loop {
+        invocation.world.hosts.reset(invocation.target()?);
+        let complaint = match attempt() {
+            Err(ActionError::Unreachable(message) | ActionError::Failed(message)) => Some(message),
+            other => other?,
+        };
+        if complaint.is_none() || start.elapsed() + pause >= limit {
+            return Ok(complaint);
+        }
+        invocation.assignment.wait(pause);
+    }
+}
+
+pub(super) fn wait_for_connection(invocation: &Invocation) -> Result<Dict, ActionError> {
+    invocation.only(&["connect_timeout", "delay", "sleep", "timeout"])?;
+    let limit = seconds(invocation, "timeout")?.unwrap_or(Duration::from_secs(600));
+    let pause = seconds(invocation, "sleep")?.unwrap_or(Duration::from_secs(1));
+    if invocation.mode.check {
+        return Ok(dict! { "skipped" => true });
+    }
+    let start = Instant::now();
+    invocation.assignment.wait(seconds(invocation, "delay")?.unwrap_or_default());
+    let complaint = retry(invocation, limit, pause, || {
+        let answer = invocation.run_module("ansible.legacy.ping", Dict::new())?;
+        Ok((answer.get_str("ping") != Some("pong"))
+            .then(|| answer.get_str("msg").unwrap_or("ping test failed").to_owned()))
+    })?;
+    let mut result =
+        complaint.map(|why| failure(format!("timed out waiting for ping module test: {why}"))).unwrap_or_default();
+    result.insert("elapsed", start.elapsed().as_secs());
+    Ok(result)
+}
