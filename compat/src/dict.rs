@@ -157,10 +157,8 @@ impl Dict {
         entries
     }
 
-    pub(crate) fn marks(&self) -> u8 {
-        self.marks.get_or_compute(|| {
-            self.iter().fold(0, |marks, (key, value)| marks | (key.marks() & SAFE_TEXT) | value.marks())
-        })
+    pub(crate) fn marks(&self) -> u32 {
+        self.marks.get_or_compute(self.iter().map(|(key, value)| (key.marks() & SAFE_TEXT) | value.marks()))
     }
 }
 

@@ -1,26 +1,53 @@
 //! The items of a list or a tuple.
 
 use std::ops::Deref;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::Value;
 use crate::marks::Marks;
+
+const INDEX_FROM_LENGTH: usize = 64;
+const INDEX_FROM_QUERIES: usize = 16;
+
+#[derive(Debug, Default)]
+struct Index {
+    queries: AtomicUsize,
+    members: OnceLock<Box<foldhash::HashSet<Value>>>,
+}
+
+impl Clone for Index {
+    fn clone(&self) -> Index {
+        Index::default()
+    }
+}
 
 /// The items of a list or a tuple. It reads as a slice.
 #[derive(Clone, Debug, Default)]
 pub struct List {
     items: Vec<Value>,
     marks: Marks,
+    index: Index,
 }
 
 impl List {
     /// The items, to be changed.
     pub fn items_mut(&mut self) -> &mut Vec<Value> {
         self.marks.forget();
+        self.index = Index::default();
         &mut self.items
     }
 
-    pub(crate) fn marks(&self) -> u8 {
-        self.marks.get_or_compute(|| self.items.iter().fold(0, |marks, item| marks | item.marks()))
+    /// Python's `item in list`. A long list that is asked often gets an index, since every host may ask a group.
+    pub fn holds(&self, item: &Value) -> bool {
+        if self.len() < INDEX_FROM_LENGTH || self.index.queries.fetch_add(1, Ordering::Relaxed) < INDEX_FROM_QUERIES {
+            return self.items.contains(item);
+        }
+        self.index.members.get_or_init(|| Box::new(self.items.iter().cloned().collect())).contains(item)
+    }
+
+    pub(crate) fn marks(&self) -> u32 {
+        self.marks.get_or_compute(self.items.iter().map(Value::marks))
     }
 }
 
@@ -33,6 +60,6 @@ impl Deref for List {
 
 impl From<Vec<Value>> for List {
     fn from(items: Vec<Value>) -> List {
-        List { items, marks: Marks::default() }
+        List { items, ..List::default() }
     }
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::marks::{LAZY_MAPPING, PENDING, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT};
+use crate::marks::{LAZY_MAPPING, LEVEL, OBJECT, PENDING, PLACEHOLDER, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT};
 use crate::{Dict, List, Object, Text};
 
 /// A Python value. Cloning shares the contents.
@@ -131,9 +131,24 @@ impl Value {
         self.marks() & UNSAFE_TEXT != 0
     }
 
+    /// Whether it holds an [`Object`], at any depth.
+    pub fn holds_object(&self) -> bool {
+        self.marks() & OBJECT != 0
+    }
+
+    /// Whether it holds a [placeholder](Object::is_placeholder), at any depth.
+    pub fn holds_placeholder(&self) -> bool {
+        self.marks() & PLACEHOLDER != 0
+    }
+
     /// Whether it holds a lazy mapping such as `hostvars`, at any depth.
     pub fn holds_lazy_mapping(&self) -> bool {
         self.marks() & LAZY_MAPPING != 0
+    }
+
+    /// How many levels of containers it has.
+    pub fn depth(&self) -> usize {
+        (self.marks() / LEVEL) as usize
     }
 
     /// Whether it holds an undefined value, at any depth.
@@ -154,15 +169,17 @@ impl Value {
         }
     }
 
-    pub(crate) fn marks(&self) -> u8 {
+    pub(crate) fn marks(&self) -> u32 {
         match self {
             Value::Str(text) if text.is_unsafe() => UNSAFE_TEXT,
             Value::Str(text) if text.is_template() => SAFE_TEXT | PENDING,
             Value::Str(_) => SAFE_TEXT,
-            Value::List(items) | Value::Tuple(items) => items.marks(),
+            Value::List(items) => items.marks(),
+            Value::Tuple(items) => items.marks() | PENDING,
             Value::Dict(entries) => entries.marks(),
-            Value::Object(object) if object.is_placeholder() => PENDING,
-            Value::Object(object) if object.is_mapping() => LAZY_MAPPING,
+            Value::Object(object) if object.is_placeholder() => OBJECT | PLACEHOLDER | PENDING,
+            Value::Object(object) if object.is_mapping() => OBJECT | LAZY_MAPPING,
+            Value::Object(_) => OBJECT,
             Value::Undefined(_) => UNDEFINED,
             _ => 0,
         }

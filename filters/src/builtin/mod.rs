@@ -1,0 +1,182 @@
+//! Every native filter and test, and how a name finds one.
+
+mod certificates;
+mod encoding;
+mod hashes;
+mod lib_utils;
+mod mappings;
+mod numbers;
+mod paths;
+mod patterns;
+mod selection;
+mod sequences;
+mod tests;
+mod text;
+mod urls;
+mod version;
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use understudy_compat::{Dict, Text, Value};
+
+pub use mappings::combine;
+
+use crate::call::{Call, Function, Predicate};
+use crate::error::{Error, Result};
+use crate::{Templar, python, trace};
+
+/// Each entry has its names, with spaces between.
+type Filters = &'static [(&'static str, Function)];
+
+const FAMILIES: [Filters; 10] = [
+    encoding::FILTERS,
+    hashes::FILTERS,
+    mappings::FILTERS,
+    numbers::FILTERS,
+    paths::FILTERS,
+    patterns::FILTERS,
+    selection::FILTERS,
+    sequences::FILTERS,
+    text::FILTERS,
+    urls::FILTERS,
+];
+
+/// These are given undefined values. For the rest, one is an error.
+const TOLERANT: [&str; 22] = [
+    "default",
+    "d",
+    "mandatory",
+    "ternary",
+    "type_debug",
+    "extract",
+    "from_yaml",
+    "from_yaml_all",
+    "defined",
+    "undefined",
+    "none",
+    "string",
+    "mapping",
+    "number",
+    "integer",
+    "float",
+    "boolean",
+    "true",
+    "false",
+    "sequence",
+    "sameas",
+    "vault_encrypted",
+];
+const PREFIXES: [&str; 3] = ["ansible.builtin.", "ansible.legacy.", "lib_utils_"];
+
+fn index<F: Copy>(tables: &[&[(&'static str, F)]]) -> HashMap<&'static str, F> {
+    tables.iter().copied().flatten().flat_map(|(names, run)| names.split(' ').map(|name| (name, *run))).collect()
+}
+
+static FILTERS: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| index(&FAMILIES));
+static LIB_UTILS: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| index(&[lib_utils::FILTERS]));
+static TESTS: LazyLock<HashMap<&str, Predicate>> = LazyLock::new(|| index(&[tests::TESTS]));
+
+/// The names of the native filters, sorted. Those of `lib_utils` are listed without that prefix.
+pub fn filter_names() -> Vec<&'static str> {
+    itertools::sorted(FILTERS.keys().chain(LIB_UTILS.keys()).copied()).collect()
+}
+
+/// The names of the native tests, sorted.
+pub fn test_names() -> Vec<&'static str> {
+    itertools::sorted(TESTS.keys().copied()).collect()
+}
+
+/// A filter or a test that a template names.
+#[derive(Debug)]
+pub(crate) struct Callee {
+    name: Box<str>,
+    is_test: bool,
+    filter: Option<Function>,
+    test: Option<Predicate>,
+    is_lib_utils: bool,
+    is_tolerant: bool,
+}
+
+fn short(name: &str) -> &str {
+    PREFIXES[..2].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
+}
+
+impl Callee {
+    pub(crate) fn test(name: &str) -> Callee {
+        let (test, is_tolerant) = (TESTS.get(short(name)).copied(), TOLERANT.contains(&short(name)));
+        Callee { name: name.into(), is_test: true, filter: None, test, is_lib_utils: false, is_tolerant }
+    }
+
+    /// Old playbooks write tests as filters, so a test of that name is the last resort.
+    pub(crate) fn filter(name: &str) -> Callee {
+        let lib_utils = LIB_UTILS.get(name.strip_prefix(PREFIXES[2]).unwrap_or(name));
+        let filter = FILTERS.get(short(name)).or(lib_utils).copied();
+        let is_tolerant =
+            TOLERANT.contains(&short(name)) && filter.is_some() && !matches!(short(name), "string" | "float");
+        Callee { is_test: false, filter, is_lib_utils: lib_utils.is_some(), is_tolerant, ..Callee::test(name) }
+    }
+
+    /// Whether it wants a vaulted string as it is, not opened.
+    pub(crate) fn sees_vaults(&self) -> bool {
+        self.name.ends_with("vault_encrypted") || self.name.ends_with("unvault")
+    }
+
+    pub(crate) fn invoke(
+        &self,
+        templar: &Templar,
+        input: &Value,
+        args: &[Value],
+        named: &[(Text, Value)],
+    ) -> Result<Value> {
+        trace::check_stack()?;
+        if !self.is_tolerant {
+            python::defined(input)?;
+            // `map('default', x)` and its kin leave the judgement to the filter that they call.
+            if &*self.name != "map" {
+                args.iter()
+                    .chain(named.iter().map(|(_, value)| value))
+                    .try_for_each(|value| python::defined(value).map(drop))?;
+            }
+        }
+        let call = Call { templar, name: &self.name, input, args, named };
+        let is_native = if self.is_test { self.test.is_some() } else { self.filter.is_some() };
+        let yields = self.is_lib_utils && templar.templates().settings().python_lib_utils;
+        if (!is_native || yields)
+            && let Some(result) = self.ask_plugin(&call)
+        {
+            return result;
+        }
+        match (self.filter, self.test) {
+            (Some(run), _) => run(&call),
+            (_, Some(holds)) => holds(&call).map(Value::Bool),
+            _ => Err(self.unknown()),
+        }
+    }
+
+    fn ask_plugin(&self, call: &Call) -> Option<Result<Value>> {
+        let args: Vec<Value> = std::iter::once(call.input).chain(call.args).cloned().collect();
+        let (scope, named): (_, Dict) = (call.templar.scope(), call.named.iter().cloned().collect());
+        let result = if self.is_test {
+            scope.plugin_test(&self.name, &args, &named)
+        } else {
+            scope.plugin_filter(&self.name, &args, &named)
+        }?;
+        trace::mark_impure();
+        // A plugin may have read a host's text from a lazy mapping.
+        trace::taint_if(args.iter().any(Value::holds_object) || result.as_ref().is_ok_and(Value::holds_unsafe));
+        Some(result)
+    }
+
+    fn unknown(&self) -> Error {
+        let (kind, names) = if self.is_test { ("test", test_names()) } else { ("filter", filter_names()) };
+        let nearest = names
+            .into_iter()
+            .min_by_key(|name| strsim::damerau_levenshtein(name, short(&self.name)))
+            .unwrap_or_default();
+        Error::syntax(format_args!(
+            "Could not load \"{0}\": No {kind} named '{0}' found. The nearest known one is '{nearest}'",
+            self.name
+        ))
+    }
+}

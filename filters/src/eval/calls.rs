@@ -1,0 +1,135 @@
+//! Calls of macros, methods and global functions.
+
+use std::sync::atomic::Ordering;
+
+use understudy_compat::{Dict, Text, Value};
+
+use super::Render;
+use super::objects::{self, Callable, Loop};
+use crate::call::Call;
+use crate::error::{Result, fail};
+use crate::python::{self, methods};
+use crate::syntax::{Argument, Expr, Macro};
+use crate::trace;
+
+#[derive(Default)]
+pub(super) struct Arguments {
+    pub positional: Vec<Value>,
+    pub named: Vec<(Text, Value)>,
+}
+
+impl<'a> Render<'a> {
+    pub(super) fn arguments(&mut self, arguments: &[Argument]) -> Result<Arguments> {
+        let mut all = Arguments::default();
+        for argument in arguments {
+            match argument {
+                Argument::Positional(value) => all.positional.push(self.eval(value)?),
+                Argument::Named(name, value) => all.named.push((name.clone(), self.eval(value)?)),
+                Argument::Spread(values) => all.positional.extend_from_slice(&python::items(&self.eval(values)?)?),
+                Argument::SpreadNamed(values) => {
+                    for (name, value) in python::entries(&self.eval(values)?)?.iter() {
+                        let Value::Str(name) = name else { fail!("keywords must be strings") };
+                        all.named.push((name.clone(), value.clone()));
+                    }
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    pub(super) fn call_of<'c>(&self, name: &'c str, input: &'c Value, arguments: &'c Arguments) -> Call<'c>
+    where
+        'a: 'c,
+    {
+        Call { templar: self.templar, name, input, args: &arguments.positional, named: &arguments.named }
+    }
+
+    pub(super) fn call(&mut self, function: &Value, written: &[Argument]) -> Result<Value> {
+        let mut arguments = self.arguments(written)?;
+        if let Some(state) = function.downcast::<Loop>() {
+            let items = self.call_of("loop", function, &arguments).only("iterable")?;
+            let (definition, frame, depth) = state.recursion()?;
+            return self
+                .capture(|this, out| this.scoped(Some(frame), |this| this.for_loop(definition, items, depth, out)));
+        }
+        match function.downcast::<Callable>() {
+            Some(Callable::Global(name, run)) => {
+                if self.has_read_unsafe || trace::is_tainted() {
+                    seal_computed(&mut arguments.positional, written);
+                }
+                run(&self.call_of(name, function, &arguments))
+            }
+            Some(Callable::Macro(definition, frame)) => self.scoped(Some(*frame), |this| {
+                this.bind_parameters(definition, arguments)?;
+                this.capture(|this, out| this.statements(&definition.body, out))
+            }),
+            Some(Callable::Block(name, level)) => self.capture(|this, out| this.block(name, *level, out)),
+            Some(Callable::Method(owner, name)) => self.run_method(owner.clone(), None, name, &arguments),
+            Some(Callable::Joiner(separator, used)) => {
+                Ok(if used.swap(true, Ordering::Relaxed) { separator.clone() } else { "".into() })
+            }
+            None => fail!("'{}' object is not callable", python::defined(function)?.type_name()),
+        }
+    }
+
+    pub(super) fn method(&mut self, place: &Expr, name: &Text, arguments: &[Argument]) -> Result<Value> {
+        let owner = self.eval(place)?;
+        if methods::exists(&owner, name) || objects::has_method(&owner, name) {
+            let arguments = self.arguments(arguments)?;
+            self.run_method(owner, Some(place), name, &arguments)
+        } else {
+            self.call(&python::item(&owner, &name.into())?, arguments)
+        }
+    }
+
+    fn run_method(&mut self, owner: Value, place: Option<&Expr>, name: &str, arguments: &Arguments) -> Result<Value> {
+        if objects::has_method(&owner, name) {
+            objects::call_method(&self.call_of(name, &owner, arguments))
+        } else if methods::is_mutating(name) {
+            self.mutate(owner, place, name, arguments)
+        } else {
+            methods::call(&self.call_of(name, &owner, arguments))
+        }
+    }
+
+    fn bind_parameters(&mut self, definition: &Macro, arguments: Arguments) -> Result<()> {
+        let mut positional = arguments.positional.into_iter();
+        let mut named: Dict = arguments.named.into_iter().collect();
+        for (name, default) in &definition.parameters {
+            let value = match (positional.next().or_else(|| named.remove(name)), default) {
+                (Some(given), _) => given,
+                (None, Some(default)) => self.eval(default)?,
+                (None, None) => Value::Undefined(format!("parameter '{name}' was not provided").into()),
+            };
+            self.set(name, value);
+        }
+        if let Some(caller) = named.remove("caller") {
+            self.set(&"caller".into(), caller);
+        }
+        let name = &definition.name;
+        if definition.takes_varargs {
+            self.set(&"varargs".into(), Value::tuple(positional));
+        } else if positional.len() > 0 {
+            fail!("macro '{name}' takes not more than {} argument(s)", definition.parameters.len());
+        }
+        if definition.takes_kwargs {
+            self.set(&"kwargs".into(), named.into());
+        } else if let Some(unknown) = named.keys().next() {
+            fail!("macro '{name}' takes no keyword argument {}", unknown.repr());
+        }
+        Ok(())
+    }
+}
+
+/// A lookup templates its terms again, and a computed one may hold a host's text that has lost its mark.
+fn seal_computed(values: &mut [Value], written: &[Argument]) {
+    let constants = written.iter().map_while(|argument| match argument {
+        Argument::Positional(expr) => Some(matches!(expr, Expr::Constant(_))),
+        _ => None,
+    });
+    for (value, is_constant) in values.iter_mut().zip(constants.chain(std::iter::repeat(false))) {
+        if !is_constant {
+            *value = value.to_unsafe();
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Expressions.
+
+use understudy_compat::{Dict, Value};
+
+use super::Render;
+use super::objects::Callable;
+use crate::builtin::Callee;
+use crate::error::Result;
+use crate::memo::Memo;
+use crate::python::{self, Comparison};
+use crate::syntax::{Argument, Expr};
+use crate::trace;
+
+impl Render<'_> {
+    pub(super) fn eval(&mut self, expr: &Expr) -> Result<Value> {
+        trace::check_stack()?;
+        match expr {
+            Expr::Constant(value) => Ok(value.clone()),
+            Expr::Name(name) => self.name(name),
+            Expr::List(items) => items.iter().map(|item| self.eval(item)).collect(),
+            Expr::Tuple(items) => {
+                items.iter().map(|item| self.eval(item)).collect::<Result<Vec<_>>>().map(Value::tuple)
+            }
+            Expr::Dict(entries) => self.dict(entries),
+            Expr::Attribute(owner, name) => self.eval(owner).and_then(|owner| python::item(&owner, &name.into())),
+            Expr::Item(operands) => self.pair(operands, python::item),
+            Expr::Slice(operands) => self.slice(operands),
+            Expr::Not(operand) => self.test(operand).map(|truth| Value::Bool(!truth)),
+            Expr::Negate(operand) => self.eval(operand).and_then(|operand| python::negate(&operand)),
+            Expr::And(operands) => self.short_circuit(operands, false),
+            Expr::Or(operands) => self.short_circuit(operands, true),
+            Expr::Binary(operator, operands) => self.pair(operands, |left, right| operator.apply(left, right)),
+            Expr::Compare(first, links) => self.comparisons(first, links),
+            Expr::Choice(parts) => self.test(&parts[0]).and_then(|truth| self.eval(&parts[if truth { 1 } else { 2 }])),
+            Expr::Apply(input, callee, arguments) => self.apply(input, callee, arguments),
+            Expr::Call(function, arguments) => self.eval(function).and_then(|function| self.call(&function, arguments)),
+            Expr::Method(owner, name, arguments) => self.method(owner, name, arguments),
+            Expr::Capture(body) => self.capture(|this, out| this.nested(|this| this.statements(body, out))),
+            Expr::Macro(definition) => {
+                self.pinned = self.frames.len();
+                Ok(Callable::Macro(definition.clone(), self.current).into())
+            }
+            Expr::Shared(inner, memo) => self.shared(inner, memo),
+        }
+    }
+
+    pub(super) fn test(&mut self, expr: &Expr) -> Result<bool> {
+        python::truth(&self.eval(expr)?)
+    }
+
+    fn pair(&mut self, [left, right]: &[Expr; 2], join: impl Fn(&Value, &Value) -> Result<Value>) -> Result<Value> {
+        join(&self.eval(left)?, &self.eval(right)?)
+    }
+
+    fn slice(&mut self, [sequence, start, stop, step]: &[Expr; 4]) -> Result<Value> {
+        python::slice(&self.eval(sequence)?, [self.eval(start)?, self.eval(stop)?, self.eval(step)?])
+    }
+
+    fn dict(&mut self, entries: &[(Expr, Expr)]) -> Result<Value> {
+        let each = entries.iter().map(|(key, value)| Ok((python::key(&self.eval(key)?)?, self.eval(value)?)));
+        each.collect::<Result<Dict>>().map(Value::from)
+    }
+
+    fn short_circuit(&mut self, [left, right]: &[Expr; 2], decisive: bool) -> Result<Value> {
+        let left = self.eval(left)?;
+        if python::truth(&left)? == decisive { Ok(left) } else { self.eval(right) }
+    }
+
+    fn comparisons(&mut self, first: &Expr, links: &[(Comparison, Expr)]) -> Result<Value> {
+        let mut left = self.eval(first)?;
+        for (comparison, right) in links {
+            let right = self.eval(right)?;
+            if !comparison.holds(&left, &right)? {
+                return Ok(false.into());
+            }
+            left = right;
+        }
+        Ok(true.into())
+    }
+
+    fn apply(&mut self, input: &Expr, callee: &Callee, arguments: &[Argument]) -> Result<Value> {
+        let sealed = if callee.sees_vaults() { self.raw(input)?.filter(Value::holds_placeholder) } else { None };
+        let input = match sealed {
+            Some(vault @ Value::Object(_)) => vault,
+            _ => self.eval(input)?,
+        };
+        let arguments = self.arguments(arguments)?;
+        callee.invoke(self.templar, &input, &arguments.positional, &arguments.named)
+    }
+
+    /// The part of a variable that an expression names, before any templating.
+    fn raw(&mut self, expr: &Expr) -> Result<Option<Value>> {
+        let (owner, key) = match expr {
+            Expr::Name(name) if self.locate(name).is_none() => return Ok(self.templar.read_raw(name)),
+            Expr::Attribute(owner, name) => (self.raw(owner)?, name.into()),
+            _ => return Ok(None),
+        };
+        Ok(owner.and_then(|owner| python::stored(&owner, &key).cloned()))
+    }
+
+    fn shared(&mut self, expr: &Expr, memo: &Memo) -> Result<Value> {
+        if self.mutates || self.frames[self.current].hides_variables {
+            return self.eval(expr);
+        }
+        let (templar, local_reads) = (self.templar, self.local_reads);
+        self.has_read_unsafe |= trace::is_tainted();
+        let (value, tainted) = match templar.recall(memo, |name| self.locate(name).is_some()) {
+            Some(known) => known,
+            None => templar.remember(memo, || Ok((self.eval(expr)?, self.local_reads == local_reads)))?,
+        };
+        trace::taint_if(tainted);
+        Ok(value)
+    }
+}

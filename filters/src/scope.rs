@@ -1,0 +1,41 @@
+//! What a template needs from the program around it.
+
+use understudy_compat::{Dict, Value};
+
+use crate::{Error, ErrorKind, Templar};
+
+/// The variables and plugins that a template sees.
+pub trait Scope {
+    /// A variable as it was written. Templates in it are resolved when it is read.
+    fn variable(&self, name: &str) -> Option<Value>;
+
+    /// Runs a lookup. `wantlist`, `errors` and `allow_unsafe` are dealt with by the caller.
+    fn lookup(&self, _templar: &Templar, name: &str, _terms: &[Value], _options: &Dict) -> Result<Vec<Value>, Error> {
+        Err(Error::new(ErrorKind::Syntax, format!("lookup plugin ({name}) not found")))
+    }
+
+    /// Runs a user's filter on `args[0]`. `None` if there is no such plugin.
+    fn plugin_filter(&self, _name: &str, _args: &[Value], _kwargs: &Dict) -> Option<Result<Value, Error>> {
+        None
+    }
+
+    /// Runs a user's test on `args[0]`. `None` if there is no such plugin.
+    fn plugin_test(&self, _name: &str, _args: &[Value], _kwargs: &Dict) -> Option<Result<Value, Error>> {
+        None
+    }
+
+    /// Every read of the clock or of unseeded randomness passes here, so that it can be recorded and replayed.
+    fn impure(&self, _source: &str, produce: &mut dyn FnMut() -> Result<Value, Error>) -> Result<Value, Error> {
+        produce()
+    }
+
+    /// Tells the user of something that is not an error.
+    fn warn(&self, _message: &str) {}
+}
+
+/// Plain variables, with no lookups or plugins.
+impl Scope for Dict {
+    fn variable(&self, name: &str) -> Option<Value> {
+        self.get(name).cloned()
+    }
+}

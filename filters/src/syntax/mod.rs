@@ -1,0 +1,117 @@
+//! From source text to a [`Template`].
+
+mod bridge;
+mod lower;
+mod tree;
+
+use minijinja::syntax::SyntaxConfig;
+use understudy_compat::{Text, literal};
+
+pub(crate) use tree::*;
+
+use crate::FileOptions;
+use crate::error::{Error, Result, fail};
+
+/// How source is cut into text and tags.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Syntax {
+    block: [String; 2],
+    variable: [String; 2],
+    comment: [String; 2],
+    line_statement: String,
+    line_comment: String,
+    trim_blocks: bool,
+    lstrip_blocks: bool,
+    pub newline: String,
+    /// In a playbook, YAML has already resolved escapes, so strings within `{{ }}` keep their backslashes.
+    pub literal_backslashes: bool,
+}
+
+impl Syntax {
+    pub(crate) fn new(literal_backslashes: bool) -> Syntax {
+        Syntax { literal_backslashes, ..Syntax::of_file(&FileOptions::default()) }
+    }
+
+    pub(crate) fn of_file(options: &FileOptions) -> Syntax {
+        let or = |given: &Option<String>, usual: &str| given.clone().unwrap_or_else(|| usual.into());
+        Syntax {
+            block: [or(&options.block_start, "{%"), or(&options.block_end, "%}")],
+            variable: [or(&options.variable_start, "{{"), or(&options.variable_end, "}}")],
+            comment: [or(&options.comment_start, "{#"), or(&options.comment_end, "#}")],
+            line_statement: String::new(),
+            line_comment: String::new(),
+            trim_blocks: options.trim_blocks.unwrap_or(true),
+            lstrip_blocks: options.lstrip_blocks.unwrap_or(false),
+            newline: or(&options.newline_sequence, "\n"),
+            literal_backslashes: false,
+        }
+    }
+
+    /// Applies the `key:value` pairs of a `#jinja2:` line. As in Ansible, an unknown key does nothing.
+    fn apply_header(&mut self, header: &str) -> Result<()> {
+        for pair in header.split(',') {
+            let parsed =
+                pair.split_once(':').and_then(|(key, value)| Some((key.trim(), literal::parse(value.trim())?)));
+            let Some((key, value)) = parsed else {
+                fail!("failed to parse jinja2 override '{}': write it as key:value", pair.trim())
+            };
+            let text = value.as_str().unwrap_or_default().to_owned();
+            match key {
+                "block_start_string" => self.block[0] = text,
+                "block_end_string" => self.block[1] = text,
+                "variable_start_string" => self.variable[0] = text,
+                "variable_end_string" => self.variable[1] = text,
+                "comment_start_string" => self.comment[0] = text,
+                "comment_end_string" => self.comment[1] = text,
+                "line_statement_prefix" => self.line_statement = text,
+                "line_comment_prefix" => self.line_comment = text,
+                "newline_sequence" => self.newline = text,
+                "trim_blocks" => self.trim_blocks = value.is_truthy(),
+                "lstrip_blocks" => self.lstrip_blocks = value.is_truthy(),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn for_parser(&self) -> std::result::Result<SyntaxConfig, minijinja::Error> {
+        SyntaxConfig::builder()
+            .block_delimiters(self.block[0].clone(), self.block[1].clone())
+            .variable_delimiters(self.variable[0].clone(), self.variable[1].clone())
+            .comment_delimiters(self.comment[0].clone(), self.comment[1].clone())
+            .line_statement_prefix(self.line_statement.clone())
+            .line_comment_prefix(self.line_comment.clone())
+            .trim_blocks(self.trim_blocks)
+            .lstrip_blocks(self.lstrip_blocks)
+            .keep_trailing_newline(false)
+            .build()
+    }
+}
+
+pub(crate) fn compile(source: &str, syntax: &Syntax) -> Result<Template> {
+    let (mut syntax, mut body) = (syntax.clone(), source);
+    if let Some((header, rest)) = source.strip_prefix("#jinja2:").and_then(|rest| rest.split_once('\n')) {
+        syntax.apply_header(header)?;
+        body = rest;
+    }
+    let from_parser = |error: minijinja::Error| {
+        Error::syntax(error.detail().unwrap_or("invalid syntax")).at_line(error.line().unwrap_or(1) as u32)
+    };
+    let config = syntax.for_parser().map_err(from_parser)?;
+    let bridged = bridge::rewrite(&body.replace("\r\n", "\n").replace('\r', "\n"), &syntax)?;
+    let parsed = minijinja::machinery::parse(&bridged, "template", config).map_err(from_parser)?;
+    let mut template = lower::template(&parsed, &bridged, syntax)?;
+    template.lone_variable = lone_variable(source);
+    template.trailing_newlines = source.len() - source.trim_end_matches('\n').len();
+    Ok(template)
+}
+
+pub(crate) fn compile_expression(source: &str, syntax: &Syntax) -> Result<Template> {
+    let template = compile(&format!("{{{{ {source} }}}}"), syntax)?;
+    if template.body.len() == 1 { Ok(template) } else { Err(Error::syntax("unexpected '}' in an expression")) }
+}
+
+fn lone_variable(source: &str) -> Option<Text> {
+    let name = source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{")?.strip_suffix("}}")?.trim();
+    name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| name.into())
+}

@@ -1,0 +1,104 @@
+//! Settings, and the compiled templates of a run.
+
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use foldhash::HashMap;
+
+use crate::error::Result;
+use crate::syntax::{self, Syntax, Template};
+
+const CACHE_LIMIT: usize = 50_000;
+
+/// The settings that bear on templating.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Ansible's `jinja2_native`.
+    pub native: bool,
+    /// Whether a user's plugin wins over our `lib_utils` filter of the same name.
+    pub python_lib_utils: bool,
+}
+
+/// How a template file is read. What is `None` is as Ansible's `template` module has it.
+#[derive(Clone, Debug, Default)]
+pub struct FileOptions {
+    /// The file's name, for errors.
+    pub name: String,
+    /// The folders in which `include`, `import` and `extends` look.
+    pub search_path: Vec<PathBuf>,
+    /// Whether the newline after a block tag is dropped.
+    pub trim_blocks: Option<bool>,
+    /// Whether the spaces before a block tag are dropped.
+    pub lstrip_blocks: Option<bool>,
+    /// What ends a line of output.
+    pub newline_sequence: Option<String>,
+    /// What stands for `{%`.
+    pub block_start: Option<String>,
+    /// What stands for `%}`.
+    pub block_end: Option<String>,
+    /// What stands for `{{`.
+    pub variable_start: Option<String>,
+    /// What stands for `}}`.
+    pub variable_end: Option<String>,
+    /// What stands for `{#`.
+    pub comment_start: Option<String>,
+    /// What stands for `#}`.
+    pub comment_end: Option<String>,
+    /// Whether output that looks like a list, a dict or a bool becomes one.
+    pub convert_data: bool,
+}
+
+type Cache = RwLock<HashMap<Box<str>, Arc<Template>>>;
+
+/// Compiles each template once, and remembers costly results. A run has one, shared by its threads.
+#[derive(Default)]
+pub struct Templates {
+    settings: Settings,
+    inline: Cache,
+    expressions: Cache,
+    conditions: Cache,
+    files: RwLock<HashMap<Syntax, Arc<Cache>>>,
+}
+
+impl Templates {
+    /// An empty cache.
+    pub fn new(settings: Settings) -> Templates {
+        Templates { settings, ..Templates::default() }
+    }
+
+    /// The settings that it was made with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn inline(&self, source: &str) -> Result<Arc<Template>> {
+        cached(&self.inline, source, || syntax::compile(source, &Syntax::new(true)))
+    }
+
+    pub(crate) fn expression(&self, source: &str) -> Result<Arc<Template>> {
+        cached(&self.expressions, source, || syntax::compile_expression(source, &Syntax::new(true)))
+    }
+
+    /// Unlike in `{{ }}`, a backslash in a condition's strings is an escape.
+    pub(crate) fn condition(&self, source: &str) -> Result<Arc<Template>> {
+        cached(&self.conditions, source, || syntax::compile_expression(source, &Syntax::new(false)))
+    }
+
+    pub(crate) fn file(&self, source: &str, syntax: &Syntax) -> Result<Arc<Template>> {
+        let cache =
+            self.files.write().unwrap_or_else(PoisonError::into_inner).entry(syntax.clone()).or_default().clone();
+        cached(&cache, source, || syntax::compile(source, syntax))
+    }
+}
+
+fn cached(cache: &Cache, source: &str, compile: impl FnOnce() -> Result<Template>) -> Result<Arc<Template>> {
+    if let Some(known) = cache.read().unwrap_or_else(PoisonError::into_inner).get(source) {
+        return Ok(known.clone());
+    }
+    let template = Arc::new(compile()?);
+    let mut cache = cache.write().unwrap_or_else(PoisonError::into_inner);
+    if cache.len() >= CACHE_LIMIT {
+        cache.clear();
+    }
+    Ok(cache.entry(source.into()).or_insert(template).clone())
+}
