@@ -110,6 +110,10 @@ fn wordwrap(call: &Call) -> Result<Value> {
                 if word.chars().count() > width && breaks_words.flag_or(true) {
                     let cut =
                         word.char_indices().nth(width.saturating_sub(line.chars().count())).map_or(0, |(at, _)| at);
+                    let hyphen = word[..cut]
+                        .rfind('-')
+                        .filter(|at| at_hyphens.flag_or(true) && word[..*at].contains(|c| c != '-'));
+                    let cut = hyphen.map_or(cut, |at| at + 1);
                     line += &word[..cut];
                     word = &word[cut..];
                 } else if line.is_empty() {

@@ -33,6 +33,7 @@ fn encode(call: &Call) -> Result<Value> {
 
 /// What Python's `urlsplit` finds.
 pub(super) fn parts(url: &str) -> Result<Dict> {
+    let url = &url.trim_start_matches(|c| c <= ' ').replace(['\t', '\r', '\n'], "");
     let found = Pattern::new(r"(?s)(?:([A-Za-z][A-Za-z0-9+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?")?
         .search(url);
     let [scheme, location, path, query, fragment] =

@@ -1,0 +1,87 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use understudy_compat::{Dict, Object, ObjectError, Value, dict, json};
+use understudy_filters::{Error, FileOptions, Templar, Templates};
+
+fn template(source: &str, variables: &Dict) -> Result<Value, Error> {
+    Templar::new(&Templates::default(), variables).template(&source.into())
+}
+
+/// The answers are ansible-core 2.18's, from `tests/differential/expressions.py --record`.
+#[test]
+fn expressions_give_what_ansible_gave() {
+    let recorded = json::parse(include_str!("expressions.json")).unwrap();
+    let (templates, variables) = (Templates::default(), recorded.get("variables").and_then(Value::as_dict).unwrap());
+    let mut wrong = Vec::new();
+    for case in recorded.get("cases").and_then(Value::as_list).unwrap() {
+        let [expression, expected] = case.as_list().unwrap() else { panic!("a case is a pair") };
+        let source = format!("{{{{ ({expression}) | to_json }}}}");
+        let got = Templar::new(&templates, variables).render_file(&source, &FileOptions::default()).unwrap_or_default();
+        if got != *expected {
+            wrong.push(format!("{expression} gave {got}, not {expected}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+#[test]
+fn statements_follow_jinja() {
+    for (source, expected) in [
+        ("{% for x in [1, 2, 3] if x > 1 %}{{ loop.index }}{{ x }}{% endfor %}\n", "1223\n"),
+        ("{% macro m(a, b=2) %}{{ a }}{{ b }}{{ caller() }}{% endmacro %}{% call m(1) %}c{% endcall %}", "12c"),
+        ("{% set l = [{}] %}{% for d in l %}{% do d.update(a=1) if true %}{% endfor %}={{ l }}", "=[{'a': 1}]"),
+        ("{% set n = namespace(v=0) %}{% for x in 'ab' %}{% set n.v = n.v + 1 %}{% endfor %}{{ n.v }}", "2"),
+        ("{% raw %}{{ ' }}{% endraw %}{% filter upper %}a{% endfilter %}{{ '\\n' }}", "{{ ' }}A\\n"),
+    ] {
+        assert_eq!(template(source, &Dict::new()).unwrap(), expected.into(), "{source}");
+    }
+}
+
+#[test]
+fn unsafe_text_is_never_templated() {
+    let variables = dict! { "out" => Value::from("{{ 1 + 1 }}").to_unsafe() };
+    let result = template("{{ out | lower }}!", &variables).unwrap();
+    assert!(result == "{{ 1 + 1 }}!".into() && result.holds_unsafe());
+}
+
+#[test]
+fn runaway_templates_are_errors() {
+    let variables = dict! { "a" => "{{ b }}", "b" => "{{ a }}" };
+    let brackets = format!("{{{{ {}1 }}}}", "(".repeat(10_000));
+    for source in ["{{ a }}", "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "{{ 'a' * 10 ** 15 }}", &brackets] {
+        assert!(template(source, &variables).is_err());
+    }
+}
+
+#[derive(Debug, Default)]
+struct CountedHosts(AtomicUsize);
+
+impl Object for CountedHosts {
+    fn type_name(&self) -> &'static str {
+        "HostVars"
+    }
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        Err(ObjectError("it must stay lazy".into()))
+    }
+    fn is_mapping(&self) -> bool {
+        true
+    }
+    fn get(&self, _: &Value) -> Result<Option<Value>, ObjectError> {
+        self.0.fetch_add(1, Ordering::Relaxed);
+        Ok(Some(dict! { "up" => true }.into()))
+    }
+}
+
+#[test]
+fn a_gate_is_computed_once_until_hostvars_changes() {
+    let (templates, fleet) = (Templates::default(), (0..100).collect::<Value>());
+    let gate = "host >= 0 and true in (fleet | map('extract', hostvars, 'up') | list)".into();
+    for hosts in [Arc::new(CountedHosts::default()), Arc::default()] {
+        for host in 0..10 {
+            let variables = dict! { "host" => host, "fleet" => &fleet, "hostvars" => Value::Object(hosts.clone()) };
+            assert!(Templar::new(&templates, &variables).condition(&gate).unwrap());
+        }
+        assert_eq!(hosts.0.load(Ordering::Relaxed), 100);
+    }
+}
