@@ -19,6 +19,7 @@ mod reboot;
 mod script;
 mod service;
 mod set_fact;
+mod template;
 mod unarchive;
 mod uri;
 mod wait_for_connection;
@@ -58,6 +59,7 @@ const WITH_HOST: &[(&str, Action)] = &[
     ("script", script::script),
     ("service", service::service),
     ("shell", command::shell),
+    ("template", template::template),
     ("unarchive", unarchive::unarchive),
     ("uri", uri::uri),
     ("wait_for_connection", wait_for_connection::wait_for_connection),

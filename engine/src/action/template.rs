@@ -1,0 +1,142 @@
+//! `template`
+
+use std::fmt::Write;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use chrono::{DateTime, Local};
+use understudy_compat::{Dict, Timestamp, Value, dict};
+use understudy_filters::FileOptions;
+use understudy_modules::{Upload, user_name};
+
+use super::copy::{failure, install};
+use super::{ActionError, Invocation};
+use crate::settings::setting;
+use crate::vars::Variables;
+
+/// The arguments that say how to render, which `copy` does not get.
+const RENDERING: [&str; 10] = [
+    "newline_sequence",
+    "block_start_string",
+    "block_end_string",
+    "variable_start_string",
+    "variable_end_string",
+    "comment_start_string",
+    "comment_end_string",
+    "trim_blocks",
+    "lstrip_blocks",
+    "output_encoding",
+];
+
+pub(super) fn template(invocation: &Invocation) -> Result<Dict, ActionError> {
+    if invocation.text("state").is_some() {
+        return Ok(failure("'state' cannot be specified on a template"));
+    }
+    let (Some(source), Some(dest)) = (invocation.text("src"), invocation.text("dest")) else {
+        return Ok(failure("src and dest are required"));
+    };
+    let rendered = invocation.find_file("templates", &source).map_err(ActionError::from).and_then(|path| {
+        let text = render(invocation, &source, &path, &dest)?;
+        Ok((encode(text, &invocation.text("output_encoding").unwrap_or_default()).map_err(ActionError::Failed)?, path))
+    });
+    let (content, path) = match rendered {
+        Err(ActionError::Failed(problem)) => return Ok(failure(problem)),
+        other => other?,
+    };
+    let mut args = invocation.args.clone();
+    args.retain(|name, _| !name.as_str().is_some_and(|name| name == "state" || RENDERING.contains(&name)));
+    install(invocation, args, Upload::Bytes(content.into()), &path, path.file_name().unwrap_or_default().as_ref())
+}
+
+fn render(invocation: &Invocation, name: &str, path: &Path, dest: &str) -> Result<String, ActionError> {
+    let newline = invocation.text("newline_sequence").map(|given| given.replace("\\n", "\n").replace("\\r", "\r"));
+    if !matches!(newline.as_deref(), None | Some("\n" | "\r" | "\r\n")) {
+        return Err(ActionError::Failed("newline_sequence needs to be one of: \n, \r or \r\n".into()));
+    }
+    let text = String::from_utf8(invocation.world.files.read(path)?);
+    let text = text.map_err(|_| ActionError::Failed("Template source files must be utf-8 encoded".into()))?;
+    let mut folders = invocation.variables.search_path();
+    folders.extend([&*invocation.variables.playbook_folder(), path.parent().unwrap_or(path)].map(Path::to_owned));
+    let options = FileOptions {
+        name: path.display().to_string(),
+        search_path: folders.into_iter().flat_map(|folder| [folder.join("templates"), folder]).collect(),
+        trim_blocks: invocation.switch("trim_blocks")?,
+        lstrip_blocks: invocation.switch("lstrip_blocks")?,
+        newline_sequence: newline,
+        block_start: invocation.text("block_start_string"),
+        block_end: invocation.text("block_end_string"),
+        variable_start: invocation.text("variable_start_string"),
+        variable_end: invocation.text("variable_end_string"),
+        comment_start: invocation.text("comment_start_string"),
+        comment_end: invocation.text("comment_end_string"),
+        convert_data: false,
+    };
+    let mut variables = invocation.variables.clone();
+    variables.overlay.update(&template_variables(invocation.variables, name, path, Some(dest)));
+    match variables.templar().render_file(&text, &options) {
+        Ok(Value::None) => Ok(String::new()),
+        Ok(rendered) => Ok(rendered.to_string()),
+        Err(error) if error.is_undefined() => Err(ActionError::Failed(format!("AnsibleUndefinedVariable: {error}"))),
+        Err(error) => Err(ActionError::Failed(format!("AnsibleError: {error}"))),
+    }
+}
+
+/// What a template knows about itself: `ansible_managed`, `template_path` and so on.
+pub(crate) fn template_variables(variables: &Variables, name: &str, path: &Path, dest: Option<&str>) -> Dict {
+    let found = path.metadata().ok();
+    let modified = found.as_ref().and_then(|found| DateTime::from_timestamp(found.mtime(), found.mtime_nsec() as u32));
+    let modified = modified.unwrap_or_default().with_timezone(&Local);
+    let moment = |time: &DateTime<Local>| Timestamp { local: time.naive_local(), offset: None, has_time: true };
+    let mut own = dict! {
+        "template_host" => rustix::system::uname().nodename().to_string_lossy(),
+        "template_path" => name,
+        "template_fullpath" => path,
+        "template_destpath" => dest,
+        "template_uid" => found.map(|found| user_name(found.uid())),
+        "template_mtime" => moment(&modified),
+        "template_run_date" => moment(&Local::now()),
+    }
+    .to_unsafe();
+    let banner = variables
+        .world
+        .config
+        .text(&setting!("ansible_managed", "ANSIBLE_MANAGED", "Ansible managed"))
+        .unwrap_or_default();
+    // The setting is a Python format string, in which a doubled brace is one brace.
+    let fields = [("{host}", "template_host"), ("{uid}", "template_uid"), ("{file}", "template_path")];
+    let fill = |piece: &str| {
+        fields
+            .iter()
+            .fold(piece.replace("}}", "}"), |piece, (field, name)| piece.replace(field, &format!("{{{{ {name} }}}}")))
+    };
+    let banner = banner.split("{{").map(fill).collect::<Vec<_>>().join("{");
+    let mut dated = String::new();
+    own.insert("ansible_managed", write!(dated, "{}", modified.format(&banner)).map_or(banner.clone(), |()| dated));
+    own
+}
+
+fn encode(text: String, name: &str) -> Result<Vec<u8>, String> {
+    let units = |order: fn(u16) -> [u8; 2], mark: Option<u16>| {
+        mark.into_iter().chain(text.encode_utf16()).flat_map(order).collect()
+    };
+    let unencodable = || format!("The template's output cannot be encoded as {name}");
+    let narrow = |limit: u8| {
+        text.chars().map(|letter| u8::try_from(letter).ok().filter(|byte| *byte <= limit)).collect::<Option<_>>()
+    };
+    match name.to_lowercase().replace(['-', '_'], "").as_str() {
+        "" | "utf8" => Ok(text.into_bytes()),
+        // The web's labels, which `encoding_rs` follows, mean something else by these.
+        "ascii" => narrow(0x7f).ok_or_else(unencodable),
+        "latin1" | "iso88591" => narrow(0xff).ok_or_else(unencodable),
+        "utf16" => Ok(units(u16::to_le_bytes, Some(0xfeff))),
+        "utf16le" => Ok(units(u16::to_le_bytes, None)),
+        "utf16be" => Ok(units(u16::to_be_bytes, None)),
+        _ => match encoding_rs::Encoding::for_label_no_replacement(name.as_bytes())
+            .map(|encoding| encoding.encode(&text))
+        {
+            Some((bytes, _, false)) => Ok(bytes.into_owned()),
+            Some(_) => Err(unencodable()),
+            None => Err(format!("unknown encoding: {name}")),
+        },
+    }
+}
