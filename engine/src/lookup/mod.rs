@@ -1,5 +1,9 @@
 //! Lookups, for `lookup()`, `query()` and `with_*`.
 
+mod controller;
+mod files;
+mod loops;
+
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Templar};
 
@@ -19,9 +23,44 @@ pub(crate) struct Lookup<'a> {
     pub is_loop: bool,
 }
 
-type Native = fn(&Lookup) -> Result<Vec<Value>, Error>;
+impl Lookup<'_> {
+    fn each(&self, answer: impl Fn(&Value) -> Result<Value, Error>) -> Found {
+        self.terms.iter().map(answer).collect()
+    }
 
-const NATIVE: &[(&str, Native)] = &[("items", items), ("list", |lookup| Ok(lookup.terms.to_vec()))];
+    fn switch(&self, option: &str, default: bool) -> bool {
+        self.options.get(option).and_then(Value::to_switch).unwrap_or(default)
+    }
+}
+
+fn failure(message: impl ToString) -> Error {
+    Error::new(ErrorKind::Lookup, message.to_string())
+}
+
+type Found = Result<Vec<Value>, Error>;
+type Native = fn(&Lookup) -> Found;
+
+const NATIVE: &[(&str, Native)] = &[
+    ("list", |lookup| Ok(lookup.terms.to_vec())),
+    ("dict", loops::dict),
+    ("env", controller::env),
+    ("file", files::file),
+    ("fileglob", files::fileglob),
+    ("first_found", files::first_found),
+    ("indexed_items", loops::indexed_items),
+    ("items", loops::items),
+    ("lines", controller::lines),
+    ("nested", loops::nested),
+    ("pipe", controller::pipe),
+    ("random_choice", loops::random_choice),
+    ("sequence", loops::sequence),
+    ("subelements", loops::subelements),
+    ("template", files::template),
+    ("together", loops::together),
+    ("unvault", files::unvault),
+    ("varnames", controller::varnames),
+    ("vars", controller::vars),
+];
 
 pub(crate) fn names() -> Vec<&'static str> {
     NATIVE.iter().map(|(name, _)| *name).collect()
@@ -52,8 +91,4 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
             Err(Error::new(ErrorKind::Other, format!("lookup plugin ({name}) not found{hint}")))
         }
     }
-}
-
-fn items(lookup: &Lookup) -> Result<Vec<Value>, Error> {
-    Ok(lookup.terms.iter().flat_map(|term| term.as_list().unwrap_or(std::slice::from_ref(term))).cloned().collect())
 }

@@ -1,0 +1,63 @@
+//! Lookups of variables, the environment and commands' output.
+
+use std::process::{Command, Stdio};
+
+use understudy_compat::Value;
+use understudy_compat::pattern::Pattern;
+use understudy_filters::{Error, ErrorKind};
+
+use super::{Found, Lookup, failure};
+
+pub(super) fn env(lookup: &Lookup) -> Found {
+    lookup.each(|term| {
+        let set = term.to_string().split_whitespace().next().and_then(|name| std::env::var(name).ok());
+        Ok(set.map(Value::from).or_else(|| lookup.options.get("default").cloned()).unwrap_or("".into()))
+    })
+}
+
+pub(super) fn vars(lookup: &Lookup) -> Found {
+    lookup.each(|term| {
+        let name =
+            term.as_str().ok_or_else(|| failure(format!("Invalid setting identifier, \"{term}\" is not a string")))?;
+        let missing = || Error::new(ErrorKind::Undefined, format!("No variable found with this name: {name}"));
+        match (lookup.templar.variable(name).and_then(|found| found.ok_or_else(missing)), lookup.options.get("default"))
+        {
+            (Err(error), Some(default)) if error.is_undefined() && !default.is_none() => Ok(default.clone()),
+            (found, _) => found,
+        }
+    })
+}
+
+pub(super) fn varnames(lookup: &Lookup) -> Found {
+    let (names, mut found) = (lookup.variables.names(), Vec::new());
+    for term in lookup.terms {
+        let source =
+            term.as_str().ok_or_else(|| failure(format!("Invalid setting identifier, \"{term}\" is not a string")))?;
+        let pattern = Pattern::new(source)
+            .map_err(|error| failure(format!("Unable to use \"{term}\" as a search parameter: {error}")))?;
+        found.extend(names.iter().filter(|name| pattern.is_match(&name.to_string())).cloned());
+    }
+    Ok(found)
+}
+
+fn output(lookup: &Lookup, command: &Value) -> Result<String, Error> {
+    let mut run = || {
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(command.to_string()).current_dir(lookup.variables.playbook_folder());
+        let done = shell.stdin(Stdio::null()).stderr(Stdio::inherit()).output().map_err(failure)?;
+        match done.status.code() {
+            Some(0) => Ok(String::from_utf8_lossy(&done.stdout).into()),
+            code => Err(failure(format!("lookup_plugin.pipe({command}) returned {}", code.unwrap_or(-1)))),
+        }
+    };
+    lookup.templar.scope().impure("pipe", &mut run).map(|text| text.to_string())
+}
+
+pub(super) fn pipe(lookup: &Lookup) -> Found {
+    lookup.each(|command| Ok(output(lookup, command)?.trim_end().into()))
+}
+
+pub(super) fn lines(lookup: &Lookup) -> Found {
+    let outputs = lookup.terms.iter().map(|command| output(lookup, command)).collect::<Result<Vec<_>, _>>()?;
+    Ok(outputs.iter().flat_map(|text| text.lines()).map(Value::from).collect())
+}

@@ -1,0 +1,130 @@
+//! Lookups that read the controller's files.
+
+use std::path::{Path, PathBuf};
+
+use understudy_compat::pattern::fnmatch;
+use understudy_compat::{Dict, Value};
+use understudy_filters::{Error, FileOptions};
+
+use super::{Found, Lookup, failure};
+
+fn find(lookup: &Lookup, kind: &str, term: &Value) -> Result<PathBuf, Error> {
+    lookup.variables.find_file(kind, &term.to_string()).map_err(failure)
+}
+
+fn read(lookup: &Lookup, path: &Path) -> Result<String, Error> {
+    lookup.variables.world.files.read_text(path).map_err(failure)
+}
+
+pub(super) fn file(lookup: &Lookup) -> Found {
+    lookup.each(|term| {
+        let text = read(lookup, &find(lookup, "files", term)?)?;
+        let text = if lookup.switch("lstrip", false) { text.trim_start() } else { &text };
+        Ok((if lookup.switch("rstrip", true) { text.trim_end() } else { text }).into())
+    })
+}
+
+pub(super) fn unvault(lookup: &Lookup) -> Found {
+    lookup.each(|term| read(lookup, &find(lookup, "files", term)?).map(Value::from))
+}
+
+pub(super) fn fileglob(lookup: &Lookup) -> Found {
+    let mut found = Vec::new();
+    for term in lookup.terms.iter().map(Value::to_string) {
+        let (folders, glob) = match term.rsplit_once('/') {
+            Some((folder, glob)) => {
+                (lookup.variables.find_file("files", &format!("{folder}/")).into_iter().collect::<Vec<_>>(), glob)
+            }
+            None => (
+                lookup.variables.search_path().into_iter().flat_map(|folder| [folder.join("files"), folder]).collect(),
+                &*term,
+            ),
+        };
+        let fits = |name: &str| fnmatch(glob, name) && (glob.starts_with('.') || !name.starts_with('.'));
+        let matching = |folder: &PathBuf| -> Vec<Value> {
+            let entries = folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|entry| fits(&entry.file_name().to_string_lossy()));
+            entries.map(|entry| entry.path()).filter(|path| path.is_file()).map(|path| path.as_path().into()).collect()
+        };
+        found.extend(folders.iter().map(matching).find(|files| !files.is_empty()).unwrap_or_default());
+    }
+    Ok(found)
+}
+
+/// Names given as text, as a list, or as both, parted by any of `separators`.
+fn names(given: Option<&Value>, separators: &[char]) -> Vec<String> {
+    match given {
+        Some(Value::List(items)) => items.iter().flat_map(|item| names(Some(item), separators)).collect(),
+        Some(Value::Str(text)) if text.is_template() => vec![text.to_string()],
+        Some(Value::Str(text)) => text.split(separators).filter(|name| !name.is_empty()).map(String::from).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn candidates(term: &Value, options: &Dict, skips: &mut bool) -> Vec<PathBuf> {
+    let (files, paths) = match term {
+        Value::List(terms) => return terms.iter().flat_map(|term| candidates(term, options, skips)).collect(),
+        Value::Dict(own) => {
+            *skips = own.get("skip").and_then(Value::to_switch).unwrap_or(*skips);
+            (own.get("files"), own.get("paths"))
+        }
+        name => (Some(name), options.get("paths")),
+    };
+    let (files, mut paths) = (names(files, &[',', ';']), names(paths, &[',', ':', ';']));
+    if paths.is_empty() {
+        paths.push(String::new());
+    }
+    paths.iter().flat_map(|path| files.iter().map(move |file| Path::new(path).join(file))).collect()
+}
+
+pub(super) fn first_found(lookup: &Lookup) -> Found {
+    let mut skips = lookup.switch("skip", false);
+    let terms =
+        if lookup.terms.is_empty() { lookup.options.get("files").into() } else { lookup.terms.iter().collect() };
+    let action =
+        lookup.variables.task.filter(|_| lookup.is_loop).map(|task| task.action.to_string()).unwrap_or_default();
+    let kind = [("template", "templates"), ("var", "vars")]
+        .into_iter()
+        .find(|(hint, _)| action.contains(hint))
+        .map_or("files", |(_, kind)| kind);
+    let found = candidates(&terms, lookup.options, &mut skips)
+        .iter()
+        .find_map(|name| lookup.variables.find_file(kind, &name.to_string_lossy()).ok());
+    match found {
+        Some(path) => Ok(vec![path.as_path().into()]),
+        None if skips => Ok(Vec::new()),
+        None => Err(failure("No file was found when using first_found.")),
+    }
+}
+
+pub(super) fn template(lookup: &Lookup) -> Found {
+    let delimiter = |name| lookup.options.get_str(name).map(String::from);
+    lookup.each(|term| {
+        let path = find(lookup, "templates", term)?;
+        let folders = lookup.variables.search_path().into_iter().flat_map(|folder| [folder.join("templates"), folder]);
+        let options = FileOptions {
+            name: path.display().to_string(),
+            search_path: folders.chain(path.parent().map(Path::to_owned)).collect(),
+            variable_start: delimiter("variable_start_string"),
+            variable_end: delimiter("variable_end_string"),
+            comment_start: delimiter("comment_start_string"),
+            comment_end: delimiter("comment_end_string"),
+            convert_data: lookup.switch("convert_data", true),
+            ..FileOptions::default()
+        };
+        let mut variables = lookup.variables.clone();
+        variables.overlay.insert("template_path", term.to_unsafe());
+        variables.overlay.insert("template_fullpath", Value::from(path.as_path()).to_unsafe());
+        if variables.get("ansible_managed").is_none() {
+            variables.overlay.insert("ansible_managed", "Ansible managed");
+        }
+        if let Some(Value::Dict(more)) = lookup.options.get("template_vars") {
+            variables.overlay.update(more);
+        }
+        variables.templar().render_file(&read(lookup, &path)?, &options)
+    })
+}

@@ -1,0 +1,166 @@
+//! Lookups that reshape their terms, most of them for `with_*`.
+
+use understudy_compat::{Dict, Value, dict, split};
+use understudy_filters::{Error, Random};
+
+use super::{Found, Lookup, failure};
+
+const MAX_ITEMS: usize = 10_000_000;
+
+fn as_items(term: &Value) -> &[Value] {
+    term.as_list().unwrap_or(std::slice::from_ref(term))
+}
+
+fn spliced<'a>(terms: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
+    terms.into_iter().flat_map(as_items).cloned().collect()
+}
+
+pub(super) fn items(lookup: &Lookup) -> Found {
+    Ok(spliced(lookup.terms))
+}
+
+pub(super) fn indexed_items(lookup: &Lookup) -> Found {
+    Ok(spliced(lookup.terms).into_iter().enumerate().map(|(index, item)| Value::tuple([index.into(), item])).collect())
+}
+
+pub(super) fn dict(lookup: &Lookup) -> Found {
+    let mut pairs = Vec::new();
+    for term in lookup.terms {
+        let plain = if let Value::Object(lazy) = term { lazy.to_plain()? } else { term.clone() };
+        let entries = plain.as_dict().ok_or_else(|| failure("with_dict expects a dict"))?;
+        pairs.extend(entries.iter().map(|(key, value)| Value::from(dict! { "key" => key, "value" => value })));
+    }
+    Ok(pairs)
+}
+
+pub(super) fn nested(lookup: &Lookup) -> Found {
+    if lookup.terms.is_empty() {
+        return Err(failure("with_nested requires at least one element in the nested list"));
+    }
+    if lookup.terms.iter().map(|term| as_items(term).len()).fold(1, usize::saturating_mul) > MAX_ITEMS {
+        return Err(failure(format!("with_nested would give more than {MAX_ITEMS} items")));
+    }
+    let rows = lookup.terms.iter().fold(vec![Vec::new()], |rows: Vec<Vec<Value>>, term| {
+        rows.iter().flat_map(|row| as_items(term).iter().map(move |item| spliced(row.iter().chain([item])))).collect()
+    });
+    Ok(rows.into_iter().map(Value::from).collect())
+}
+
+pub(super) fn together(lookup: &Lookup) -> Found {
+    let longest = lookup.terms.iter().map(|term| as_items(term).len()).max();
+    let longest = longest.ok_or_else(|| failure("with_together requires at least one element in each list"))?;
+    let none = Value::None;
+    Ok((0..longest)
+        .map(|row| spliced(lookup.terms.iter().map(|term| as_items(term).get(row).unwrap_or(&none))).into())
+        .collect())
+}
+
+pub(super) fn subelements(lookup: &Lookup) -> Found {
+    let usage =
+        || failure("subelements lookup expects a list of two or three items: a list or a dict, a key, and flags");
+    let [owners, Value::Str(path), flags @ ..] = lookup.terms else { return Err(usage()) };
+    let skips_missing = match flags {
+        [] => false,
+        [Value::Dict(flags)] => flags.get("skip_missing").and_then(Value::to_switch).unwrap_or(false),
+        _ => return Err(usage()),
+    };
+    let owners: Vec<&Value> = match owners {
+        Value::Dict(result) if result.is_true("skipped") => Vec::new(),
+        Value::Dict(entries) => entries.values().collect(),
+        other => other.as_list().ok_or_else(usage)?.iter().collect(),
+    };
+    let (parents, last) = path.rsplit_once('.').map_or((None, path.as_str()), |(parents, last)| (Some(parents), last));
+    let mut pairs = Vec::new();
+    for owner in owners {
+        let entries = owner
+            .as_dict()
+            .ok_or_else(|| failure(format!("subelements lookup expects a dictionary, got '{owner}'")))?;
+        if entries.is_true("skipped") {
+            continue;
+        }
+        // The owner is given without the list that is walked.
+        let mut owner = owner.clone();
+        let holder = parents
+            .into_iter()
+            .flat_map(|path| path.split('.'))
+            .try_fold(&mut owner, |at, step| at.as_dict_mut()?.get_mut(step));
+        match holder.and_then(|holder| holder.as_dict_mut()?.remove(last)) {
+            Some(Value::List(children)) => {
+                pairs.extend(children.iter().map(|child| Value::tuple([owner.clone(), child.clone()])))
+            }
+            Some(other) => return Err(failure(format!("the key {last} should point to a list, got '{other}'"))),
+            None if skips_missing => {}
+            None => return Err(failure(format!("could not find '{path}' key in iterated item '{owner}'"))),
+        }
+    }
+    Ok(pairs)
+}
+
+pub(super) fn random_choice(lookup: &Lookup) -> Found {
+    if lookup.terms.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut choose = || Ok(lookup.terms[Random::new(&Value::None)?.below(lookup.terms.len())?].clone());
+    Ok(vec![lookup.templar.scope().impure("random_choice", &mut choose)?])
+}
+
+pub(super) fn sequence(lookup: &Lookup) -> Found {
+    let no_terms = [Value::from("")];
+    let mut found = Vec::new();
+    for term in if lookup.terms.is_empty() { &no_terms[..] } else { lookup.terms } {
+        let mut settings = lookup.options.clone();
+        settings.update(&sequence_settings(&term.to_string())?);
+        let numbers = sequence_numbers(&settings)?;
+        let scope = dict! { "format" => settings.get_str("format").unwrap_or("%d"), "numbers" => numbers }.to_unsafe();
+        let formatted = understudy_filters::Templar::new(lookup.templar.templates(), &scope).template(
+            &"{% set all = [] %}{% for n in numbers %}{% do all.append(format % n) %}{% endfor %}{{ all }}".into(),
+        )?;
+        found.extend_from_slice(as_items(&formatted));
+    }
+    Ok(found)
+}
+
+/// Reads `key=value` words, or the short form `[start-]end[/stride][:format]`.
+fn sequence_settings(term: &str) -> Result<Dict, Error> {
+    if term.contains('=') || term.is_empty() {
+        return split::parse_kv(term, false).map_err(failure);
+    }
+    let (range, format) = term.split_once(':').unwrap_or((term, "%d"));
+    let (range, stride) = range.split_once('/').unwrap_or((range, "1"));
+    let (start, end) = range.split_once('-').unwrap_or(("1", range));
+    Ok(dict! { "start" => start, "end" => end, "stride" => stride, "format" => format })
+}
+
+fn sequence_numbers(settings: &Dict) -> Result<Vec<i128>, Error> {
+    if let Some(unknown) =
+        settings.keys().find(|key| !matches!(key.as_str(), Some("start" | "end" | "count" | "stride" | "format")))
+    {
+        return Err(failure(format!("unrecognized arguments to with_sequence: {unknown}")));
+    }
+    let number = |name| {
+        settings
+            .get(name)
+            .map(|given| {
+                let text = given.to_string();
+                let read = text.parse().ok().or_else(|| understudy_compat::literal::parse(&text)?.as_i64());
+                read.map(i128::from).ok_or_else(|| failure(format!("can't parse {name}={text} as integer")))
+            })
+            .transpose()
+    };
+    let (start, stride) = (number("start")?.unwrap_or(1), number("stride")?.unwrap_or(1));
+    let count = match (number("count")?, number("end")?) {
+        (None, None) => return Err(failure("must specify count or end in with_sequence")),
+        (Some(_), Some(_)) => return Err(failure("can't specify both count and end in with_sequence")),
+        _ if stride == 0 => 0,
+        (Some(count), _) => count,
+        (_, Some(end)) if stride > 0 && end < start => return Err(failure("to count backwards make stride negative")),
+        (_, Some(end)) if stride < 0 && end > start => {
+            return Err(failure("to count forward don't make stride negative"));
+        }
+        (_, Some(end)) => (end - start) / stride + 1,
+    };
+    if count > MAX_ITEMS as i128 {
+        return Err(failure(format!("with_sequence would give more than {MAX_ITEMS} items")));
+    }
+    Ok((0..count).map(|index| start + index * stride).collect())
+}
