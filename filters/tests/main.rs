@@ -11,7 +11,17 @@ fn template(source: &str, variables: &Dict) -> Result<Value, Error> {
 /// The answers are ansible-core 2.18's, from `tests/differential/expressions.py --record`.
 #[test]
 fn expressions_give_what_ansible_gave() {
-    let recorded = json::parse(include_str!("expressions.json")).unwrap();
+    replay(include_str!("expressions.json"));
+}
+
+/// The answers are those of openshift-ansible's own plugin. `null` stands for an error.
+#[test]
+fn lib_utils_filters_give_what_the_plugin_gave() {
+    replay(include_str!("lib_utils.json"));
+}
+
+fn replay(recording: &str) {
+    let recorded = json::parse(recording).unwrap();
     let (templates, variables) = (Templates::default(), recorded.get("variables").and_then(Value::as_dict).unwrap());
     let mut wrong = Vec::new();
     for case in recorded.get("cases").and_then(Value::as_list).unwrap() {
