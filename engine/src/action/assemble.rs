@@ -2,7 +2,7 @@
 
 use std::io;
 
-use understudy_compat::{Dict, dict};
+use understudy_compat::Dict;
 use understudy_modules::{Upload, fragments, join_fragments};
 
 use super::copy::{content_of, failure, install};
@@ -10,7 +10,7 @@ use super::{ActionError, Invocation};
 
 pub(super) fn assemble(invocation: &Invocation) -> Result<Dict, ActionError> {
     if invocation.mode.check {
-        return Ok(dict! { "skipped" => true, "msg" => "This action (assemble) does not support check mode." });
+        return Err(ActionError::Skipped("This action (assemble) does not support check mode."));
     }
     let (Some(source), Some(_)) = (invocation.text("src"), invocation.text("dest")) else {
         return Ok(failure("src and dest are required"));

@@ -50,6 +50,8 @@ pub(crate) enum ActionError {
     /// This item has failed; a loop goes on with the next.
     Failed(String),
     Unreachable(String),
+    /// The action cannot run in this mode.
+    Skipped(&'static str),
     /// The whole task has failed.
     Fatal(Error),
 }

@@ -37,6 +37,10 @@ impl Assignment<'_> {
                 Err(ActionError::Failed(message)) => {
                     return Ok(Outcome { values: Outcome::failure(message).values, ..outcome });
                 }
+                Err(ActionError::Skipped(reason)) => {
+                    let values = dict! { "skipped" => true, "msg" => reason, "changed" => false };
+                    return Ok(Outcome { values, ..outcome });
+                }
                 Err(ActionError::Unreachable(message)) => {
                     return Ok(Outcome {
                         values: dict! { "unreachable" => true, "msg" => message }.to_unsafe(),
