@@ -131,3 +131,18 @@ fn docker_and_podman_are_asked_to_exec_in_the_container() {
         machine.play_on(&format!("gone ansible_connection={program}"), WHO).is_unreachable("No such container");
     }
 }
+
+#[test]
+fn a_python_connection_plugin_carries_the_agent_and_the_worker() {
+    if std::env::var_os("UNDERSTUDY_PYTHON").is_none() {
+        return eprintln!("skipped: UNDERSTUDY_PYTHON is not set");
+    }
+    let machine = machine!();
+    machine.sh(&format!(
+        "mkdir connection_plugins; cat >connection_plugins/as_user.py <<'END'\n{}END",
+        include_str!("as_user.py")
+    ));
+    let variables = "ansible_connection=as_user as_user_name=carol ansible_python_interpreter=/usr/bin/python3";
+    let tasks = format!("{WHO}\n    - known_hosts: {{name: nobody, state: absent, path: ~/known}}");
+    machine.play(variables, &tasks).is_as("carol");
+}

@@ -15,6 +15,18 @@ fn a_run_logs_in_once_and_a_second_run_reuses_the_agent() {
 }
 
 #[test]
+fn hosts_that_wait_for_a_fork_are_connected_ahead_and_only_once() {
+    let machine = machine!();
+    machine
+        .sh("echo 'MaxStartups 100' >>/etc/ssh/sshd_config; echo 'export ANSIBLE_HOST_KEY_CHECKING=no' >environment");
+    machine.second_sshd("");
+    machine
+        .play_on("127.0.0.[1:24] ansible_user=alice ansible_port=2222", "\n    - gather_facts: gather_subset=min")
+        .exits(0);
+    assert_eq!(machine.logins(), 24);
+}
+
+#[test]
 fn ssh_config_names_the_host_user_port_and_key() {
     let machine = machine!();
     machine.second_sshd("");
