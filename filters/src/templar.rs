@@ -207,7 +207,8 @@ impl<'a> Templar<'a> {
     /// A variable as a template sees it: one whose own template needs an undefined variable is undefined.
     pub(crate) fn read(&self, name: &Text) -> Result<Option<Value>> {
         let raw = match self.read_raw(name) {
-            Some(raw) if raw.needs_templating() => raw,
+            // `vars` holds every variable as it was written, and Ansible leaves it so.
+            Some(raw) if raw.needs_templating() && name.as_str() != "vars" => raw,
             plain => return Ok(plain),
         };
         if let Some((_, entry)) = self.resolved.borrow().iter().find(|(known, _)| known == name) {

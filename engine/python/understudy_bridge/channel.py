@@ -41,6 +41,18 @@ class Conversation:
         self._asking = threading.Lock()
         self.answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self.is_over = False
+        self._unfinished_line = ""
+
+    def show(self, text: str) -> None:
+        """The engine shows whole lines, and adds their last newline itself."""
+        lines, newline, self._unfinished_line = (self._unfinished_line + text).rpartition("\n")
+        if newline:
+            self.say(["output", lines])
+
+    def finish(self, outcome: list[Any]) -> None:
+        self.show("\n" if self._unfinished_line else "")
+        self.is_over = True
+        self.say(outcome)
 
     def say(self, message: list[Any]) -> None:
         text = json.dumps(message, ensure_ascii=False)
@@ -69,5 +81,5 @@ class Output(io.BufferedIOBase):
     def write(self, data: Any) -> int:
         if not hasattr(current, "conversation"):
             return os.write(1, data)
-        current.conversation.say(["output", bytes(data).decode("utf-8", "replace")])
+        current.conversation.show(bytes(data).decode("utf-8", "replace"))
         return len(data)

@@ -60,8 +60,7 @@ def serve() -> None:
         conversation = current.conversation = conversations[number]
         outcome = outcome_of(Engine(conversation), operation, arguments)
         del conversations[number]
-        conversation.is_over = True
-        conversation.say(outcome)
+        conversation.finish(outcome)
 
     for number, message in channel.messages():
         if number in conversations:
