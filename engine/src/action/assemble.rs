@@ -2,7 +2,7 @@
 
 use std::io;
 
-use understudy_compat::Dict;
+use understudy_compat::{Dict, Value};
 use understudy_modules::{Upload, fragments, join_fragments};
 
 use super::copy::{content_of, failure, install};
@@ -42,5 +42,11 @@ pub(super) fn assemble(invocation: &Invocation) -> Result<Dict, ActionError> {
         return Ok(failure(format!("could not read the fragments in {}: {error}", folder.display())));
     }
     args.retain(|name, _| !matches!(name.as_str(), Some("remote_src" | "regexp" | "delimiter" | "ignore_hidden")));
-    install(invocation, args, Upload::Bytes(joined.into()), &folder, "src".as_ref())
+    let mut result = install(invocation, args, Upload::Bytes(joined.into()), &folder, "src".as_ref())?;
+    // Unlike `copy`, it reports its one diff without a list around it.
+    if let Some(Value::List(diffs)) = result.get("diff").cloned() {
+        result.remove("diff");
+        result.update(&diffs.iter().map(|diff| ("diff", diff)).collect());
+    }
+    Ok(result)
 }

@@ -25,9 +25,19 @@ pub(super) fn content_of(invocation: &Invocation, path: &Path) -> Result<Upload,
     let read = File::open(path).and_then(|file| file.take(32).read_to_end(&mut head));
     read.map_err(|error| ActionError::Failed(format!("could not read src={}: {error}", path.display())))?;
     Ok(match vault::is_encrypted(&head) && invocation.switch("decrypt")? != Some(false) {
-        true => Upload::Bytes(invocation.world.files.read(path)?.into()),
+        true => Upload::Bytes(decrypted(invocation, path)?.into()),
         false => Upload::File(path.into()),
     })
+}
+
+fn decrypted(invocation: &Invocation, path: &Path) -> Result<Vec<u8>, ActionError> {
+    if invocation.world.files.secrets.is_empty() {
+        return Err(ActionError::Failed(format!(
+            "A vault password or secret must be specified to decrypt {}",
+            path.display()
+        )));
+    }
+    Ok(invocation.world.files.read(path)?)
 }
 
 /// Runs a module that gets content from the controller.

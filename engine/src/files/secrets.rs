@@ -72,6 +72,10 @@ impl Secrets {
         Ok(secrets)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
     pub fn decrypt(&self, envelope: &[u8]) -> Result<Vec<u8>> {
         self.open(envelope).map(|(plain, _)| plain)
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::XattrFlags;
 use tempfile::TempDir;
-use understudy_compat::shell;
+use understudy_compat::{Value, shell};
 
 use super::attributes::{Attributes, Changes};
 use super::process::Output;
@@ -27,11 +27,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// Starts a draft with what `write` writes.
     pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Draft> {
-        let asked = task
-            .environment
-            .get("ANSIBLE_UNSAFE_WRITES")
-            .and_then(|text| understudy_compat::Value::from(text).to_switch());
-        let may_overwrite = task.args.flag("unsafe_writes") || asked == Some(true);
+        let may_overwrite = may_overwrite(task);
         let beside = files::folder_of(destination);
         let folder = private_folder(beside)
             .or_else(|error| if may_overwrite { private_folder(&task.environment.temp_folder()) } else { Err(error) })
@@ -97,6 +93,12 @@ impl Draft {
             .or_fail("Could not replace file", &self.destination)?;
         Ok(backup)
     }
+}
+
+/// Whether the task allows a file to be written in place where it cannot be replaced.
+pub(crate) fn may_overwrite(task: &Task) -> bool {
+    let by_variable = task.environment.get("ANSIBLE_UNSAFE_WRITES").and_then(|text| Value::from(text).to_switch());
+    task.args.flag("unsafe_writes") || by_variable == Some(true)
 }
 
 pub(crate) const PRIVATE_PREFIX: &str = ".understudy-";

@@ -8,6 +8,9 @@ use understudy_compat::{Dict, Value, dict, json};
 use crate::host::{describe_error, files};
 use crate::task::{Outcome, Task};
 
+const MAX_REFERENCES: u8 = 10;
+const MAX_VALUE: usize = 1 << 20;
+
 pub(super) fn facts(task: &Task) -> Outcome {
     let (folder, mut facts) = (Path::new(task.args.text("fact_path")), Dict::new());
     for name in files::names_in(folder).iter().filter(|name| !name.starts_with('.')) {
@@ -34,8 +37,38 @@ fn load(task: &Task, path: &Path) -> Result<Value, String> {
         }
         Some(Err(_)) => return Err(format!("Could not execute fact script ({shown})")),
     };
-    let parsed = json::parse(&text).ok().or_else(|| parse_ini(&text).map(Value::from));
-    parsed.ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {shown}"))
+    if let Ok(parsed) = json::parse(&text) {
+        return Ok(parsed);
+    }
+    let sections = parse_ini(&text)
+        .ok_or_else(|| format!("error loading facts as JSON or ini - please check content: {shown}"))?;
+    let resolve = |(name, options): (Value, Value)| {
+        let options = options.as_dict()?;
+        let values =
+            options.iter().map(|(key, value)| Some((key, interpolate(value.as_str()?, options, MAX_REFERENCES)?)));
+        Some((name, values.collect::<Option<Dict>>()?))
+    };
+    let resolved = sections.into_iter().map(resolve).collect::<Option<Dict>>().map(Value::from);
+    resolved.ok_or_else(|| {
+        format!("error loading facts as ini - please check content: {shown} ('%' must be followed by '%' or '(name)s')")
+    })
+}
+
+/// Fills in `%%` and `%(name)s`, following references to the given depth.
+fn interpolate(mut text: &str, options: &Dict, depth: u8) -> Option<String> {
+    let mut filled = String::new();
+    while let Some((before, after)) = text.split_once('%').filter(|_| filled.len() < MAX_VALUE) {
+        let (value, rest) = match after.strip_prefix('%') {
+            Some(rest) => ("%".to_owned(), rest),
+            None => {
+                let (name, rest) = after.strip_prefix('(')?.split_once(")s")?;
+                (interpolate(options.get_str(&name.to_lowercase())?, options, depth.checked_sub(1)?)?, rest)
+            }
+        };
+        filled.extend([before, &value]);
+        text = rest;
+    }
+    (!text.contains('%')).then(|| filled + text)
 }
 
 /// Reads INI as Python's `configparser` does: names in lower case, indented continuations, and `[DEFAULT]`.
@@ -52,7 +85,7 @@ fn parse_ini(text: &str) -> Option<Dict> {
         } else {
             let (name, value) = line.split_once(['=', ':'])?;
             option_indent = Some(indent);
-            sections.last_mut()?.1.push((name.trim().to_lowercase(), value.trim().replace("%%", "%")));
+            sections.last_mut()?.1.push((name.trim().to_lowercase(), value.trim().to_owned()));
         }
     }
     let defaults = sections.shift_remove("DEFAULT").unwrap_or_default();
