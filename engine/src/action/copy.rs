@@ -185,7 +185,9 @@ impl Tree {
     fn list(&mut self, folder: &Path, name: &Path, above: &[PathBuf]) -> io::Result<()> {
         let new = folder.ancestors().take_while(|parent| !above.iter().any(|known| known == parent));
         let above: Vec<_> = above.iter().cloned().chain(new.map(Path::to_owned)).collect();
-        for path in sorted_entries(folder) {
+        let mut entries = sorted_entries(folder);
+        entries.sort_by_cached_key(|path| path.is_dir());
+        for path in entries {
             let name = name.join(path.file_name().unwrap_or_default());
             let real = path
                 .canonicalize()

@@ -94,8 +94,9 @@ fn check_password(task: &Task) -> Result<()> {
     }
     let digest_length =
         [("$1$", 22), ("$5$", 43), ("$6$", 86)].into_iter().find(|(scheme, _)| hash.starts_with(scheme));
-    let is_whole =
-        digest_length.is_none_or(|(_, length)| hash.rsplit('$').next().is_some_and(|digest| digest.len() == length));
+    let digest = hash.rsplit('$').next().unwrap_or_default();
+    let is_whole = digest_length.is_none_or(|(_, length)| digest.len() == length)
+        && digest.chars().all(|mark| mark.is_ascii_alphanumeric() || "./=".contains(mark));
     if !(hash.starts_with('$') && is_whole || hash.chars().all(|mark| matches!(mark, '*' | '!'))) {
         task.warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.");
     }
