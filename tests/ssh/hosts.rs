@@ -41,9 +41,9 @@ fn the_agent_finds_a_place_when_home_will_not_do() {
 fn a_truncated_agent_is_replaced_and_a_shared_folder_is_not_used() {
     let machine = machine!();
     machine.play("", WHO).is_as("alice");
-    machine.sh("truncate -s 100000 /mnt/home/alice/.cache/understudy/agent-*");
+    machine.sh("truncate -s 100000 /mnt/home/alice/.understudy/agent-*");
     machine.play("", WHO).is_as("alice").never_says("agent cannot run");
-    machine.sh("chmod 777 /mnt/home/alice/.cache/understudy");
+    machine.sh("chmod 777 /mnt/home/alice/.understudy");
     machine.play("", WHO).is_as("alice");
     machine.sh("test -x /var/tmp/understudy-$(id -u alice)/agent-*");
 }

@@ -7,7 +7,7 @@ fn a_run_logs_in_once_and_a_second_run_reuses_the_agent() {
     let machine = machine!();
     machine.play("", WHO).is_as("alice").by_libssh2();
     assert_eq!(machine.logins(), 1);
-    let cached = || machine.sh("stat -c '%i %a' /mnt/home/alice/.cache/understudy /mnt/home/alice/.cache/understudy/*");
+    let cached = || machine.sh("stat -c '%i %a' /mnt/home/alice/.understudy /mnt/home/alice/.understudy/*");
     let before = cached();
     assert_eq!(before.matches(" 700\n").count(), 2);
     machine.play("", WHO).is_as("alice");

@@ -1,9 +1,9 @@
 # Starts the cached agent $name, of $size bytes, after asking for it if it is missing.
 # Only a folder that is this user's alone will do.
 uid=$(id -u)
-for folder in "${HOME:-/dev/null}/.cache/understudy" "/var/tmp/understudy-$uid" "/tmp/understudy-$uid" "/dev/shm/understudy-$uid"; do
-  case $folder in */.cache/*) [ -O "$HOME" ] || continue ;; esac
-  [ -d "$folder" ] || (umask 077 && mkdir -p "$folder") 2>/dev/null
+for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/understudy-$uid" "/dev/shm/understudy-$uid"; do
+  case $folder in */.understudy) [ -O "$HOME" ] || continue ;; esac
+  [ -d "$folder" ] || mkdir -m 700 "$folder" 2>/dev/null
   agent=$folder/$name
   set -f -- $(LC_ALL=C ls -ldn "$folder" "$agent" 2>/dev/null)
   case $1:$3 in drwx--[-S]---*:"$uid") ;; *) continue ;; esac
