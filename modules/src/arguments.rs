@@ -28,7 +28,8 @@ impl Args {
         let mut lacking = None;
         for param in module.all_params() {
             let default = default_of(param, environment);
-            let given = self.get(param.name).map(|value| coerce(param, value, environment));
+            let given = self.get(param.name).cloned().or_else(|| Some(environment.get(param.fallback?)?.into()));
+            let given = given.map(|value| coerce(param, &value, environment));
             let value = given.transpose().map_err(Stop::failed)?.unwrap_or_else(|| default.clone());
             if param.is_declined && value != default {
                 lacking.get_or_insert(param.name);

@@ -90,6 +90,8 @@ pub(crate) struct Param {
     pub choices: &'static [&'static str],
     /// As a user would write it.
     pub default: Option<&'static str>,
+    /// A variable of the environment that comes before the default.
+    pub fallback: Option<&'static str>,
     pub is_required: bool,
     pub is_secret: bool,
     /// Ansible's module has it and ours does not: any value but the default declines the task.
@@ -106,6 +108,7 @@ pub(crate) const fn param(name: &'static str, kind: Kind) -> Param {
         aliases: &[],
         choices: &[],
         default: None,
+        fallback: None,
         is_required: false,
         is_secret: false,
         is_declined: false,
@@ -159,6 +162,10 @@ impl Param {
 
     pub const fn default(self, default: &'static str) -> Param {
         Param { default: Some(default), ..self }
+    }
+
+    pub const fn fallback(self, variable: &'static str) -> Param {
+        Param { fallback: Some(variable), ..self }
     }
 
     pub const fn required(self) -> Param {

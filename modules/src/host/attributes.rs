@@ -20,7 +20,7 @@ pub(crate) const PARAMS: &[Param] = &[
     text("selevel"),
     text("setype"),
     text("attributes").aliases(&["attr"]),
-    off("unsafe_writes"),
+    off("unsafe_writes").fallback("ANSIBLE_UNSAFE_WRITES"),
 ];
 
 /// What differed, before and after.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::XattrFlags;
 use tempfile::TempDir;
-use understudy_compat::{Value, shell};
+use understudy_compat::shell;
 
 use super::attributes::{Attributes, Changes};
 use super::process::Output;
@@ -27,7 +27,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// Starts a draft with what `write` writes.
     pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Draft> {
-        let may_overwrite = may_overwrite(task);
+        let may_overwrite = task.args.flag("unsafe_writes");
         let beside = files::folder_of(destination);
         let folder = private_folder(beside)
             .or_else(|error| if may_overwrite { private_folder(&task.environment.temp_folder()) } else { Err(error) })
@@ -93,12 +93,6 @@ impl Draft {
             .or_fail("Could not replace file", &self.destination)?;
         Ok(backup)
     }
-}
-
-/// Whether the task allows a file to be written in place where it cannot be replaced.
-pub(crate) fn may_overwrite(task: &Task) -> bool {
-    let by_variable = task.environment.get("ANSIBLE_UNSAFE_WRITES").and_then(|text| Value::from(text).to_switch());
-    task.args.flag("unsafe_writes") || by_variable == Some(true)
 }
 
 pub(crate) const PRIVATE_PREFIX: &str = ".understudy-";

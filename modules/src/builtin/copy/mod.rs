@@ -140,7 +140,7 @@ fn check_folder(task: &Task, folder: &Path) -> Result<()> {
             fail!("Destination directory {shown} is not accessible")
         }
         Err(_) | Ok(false) => fail!("Destination directory {shown} does not exist"),
-        Ok(true) if !files::may(folder, Access::WRITE_OK) && !draft::may_overwrite(task) => {
+        Ok(true) if !files::may(folder, Access::WRITE_OK) && !task.args.flag("unsafe_writes") => {
             fail!("Destination {shown} not writable")
         }
         Ok(true) => Ok(()),
