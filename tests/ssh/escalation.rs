@@ -5,11 +5,11 @@ use crate::machine::WHO;
 #[test]
 fn sudo_needs_no_password_to_become_root_or_another_user() {
     let machine = machine!();
-    machine.play("ansible_become=true", WHO).is_as("root");
-    machine.play("ansible_become=true ansible_become_user=carol", WHO).is_as("carol");
+    machine.play("ansible_become=true", WHO).ran_as("root");
+    machine.play("ansible_become=true ansible_become_user=carol", WHO).ran_as("carol");
     machine
         .play("ansible_become=true ansible_become_flags=-i ansible_become_password=unused-secret", WHO)
-        .is_as("root");
+        .ran_as("root");
     assert_eq!(machine.sh("stat -c %U /mnt/home/carol/sent"), "carol\n");
 }
 
@@ -17,8 +17,8 @@ fn sudo_needs_no_password_to_become_root_or_another_user() {
 fn sudo_takes_a_password() {
     let machine = machine!();
     let bob = "ansible_user=bob ansible_become=true";
-    machine.play(&format!("{bob} ansible_become_password=bob-secret"), WHO).is_as("root");
-    machine.play(&format!("{bob} ansible_become_password=bob-secret ansible_become_user=carol"), WHO).is_as("carol");
+    machine.play(&format!("{bob} ansible_become_password=bob-secret"), WHO).ran_as("root");
+    machine.play(&format!("{bob} ansible_become_password=bob-secret ansible_become_user=carol"), WHO).ran_as("carol");
     machine.play(bob, WHO).exits(2).says("Missing sudo password");
     let wrong = machine.play(&format!("{bob} ansible_become_password=wrong-secret"), WHO);
     wrong.exits(2).says("Incorrect sudo password").never_says("-secret");
@@ -31,20 +31,20 @@ fn sudo_takes_a_password() {
 fn sudo_gets_a_terminal_when_it_requires_one() {
     let machine = machine!();
     machine.sh("echo 'Defaults requiretty' >>/etc/sudoers");
-    machine.play("ansible_become=true", WHO).is_as("root");
+    machine.play("ansible_become=true", WHO).ran_as("root");
     let bob = "ansible_user=bob ansible_become=true ansible_become_password=bob-secret";
-    machine.play(&format!("{bob} ansible_become_user=carol"), WHO).is_as("carol");
-    machine.play(&format!("{bob} ansible_become_user=alice ansible_ssh_common_args=-b127.0.0.1"), WHO).is_as("alice");
-    machine.play("ansible_connection=local ansible_become=true ansible_become_user=bob", WHO).is_as("bob");
+    machine.play(&format!("{bob} ansible_become_user=carol"), WHO).ran_as("carol");
+    machine.play(&format!("{bob} ansible_become_user=alice ansible_ssh_common_args=-b127.0.0.1"), WHO).ran_as("alice");
+    machine.play("ansible_connection=local ansible_become=true ansible_become_user=bob", WHO).ran_as("bob");
 }
 
 #[test]
 fn su_works_with_and_without_a_password() {
     let machine = machine!();
     let su = "ansible_become=true ansible_become_method=su";
-    machine.play(&format!("{su} ansible_become_password=root-secret"), WHO).is_as("root");
-    machine.play(&format!("{su} ansible_become_user=bob ansible_become_password=bob-secret"), WHO).is_as("bob");
-    machine.play(&format!("{su} ansible_connection=local ansible_become_user=carol"), WHO).is_as("carol");
+    machine.play(&format!("{su} ansible_become_password=root-secret"), WHO).ran_as("root");
+    machine.play(&format!("{su} ansible_become_user=bob ansible_become_password=bob-secret"), WHO).ran_as("bob");
+    machine.play(&format!("{su} ansible_connection=local ansible_become_user=carol"), WHO).ran_as("carol");
     machine.play(su, WHO).exits(2).says("Missing su password");
     machine.play(&format!("{su} ansible_become_password=wrong-secret"), WHO).exits(2).says("Incorrect su password");
 }

@@ -7,7 +7,7 @@ fn the_login_shell_may_print_text() {
     let machine = machine!();
     machine.sh("printf '#!/bin/sh\necho Welcome; printf \"{no newline\" >&2; exec /bin/bash \"$@\"' >/mnt/bin/chatty
         chmod 755 /mnt/bin/chatty; usermod --shell /mnt/bin/chatty alice");
-    machine.play("", WHO).is_as("alice").never_says("Welcome");
+    machine.play("", WHO).ran_as("alice").never_says("Welcome");
 }
 
 #[test]
@@ -19,9 +19,9 @@ fn the_login_shell_need_not_be_posix() {
             continue;
         }
         machine.sh(&format!("usermod --shell {shell} alice; usermod --shell {shell} bob"));
-        machine.play("", WHO).is_as("alice");
+        machine.play("", WHO).ran_as("alice");
         let su = "ansible_become=true ansible_become_method=su ansible_become_user=bob ansible_become_pass=bob-secret";
-        machine.play(su, WHO).is_as("bob");
+        machine.play(su, WHO).ran_as("bob");
     }
 }
 
@@ -40,11 +40,11 @@ fn the_agent_finds_a_place_when_home_will_not_do() {
 #[test]
 fn a_truncated_agent_is_replaced_and_a_shared_folder_is_not_used() {
     let machine = machine!();
-    machine.play("", WHO).is_as("alice");
+    machine.play("", WHO).ran_as("alice");
     machine.sh("truncate -s 100000 /mnt/home/alice/.understudy/agent-*");
-    machine.play("", WHO).is_as("alice").never_says("agent cannot run");
+    machine.play("", WHO).ran_as("alice").never_says("agent cannot run");
     machine.sh("chmod 777 /mnt/home/alice/.understudy");
-    machine.play("", WHO).is_as("alice");
+    machine.play("", WHO).ran_as("alice");
     machine.sh("test -x /var/tmp/understudy-$(id -u alice)/agent-*");
 }
 
@@ -65,7 +65,7 @@ fn python_serves_a_host_where_the_agent_cannot_run() {
     - script: say.sh word
     - setup:"
     );
-    let run = machine.play("ansible_python_interpreter=/usr/bin/python3", &tasks).is_as("alice").says("got word");
+    let run = machine.play("ansible_python_interpreter=/usr/bin/python3", &tasks).ran_as("alice").says("got word");
     assert_eq!(run.output.matches("[WARNING]").count(), 1, "{}", run.output);
     machine.sh("cmp back /mnt/home/alice/sent; cmp say.sh /mnt/home/alice/say.sh");
 }
@@ -74,7 +74,7 @@ fn python_serves_a_host_where_the_agent_cannot_run() {
 fn a_call_that_was_cut_off_is_not_run_again() {
     let machine = machine!();
     let tasks = "\n    - shell: echo once >>~/count; kill -9 $PPID";
-    machine.play("ansible_ssh_retries=3", tasks).is_unreachable("may or may not have run");
+    machine.play("ansible_ssh_retries=3", tasks).was_unreachable("may or may not have run");
     assert_eq!(machine.sh("cat /mnt/home/alice/count"), "once\n");
 }
 
@@ -82,7 +82,7 @@ fn a_call_that_was_cut_off_is_not_run_again() {
 fn a_silent_link_is_noticed_in_the_middle_of_a_task() {
     let machine = machine!();
     let tasks = "\n    - {shell: 'sleep 0.3; ip link set lo down; sleep 600', become: true}";
-    machine.play("ansible_ssh_timeout=1", tasks).is_unreachable("Lost the connection");
+    machine.play("ansible_ssh_timeout=1", tasks).was_unreachable("Lost the connection");
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_connection_that_ended_between_tasks_is_opened_again() {
     - ping:
     - meta: reset_connection{WHO}"
     );
-    machine.play("", &tasks).is_as("alice");
+    machine.play("", &tasks).ran_as("alice");
     assert_eq!(machine.logins(), 3);
 }
 
@@ -127,8 +127,8 @@ fn docker_and_podman_are_asked_to_exec_in_the_container() {
             r#"printf '%s\n' '#!/bin/sh' '[ "$1 $2 $3 $4 $5" = "exec -i --user=bob -- box" ] || {{ echo No such container; exit 1; }}' \
                'shift 5; exec runuser -u bob -- "$@"' >/mnt/bin/{program}; chmod 755 /mnt/bin/{program}"#
         ));
-        machine.play_on(&format!("box ansible_connection={program} ansible_user=bob"), WHO).is_as("bob");
-        machine.play_on(&format!("gone ansible_connection={program}"), WHO).is_unreachable("No such container");
+        machine.play_on(&format!("box ansible_connection={program} ansible_user=bob"), WHO).ran_as("bob");
+        machine.play_on(&format!("gone ansible_connection={program}"), WHO).was_unreachable("No such container");
     }
 }
 
@@ -144,5 +144,5 @@ fn a_python_connection_plugin_carries_the_agent_and_the_worker() {
     ));
     let variables = "ansible_connection=as_user as_user_name=carol ansible_python_interpreter=/usr/bin/python3";
     let tasks = format!("{WHO}\n    - known_hosts: {{name: nobody, state: absent, path: ~/known}}");
-    machine.play(variables, &tasks).is_as("carol");
+    machine.play(variables, &tasks).ran_as("carol");
 }

@@ -5,12 +5,12 @@ use crate::machine::WHO;
 #[test]
 fn a_run_logs_in_once_and_a_second_run_reuses_the_agent() {
     let machine = machine!();
-    machine.play("", WHO).is_as("alice").by_libssh2();
+    machine.play("", WHO).ran_as("alice").by_libssh2();
     assert_eq!(machine.logins(), 1);
     let cached = || machine.sh("stat -c '%i %a' /mnt/home/alice/.understudy /mnt/home/alice/.understudy/*");
     let before = cached();
     assert_eq!(before.matches(" 700\n").count(), 2);
-    machine.play("", WHO).is_as("alice");
+    machine.play("", WHO).ran_as("alice");
     assert_eq!(cached(), before);
 }
 
@@ -32,8 +32,8 @@ fn ssh_config_names_the_host_user_port_and_key() {
     machine.second_sshd("");
     machine.sh("mv ~/.ssh/id_ed25519 ~/own-key
         printf 'Match originalhost alias\n HostName 127.0.0.1\n Port 2222\n User bob\n IdentityFile ~/own-key' >~/.ssh/config");
-    machine.play_on("alias", WHO).is_as("bob").by_libssh2();
-    machine.play_on("alias ansible_user=carol", WHO).is_as("carol");
+    machine.play_on("alias", WHO).ran_as("bob").by_libssh2();
+    machine.play_on("alias ansible_user=carol", WHO).ran_as("carol");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn common_and_extra_arguments_are_honoured() {
     let machine = machine!();
     machine.second_sshd("-o AllowUsers=bob");
     let arguments = "ansible_ssh_common_args='-o User=bob' ansible_ssh_extra_args='-p 2222'";
-    machine.play_on(&format!("127.0.0.1 {arguments}"), WHO).is_as("bob").by_libssh2();
+    machine.play_on(&format!("127.0.0.1 {arguments}"), WHO).ran_as("bob").by_libssh2();
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn every_key_in_the_agent_is_tried() {
     let machine = machine!();
     machine.sh("ssh-agent -s | grep -v ^echo >environment; . ./environment
         ssh-keygen -q -t ecdsa -N '' -f other; ssh-add -q other ~/.ssh/id_ed25519; rm ~/.ssh/id_ed25519*");
-    machine.play("", WHO).is_as("alice").by_libssh2();
+    machine.play("", WHO).ran_as("alice").by_libssh2();
 }
 
 #[test]
@@ -57,10 +57,10 @@ fn a_key_may_have_a_passphrase() {
     let machine = machine!();
     machine.sh("mv ~/.ssh/id_ed25519 'a key'; ssh-keygen -q -p -N key-secret -f 'a key'");
     let key = "ansible_private_key_file='a key'";
-    machine.play(key, WHO).is_unreachable("Permission denied");
+    machine.play(key, WHO).was_unreachable("Permission denied");
     let unlocked = format!("{key} ansible_private_key_passphrase=key-secret");
-    machine.play(&unlocked, WHO).is_as("alice").by_libssh2();
-    machine.play(&format!("{unlocked} ansible_ssh_common_args=-b127.0.0.1"), WHO).is_as("alice").by_system_ssh();
+    machine.play(&unlocked, WHO).ran_as("alice").by_libssh2();
+    machine.play(&format!("{unlocked} ansible_ssh_common_args=-b127.0.0.1"), WHO).ran_as("alice").by_system_ssh();
 }
 
 #[test]
@@ -70,24 +70,24 @@ fn certificates_vouch_for_the_user_and_for_the_host() {
         ssh-keygen -q -s ca -I user -n alice ~/.ssh/id_ed25519.pub
         ssh-keygen -q -s ca -I host -h -n 127.0.0.1 /etc/ssh/ssh_host_ed25519_key.pub");
     machine.second_sshd("-o TrustedUserCAKeys=/mnt/work/ca.pub -c /etc/ssh/ssh_host_ed25519_key-cert.pub");
-    machine.play("ansible_port=2222", WHO).is_as("alice");
+    machine.play("ansible_port=2222", WHO).ran_as("alice");
     machine.sh("echo \"@cert-authority * $(cat ca.pub)\" >~/.ssh/known_hosts");
-    machine.play("ansible_port=2222", WHO).is_as("alice").by_system_ssh();
+    machine.play("ansible_port=2222", WHO).ran_as("alice").by_system_ssh();
 }
 
 #[test]
 fn a_password_logs_in_and_a_wrong_one_is_tried_once() {
     let machine = machine!();
     machine.sh("rm ~/.ssh/id_ed25519*");
-    machine.play("ansible_password=alice-secret", WHO).is_as("alice").by_libssh2();
+    machine.play("ansible_password=alice-secret", WHO).ran_as("alice").by_libssh2();
     machine
         .play("ansible_password=alice-secret ansible_ssh_common_args=-b127.0.0.1", WHO)
-        .is_as("alice")
+        .ran_as("alice")
         .by_system_ssh();
-    machine.play("ansible_password=wrong-secret ansible_ssh_retries=2", WHO).is_unreachable("incorrect password");
+    machine.play("ansible_password=wrong-secret ansible_ssh_retries=2", WHO).was_unreachable("incorrect password");
     assert_eq!(machine.sh("cat /mnt/sshd.log").matches("Failed password").count(), 1);
     machine.second_sshd("-o UsePAM=yes -o KbdInteractiveAuthentication=yes -o PasswordAuthentication=no");
-    machine.play("ansible_port=2222 ansible_password=alice-secret", WHO).is_as("alice").by_libssh2();
+    machine.play("ansible_port=2222 ansible_password=alice-secret", WHO).ran_as("alice").by_libssh2();
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_jump_host_carries_one_connection_for_all_users() {
     let machine = machine!();
     machine.second_sshd("");
     let tasks = format!("{WHO}\n    - {{command: id, become: true}}");
-    machine.play("ansible_ssh_common_args='-J bob@127.0.0.1:2222'", &tasks).is_as("alice").says("uid=0(root)");
+    machine.play("ansible_ssh_common_args='-J bob@127.0.0.1:2222'", &tasks).ran_as("alice").says("uid=0(root)");
     assert_eq!(machine.logins(), 2);
 }
 
@@ -103,42 +103,42 @@ fn a_jump_host_carries_one_connection_for_all_users() {
 fn host_keys_are_checked() {
     let machine = machine!();
     machine.sh("ssh-keygen -q -H");
-    machine.play("", WHO).is_as("alice").by_libssh2();
+    machine.play("", WHO).ran_as("alice").by_libssh2();
 
     machine.sh("echo \"127.0.0.1 $(cat ~/.ssh/id_ed25519.pub)\" >~/.ssh/known_hosts");
-    machine.play("", WHO).is_unreachable("HOST IDENTIFICATION HAS CHANGED");
+    machine.play("", WHO).was_unreachable("HOST IDENTIFICATION HAS CHANGED");
     machine.sh("rm ~/.ssh/known_hosts");
-    machine.play("", WHO).is_unreachable("Host key verification failed");
+    machine.play("", WHO).was_unreachable("Host key verification failed");
     assert_eq!(machine.logins(), 1);
 
-    machine.play("ansible_host_key_checking=false", WHO).is_as("alice").by_libssh2();
-    machine.play("ansible_ssh_common_args=-oStrictHostKeyChecking=accept-new", WHO).is_as("alice");
-    machine.play("", WHO).is_as("alice").by_libssh2();
+    machine.play("ansible_host_key_checking=false", WHO).ran_as("alice").by_libssh2();
+    machine.play("ansible_ssh_common_args=-oStrictHostKeyChecking=accept-new", WHO).ran_as("alice");
+    machine.play("", WHO).ran_as("alice").by_libssh2();
 }
 
 #[test]
 fn the_systems_ssh_takes_over_for_an_algorithm_that_libssh2_lacks() {
     let machine = machine!();
     machine.second_sshd("-o Ciphers=aes128-ctr -o MACs=umac-128-etm@openssh.com");
-    machine.play("ansible_port=2222", WHO).is_as("alice").by_system_ssh();
+    machine.play("ansible_port=2222", WHO).ran_as("alice").by_system_ssh();
 }
 
 #[test]
 fn libssh2_works_where_ssh_is_not_installed() {
     let machine = machine!();
-    machine.play("ansible_ssh_executable=/nowhere/ssh", WHO).is_as("alice");
+    machine.play("ansible_ssh_executable=/nowhere/ssh", WHO).ran_as("alice");
     machine.sh("rm ~/.ssh/known_hosts");
-    machine.play("ansible_ssh_executable=/nowhere/ssh", WHO).is_unreachable("Host key verification failed");
+    machine.play("ansible_ssh_executable=/nowhere/ssh", WHO).was_unreachable("Host key verification failed");
 }
 
 #[test]
 fn a_refusing_or_silent_host_is_unreachable_and_retries_outlast_a_refusal() {
     let machine = machine!();
-    machine.play("ansible_port=2222", WHO).is_unreachable("Connection refused");
+    machine.play("ansible_port=2222", WHO).was_unreachable("Connection refused");
     machine.sh("kill -STOP $(cat /run/sshd.pid)");
-    machine.play("ansible_ssh_timeout=1", WHO).is_unreachable("timed out");
+    machine.play("ansible_ssh_timeout=1", WHO).was_unreachable("timed out");
     machine.sh("(sleep 1; /usr/sbin/sshd -p 2222) >/dev/null 2>&1 &");
-    machine.play("ansible_port=2222 ansible_ssh_retries=5", WHO).is_as("alice");
+    machine.play("ansible_port=2222 ansible_ssh_retries=5", WHO).ran_as("alice");
 }
 
 #[test]

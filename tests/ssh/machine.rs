@@ -120,7 +120,7 @@ impl Run {
 
     /// The run of [`WHO`] passed as this user.
     #[track_caller]
-    pub fn is_as(self, user: &str) -> Run {
+    pub fn ran_as(self, user: &str) -> Run {
         self.exits(0).says(&format!("[{user}]")).never_says("-secret")
     }
 
@@ -135,7 +135,7 @@ impl Run {
     }
 
     #[track_caller]
-    pub fn is_unreachable(self, reason: &str) -> Run {
+    pub fn was_unreachable(self, reason: &str) -> Run {
         self.exits(4).says("UNREACHABLE").says(reason).never_says("-secret")
     }
 }

@@ -17,7 +17,7 @@ def _functions_in(kind: str, file: str) -> dict[str, Callable[..., Any]]:
         plugin = getattr(library.import_file(kind, file), f"{kind.title()}Module", None)
         return dict(getattr(plugin(), f"{kind}s")()) if plugin else {}
     except Exception as error:
-        library.display.warning(f"Skipping plugin ({file}) as it seems to be invalid: {error}")
+        library.display.warning(f"Skipping {kind} plugin ({file}); an error occurred while loading: {error}")
         return {}
 
 

@@ -16,7 +16,7 @@ pub(super) enum Link {
     /// `/bin/sh` on this machine, after these words, such as `docker exec -i name`.
     Process(Vec<String>),
     Ssh(ssh::Session),
-    SystemSsh(ssh::Client),
+    SystemSsh(Box<ssh::Client>),
     Plugin(Arc<PluginConnection>),
 }
 

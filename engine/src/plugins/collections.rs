@@ -12,10 +12,13 @@ use super::{Catalog, Kind, Resolved, entries};
 pub(super) const BUILTIN: &str = "ansible.builtin";
 pub(super) const LEGACY: &str = "ansible.legacy";
 
+/// A mapping that may be left empty.
+type Section<T> = Option<HashMap<String, T>>;
+
 #[derive(Default, Deserialize)]
 pub(super) struct Runtime {
-    plugin_routing: Option<HashMap<String, Option<HashMap<String, Option<Route>>>>>,
-    action_groups: Option<HashMap<String, Option<Vec<Member>>>>,
+    plugin_routing: Section<Section<Option<Route>>>,
+    action_groups: Section<Option<Vec<Member>>>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -14,6 +14,8 @@ pub(crate) enum Kind {
     Vars,
     Inventory,
     Connection,
+    /// Only for inventory plugins to keep their results in.
+    Cache,
     DocFragment,
 }
 
@@ -28,7 +30,7 @@ macro_rules! search_path {
 }
 
 impl Kind {
-    pub(crate) const ALL: [Kind; 11] = [
+    pub(crate) const ALL: [Kind; 12] = [
         Kind::Module,
         Kind::ModuleUtils,
         Kind::Action,
@@ -39,6 +41,7 @@ impl Kind {
         Kind::Vars,
         Kind::Inventory,
         Kind::Connection,
+        Kind::Cache,
         Kind::DocFragment,
     ];
 
@@ -55,6 +58,7 @@ impl Kind {
             Kind::Vars => "vars",
             Kind::Inventory => "inventory",
             Kind::Connection => "connection",
+            Kind::Cache => "cache",
             Kind::DocFragment => "doc_fragments",
         }
     }
@@ -72,6 +76,7 @@ impl Kind {
             Kind::Vars => "vars_plugins",
             Kind::Inventory => "inventory_plugins",
             Kind::Connection => "connection_plugins",
+            Kind::Cache => "cache_plugins",
             Kind::DocFragment => "doc_fragments",
         }
     }
@@ -88,6 +93,7 @@ impl Kind {
             Kind::Vars => search_path!("vars_plugins", "ANSIBLE_VARS_PLUGINS", "vars"),
             Kind::Inventory => search_path!("inventory_plugins", "ANSIBLE_INVENTORY_PLUGINS", "inventory"),
             Kind::Connection => search_path!("connection_plugins", "ANSIBLE_CONNECTION_PLUGINS", "connection"),
+            Kind::Cache => search_path!("cache_plugins", "ANSIBLE_CACHE_PLUGINS", "cache"),
             Kind::DocFragment => search_path!("doc_fragment_plugins", "ANSIBLE_DOC_FRAGMENT_PLUGINS", "doc_fragments"),
         }
     }

@@ -124,14 +124,6 @@ impl Catalog {
         }
     }
 
-    /// Whether Python content has this plugin. Only their code names filters and tests, so for them it is "may have".
-    pub(crate) fn has_plugin(&self, kind: Kind, name: &str, collections: &[String]) -> bool {
-        match kind {
-            Kind::Filter | Kind::Test => !self.function_sources(kind, name).is_empty(),
-            _ => self.find(kind, name, collections).is_some(),
-        }
-    }
-
     /// The files that may define a filter or a test, each with the name to look for, in order of search.
     pub(crate) fn function_sources(&self, kind: Kind, name: &str) -> Vec<(PathBuf, String)> {
         let mut sources = Vec::new();

@@ -67,9 +67,12 @@ impl Unit {
     }
 }
 
-/// What each name was found to be, with the names that it imports.
+/// A unit, with the names that it imports.
+type Scanned = (Arc<Unit>, Vec<String>);
+
+/// What each name was found to be.
 #[derive(Default)]
-pub(super) struct Units(HashMap<String, Option<(Arc<Unit>, Vec<String>)>>);
+pub(super) struct Units(HashMap<String, Option<Scanned>>);
 
 impl Units {
     /// All that `main` may import. Too much does no harm, and the host reports what is missing.

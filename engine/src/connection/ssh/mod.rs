@@ -32,7 +32,10 @@ pub(super) fn open(login: &Login, options: &Ssh, notify: &Notify) -> Result<Link
     notify(Notice::Verbose(3, format!("<{}> connecting with {}: {reason}", login.address, options.program)));
     let has_own_master = settings.is_ok_and(|settings| settings.get("controlpath").is_some());
     let client = Client::new(login, options, arguments, has_own_master);
-    client.map(Link::SystemSsh).map_err(|error| CallError::Failed(format!("cannot prepare for ssh: {error}")))
+    client
+        .map(Box::new)
+        .map(Link::SystemSsh)
+        .map_err(|error| CallError::Failed(format!("cannot prepare for ssh: {error}")))
 }
 
 pub(super) fn failure(reason: &str) -> String {

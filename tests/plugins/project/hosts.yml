@@ -1,0 +1,2 @@
+plugin: maker
+size: 3
