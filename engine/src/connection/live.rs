@@ -81,10 +81,7 @@ impl Shared {
             let mut ahead = self.ahead.lock();
             let Some(target) = ahead.waiting.pop_front() else { return ahead.openers -= 1 };
             drop(ahead);
-            let pool = self.pool(&target);
-            if pool.is_unused() {
-                let _ = pool.with_session(&|| self.open(&target), |_| Ok(()));
-            }
+            self.pool(&target).open_ahead(&|| self.open(&target));
         }
     }
 }
@@ -97,7 +94,7 @@ impl Hosts for LiveHosts {
     }
 
     fn prepare(&self, target: &Target) {
-        if !matches!(target.login.transport, Transport::Ssh(_)) || !self.0.pool(target).is_unused() {
+        if !matches!(target.login.transport, Transport::Ssh(_)) {
             return;
         }
         let mut ahead = self.0.ahead.lock();

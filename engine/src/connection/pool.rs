@@ -31,9 +31,21 @@ impl Pool {
         Pool { state: Mutex::default(), changed: Condvar::new(), is_costly }
     }
 
-    pub(super) fn is_unused(&self) -> bool {
-        let state = self.state.lock();
-        state.idle.is_empty() && state.busy == 0 && !state.is_opening && state.failure.is_none()
+    /// Opens the first session, unless a call has got there first.
+    pub(super) fn open_ahead(&self, open: &dyn Fn() -> Result<Session, CallError>) {
+        let mut state = self.state.lock();
+        if state.idle.is_empty() && state.busy == 0 && !state.is_opening && state.failure.is_none() {
+            let opened = self.open(&mut state, open);
+            state.idle.extend(opened);
+        }
+    }
+
+    fn open(&self, state: &mut MutexGuard<State>, open: &dyn Fn() -> Result<Session, CallError>) -> Option<Session> {
+        state.is_opening = true;
+        let opened = MutexGuard::unlocked(state, open);
+        state.is_opening = false;
+        self.changed.notify_all();
+        opened.map_err(|error| state.failure = Some((Instant::now(), error))).ok()
     }
 
     /// Lends a session to `work`. `open` makes a new one ready for use.
@@ -72,18 +84,9 @@ impl Pool {
                 Some((at, _)) if *at >= asked && state.busy > 0 => {}
                 Some((at, error)) if *at >= asked => return Err(error.clone()),
                 _ if !self.is_costly || (has_waited && !state.is_opening) => {
-                    state.is_opening = true;
-                    let opened = MutexGuard::unlocked(&mut state, open);
-                    state.is_opening = false;
-                    self.changed.notify_all();
-                    match opened {
-                        Ok(session) => {
-                            state.busy += 1;
-                            return Ok(session);
-                        }
-                        Err(error) => state.failure = Some((Instant::now(), error)),
-                    }
-                    continue;
+                    let Some(session) = self.open(&mut state, open) else { continue };
+                    state.busy += 1;
+                    return Ok(session);
                 }
                 _ => {}
             }
