@@ -9,6 +9,7 @@ use understudy_engine as engine;
 use understudy_engine::{Config, Error};
 
 use crate::flags::{Running, Selection};
+use crate::rollout::Rollout;
 use crate::{shims, vault};
 
 const EXAMPLES: &str = "\
@@ -16,6 +17,8 @@ Examples:
   understudy -i hosts site.yml                   Run a playbook
   understudy -i hosts site.yml --check --diff    See what it would change
   understudy -i hosts site.yml -l web -t deploy  Run some of its tasks on some hosts
+  understudy plan -i hosts site.yml              See its batches, and what would stop it
+  understudy -i hosts site.yml --journal run.jl  Record it, so that --resume can carry on
   understudy shims ~/bin                         Stand in for ansible-playbook and its kin";
 
 /// Runs Ansible playbooks. Type it where you typed ansible-playbook.
@@ -35,6 +38,24 @@ pub enum Command {
     /// Run playbooks, as with no command
     #[command(alias = "ansible-playbook", hide = true)]
     Playbook(PlaybookArgs),
+    /// Show each play's batches and the failures that would stop the run, without running anything
+    Plan {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        run: PlaybookArgs,
+    },
+    /// Show a variable's value for a host, where it is defined, and what it overrides
+    #[command(mut_arg("playbooks", |playbooks| playbooks.required(false)))]
+    Explain {
+        /// The host
+        host: String,
+        /// The variable's name
+        variable: String,
+        #[command(flatten)]
+        run: PlaybookArgs,
+    },
     /// Run one module on some hosts, as ansible does
     #[command(alias = "adhoc")]
     Ansible(AdHocArgs),
@@ -65,6 +86,8 @@ pub struct PlaybookArgs {
     #[command(flatten)]
     tasks: TaskChoice,
     #[command(flatten)]
+    rollout: Rollout,
+    #[command(flatten)]
     listing: ListingFlags,
     #[command(flatten)]
     running: Running,
@@ -90,7 +113,7 @@ struct TaskChoice {
     force_handlers: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Looking without running")]
 struct ListingFlags {
     /// Only check that the playbooks load
@@ -226,6 +249,14 @@ impl Command {
     pub fn run(self) -> Result<u8, Error> {
         match self {
             Command::Playbook(args) => args.run(Config::discover()?),
+            Command::Plan { json, run } => {
+                let (options, playbooks) = run.into_options();
+                engine::show_plan(Config::discover()?, options, &playbooks, json).map(|()| 0)
+            }
+            Command::Explain { host, variable, run } => {
+                let (options, playbooks) = run.into_options();
+                engine::explain_variable(Config::discover()?, options, &playbooks, &host, &variable).map(|()| 0)
+            }
             Command::Ansible(args) => args.run(Config::discover()?),
             Command::Inventory(args) => args.run(Config::discover()?).map(|()| 0),
             Command::Vault(args) => args.run(&Config::discover()?).map(|()| 0),
@@ -245,7 +276,7 @@ fn exit_code(result: io::Result<()>) -> u8 {
 }
 
 impl PlaybookArgs {
-    fn run(self, config: Config) -> Result<u8, Error> {
+    fn into_options(self) -> (engine::Options, Vec<String>) {
         let mut options = self.selection.into_options();
         self.running.apply(&mut options);
         options.tags = self.tasks.tags;
@@ -253,16 +284,22 @@ impl PlaybookArgs {
         options.start_at_task = self.tasks.start_at_task;
         options.step = self.tasks.step;
         options.force_handlers = self.tasks.force_handlers;
+        self.rollout.apply(&mut options);
+        (options, self.playbooks)
+    }
+
+    fn run(self, config: Config) -> Result<u8, Error> {
         let ListingFlags { syntax_check, list_hosts, list_tasks, list_tags } = self.listing;
+        let (mut options, playbooks) = self.into_options();
         if !(syntax_check || list_hosts || list_tasks || list_tags) {
-            return engine::run_playbooks(config, options, &self.playbooks);
+            return engine::run_playbooks(config, options, &playbooks);
         }
         let mut listing = engine::Listing::default();
         if !syntax_check {
             (listing.hosts, listing.tasks, listing.tags) = (list_hosts, list_tasks, list_tags);
         }
         options.passwords = engine::Passwords::default();
-        engine::list_playbooks(config, options, &self.playbooks, listing).map(|()| 0)
+        engine::list_playbooks(config, options, &playbooks, listing).map(|()| 0)
     }
 }
 

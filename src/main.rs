@@ -2,6 +2,7 @@
 
 mod cli;
 mod flags;
+mod rollout;
 mod shims;
 mod vault;
 

@@ -13,6 +13,7 @@ use crate::playbook::{Condition, Task};
 pub(crate) enum Event<'a> {
     PlaybookStart {
         file: &'a Path,
+        plays: usize,
     },
     /// Once for each batch.
     PlayStart(PlayInfo<'a>),
@@ -59,6 +60,8 @@ pub(crate) struct PlayInfo<'a> {
     pub source: &'a Spanned,
     /// The hosts of this batch.
     pub hosts: &'a [Text],
+    /// The fewest failures among them that stop the run.
+    pub aborts_at: usize,
     /// Counted from 1, and of how many.
     pub batch: (usize, usize),
     /// Whether its hosts go through the tasks together.
@@ -97,6 +100,8 @@ pub(crate) struct Report<'a> {
     pub status: Status,
     /// Whether `ignore_errors` or `ignore_unreachable` lets the host go on.
     pub is_ignored: bool,
+    /// Whether a `rescue` takes the host up if it has failed.
+    pub is_rescuable: bool,
     /// Whether showing the values is the point of the task, as with `debug`.
     pub is_shown: bool,
     /// Whether its items have been reported one by one.
@@ -107,6 +112,14 @@ pub(crate) struct Report<'a> {
     pub item: Option<&'a Value>,
     /// Why it was skipped.
     pub false_condition: Option<&'a Condition>,
+}
+
+impl Report<'_> {
+    /// Whether the host is out of the run.
+    pub fn is_final_failure(&self) -> bool {
+        !self.is_ignored
+            && (self.status == Status::Unreachable || (self.status == Status::Failed && !self.is_rescuable))
+    }
 }
 
 /// The host that a task ran on in its own host's place.

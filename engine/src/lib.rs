@@ -7,13 +7,16 @@ mod bridge;
 mod command;
 mod config;
 mod connection;
+mod effects;
 mod error;
 mod event;
 mod files;
 mod host;
 mod inventory;
+mod journal;
 mod lookup;
 mod options;
+mod plan;
 mod playbook;
 mod plugins;
 mod prompt;
@@ -24,12 +27,12 @@ mod vars;
 mod world;
 
 pub use command::{
-    AdHoc, InventoryQuery, InventoryView, Listing, VaultCommand, VaultOptions, list_playbooks, run_module,
-    run_playbooks, run_vault, show_inventory,
+    AdHoc, InventoryQuery, InventoryView, Listing, VaultCommand, VaultOptions, explain_variable, list_playbooks,
+    run_module, run_playbooks, run_vault, show_inventory, show_plan,
 };
 pub use config::{Config, ConfigError};
 pub use connection::ConnectionOptions;
 pub use error::Error;
-pub use options::{Options, Passwords, VaultSource};
+pub use options::{Options, Passwords, Recording, VaultSource};
 pub use report::print_error;
 pub use world::ANSIBLE_VERSION;

@@ -61,6 +61,24 @@ pub struct Options {
     pub connection: ConnectionOptions,
     /// Where the passwords for that come from.
     pub passwords: Passwords,
+    /// Stop once more than this many hosts have failed or become unreachable, over all batches and plays.
+    pub max_failures: Option<usize>,
+    /// What the run does with a journal.
+    pub recording: Option<Recording>,
+    /// The command that resumes this run, to be shown if it fails.
+    pub resume_command: Option<String>,
+}
+
+/// What a run does with a journal.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Recording {
+    /// Record the run in it.
+    Journal(PathBuf),
+    /// Carry on from it, and go on recording there.
+    Resume(PathBuf),
+    /// Take every result from it, and fail at the first call that it does not have.
+    Replay(PathBuf),
 }
 
 /// Where the passwords for logging in and for `become` come from.

@@ -52,6 +52,7 @@ pub(crate) struct Settings {
     pub merge_hashes: bool,
     pub inject_facts: bool,
     pub native_types: bool,
+    pub bare_conditions: bool,
     /// `None` leaves it to the kind of role: imported ones are public, included ones private.
     pub private_role_vars: Option<bool>,
     pub roles_path: Vec<PathBuf>,
@@ -138,6 +139,11 @@ impl Settings {
             task_timeout: count(&setting!("task_timeout", "ANSIBLE_TASK_TIMEOUT", "0"))?,
             poll_interval: count(&setting!("poll_interval", "ANSIBLE_POLL_INTERVAL", "15"))?,
             merge_hashes: config.choice(&hash_behaviour, &["replace", "merge"])? == "merge",
+            bare_conditions: config.switch(&setting!(
+                "conditional_bare_variables",
+                "ANSIBLE_CONDITIONAL_BARE_VARS",
+                "no"
+            )),
             native_types: config.switch(&setting!("jinja2_native", "ANSIBLE_JINJA2_NATIVE", "no")),
             inject_facts: config.switch(&setting!("inject_facts_as_vars", "ANSIBLE_INJECT_FACT_VARS", "yes")),
             private_role_vars: config.is_set(&private_role_vars).then(|| config.switch(&private_role_vars)),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use indexmap::IndexSet;
@@ -13,12 +13,15 @@ use understudy_filters::Templates;
 use crate::bridge::{Bridge, Notify};
 use crate::config::{Config, absolute};
 use crate::connection::{Defaults, LiveHosts};
+use crate::effects::{Effects, Live};
 use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::files::{Files, Secrets, search};
 use crate::host::Hosts;
 use crate::inventory::{Addition, Inventory, pattern, sources};
-use crate::options::Options;
+use crate::journal::Journal;
+use crate::options::{Options, Recording};
+use crate::plan::{Foresight, Harmless};
 use crate::playbook::RoleLibrary;
 use crate::plugins::Catalog;
 use crate::settings::{Reaction, Settings, setting};
@@ -26,6 +29,14 @@ use crate::vars::{self, FactCache, HostRecord, HostVars, Layers, VariableFolders
 
 /// The release of ansible-core whose results and output we follow.
 pub const ANSIBLE_VERSION: &str = "2.18.19";
+
+/// What a command opens the world for.
+pub(crate) enum Purpose {
+    Run,
+    /// Only to read it.
+    Inspect,
+    LookAhead(Arc<Foresight>),
+}
 
 pub(crate) struct World {
     pub config: Config,
@@ -37,6 +48,11 @@ pub(crate) struct World {
     pub catalog: Arc<Catalog>,
     pub bridge: Arc<Bridge>,
     pub hosts: Box<dyn Hosts>,
+    pub effects: Box<dyn Effects>,
+    /// In a look ahead, what it gathers.
+    pub foresight: Option<Arc<Foresight>>,
+    /// Whether hosts are reached, and files such as the fact cache written.
+    pub is_for_real: bool,
     pub connection_defaults: Defaults,
     pub roles: RoleLibrary,
     pub fact_cache: Option<FactCache>,
@@ -56,6 +72,9 @@ pub(crate) struct World {
     playbook_folder: RwLock<Arc<Path>>,
     hostvars: Mutex<Option<Value>>,
     python: OnceLock<String>,
+    play_number: AtomicU64,
+    has_hidden_values: AtomicBool,
+    halt: OnceLock<Error>,
     this: Weak<World>,
 }
 
@@ -64,6 +83,7 @@ impl World {
     pub fn open(
         config: Config,
         options: Options,
+        purpose: Purpose,
         events: Arc<Events>,
         playbook_folders: &[PathBuf],
     ) -> Result<Arc<World>> {
@@ -83,7 +103,21 @@ impl World {
         let fact_cache = FactCache::from_config(&config)?;
         let inventory_sources = sources::resolve(&config, &options.inventory);
         let omit = Value::from(format!("__omit_place_holder__{:040x}", fastrand::u128(..)));
+        let effects: Box<dyn Effects> = match (&purpose, &options.recording) {
+            (Purpose::Run, Some(Recording::Journal(file))) => Box::new(Journal::record(file, &events)?),
+            (Purpose::Run, Some(Recording::Resume(file))) => Box::new(Journal::resume(file, &events)?),
+            (Purpose::Run, Some(Recording::Replay(file))) => Box::new(Journal::replay(file, &events)?),
+            (Purpose::LookAhead(_), _) => Box::new(Harmless),
+            _ => Box::new(Live),
+        };
         let world = Arc::new_cyclic(|this| World {
+            is_for_real: !matches!(purpose, Purpose::LookAhead(_))
+                && !matches!(options.recording, Some(Recording::Replay(_))),
+            foresight: if let Purpose::LookAhead(foresight) = purpose { Some(foresight) } else { None },
+            play_number: AtomicU64::new(0),
+            has_hidden_values: AtomicBool::new(false),
+            halt: OnceLock::new(),
+            effects,
             templates: Templates::new(template_settings(&config, &settings)),
             run_variables: run_variables(&config, &options, &settings, &inventory_sources, &omit),
             inventory_folders: inventory_sources.iter().filter_map(|source| folder_of_source(source)).collect(),
@@ -164,7 +198,32 @@ impl World {
         self.playbook_folder.read().clone()
     }
 
-    pub fn enter_playbook_folder(&self, folder: &Arc<Path>) {
+    /// How many plays have started.
+    pub fn play_number(&self) -> u64 {
+        self.play_number.load(Ordering::Relaxed)
+    }
+
+    /// Notes that a value which must not be shown or stored in clear is about.
+    pub fn touch_secret(&self) {
+        self.has_hidden_values.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_touched_secrets(&self) -> bool {
+        self.has_hidden_values.load(Ordering::Relaxed) || self.files.secrets.has_opened_any()
+    }
+
+    /// Ends the run once the tasks in flight are over. Returns the first reason that was given.
+    pub fn halt(&self, reason: Error) -> Error {
+        self.halt.get_or_init(|| reason).clone()
+    }
+
+    pub fn check_halt(&self) -> Result<()> {
+        self.halt.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// `folder` is that of the file which holds the play.
+    pub fn enter_play(&self, folder: &Arc<Path>) {
+        self.play_number.fetch_add(1, Ordering::Relaxed);
         let left = std::mem::replace(&mut *self.playbook_folder.write(), folder.clone());
         if left == *folder {
             return;

@@ -10,7 +10,7 @@ use super::{ActionError, Invocation};
 
 pub(super) fn assemble(invocation: &Invocation) -> Result<Dict, ActionError> {
     if invocation.mode.check {
-        return Err(ActionError::Skipped("This action (assemble) does not support check mode."));
+        return Err(ActionError::Skipped("This action (assemble) does not support check mode.".into()));
     }
     let (Some(source), Some(_)) = (invocation.text("src"), invocation.text("dest")) else {
         return Ok(failure("src and dest are required"));

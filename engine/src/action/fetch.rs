@@ -12,7 +12,7 @@ use crate::files::search::resolve;
 pub(super) fn fetch(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["src", "dest", "flat", "fail_on_missing", "validate_checksum"])?;
     if invocation.mode.check {
-        return Err(ActionError::Skipped("check mode not (yet) supported for this module"));
+        return Err(ActionError::Skipped("check mode not (yet) supported for this module".into()));
     }
     let (source, dest) = match ["src", "dest"].map(|name| invocation.args.get(name).filter(|value| !value.is_none())) {
         [Some(Value::Str(source)), Some(Value::Str(dest))] => (source.as_str(), dest.as_str()),

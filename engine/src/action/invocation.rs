@@ -51,7 +51,7 @@ pub(crate) enum ActionError {
     Failed(String),
     Unreachable(String),
     /// The action cannot run in this mode.
-    Skipped(&'static str),
+    Skipped(String),
     /// The whole task has failed.
     Fatal(Error),
 }

@@ -69,6 +69,11 @@ pub(crate) fn stays_on_controller(builtin: &str) -> bool {
     ON_CONTROLLER.iter().any(|(name, _)| *name == builtin)
 }
 
+/// Whether it only works on variables and groups, so that doing it again has no effect beyond the run.
+pub(crate) fn is_bookkeeping(builtin: &str) -> bool {
+    builtin != "pause" && stays_on_controller(builtin)
+}
+
 pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {
     let action = invocation.action;
     let builtin = action.builtin.as_deref();

@@ -43,7 +43,7 @@ impl From<ActionError> for CallError {
         match error {
             ActionError::Unreachable(message) => CallError::Unreachable(message),
             ActionError::Failed(message) => CallError::Failed(message),
-            ActionError::Skipped(reason) => CallError::Failed(reason.into()),
+            ActionError::Skipped(reason) => CallError::Failed(reason),
             ActionError::Fatal(error) => CallError::Failed(error.to_string()),
         }
     }

@@ -10,7 +10,7 @@ const MODULE: &str = "ansible.legacy.uri";
 
 pub(super) fn uri(invocation: &Invocation) -> Result<Dict, ActionError> {
     if invocation.mode.check {
-        return Err(ActionError::Skipped("This action (uri) does not support check mode."));
+        return Err(ActionError::Skipped("This action (uri) does not support check mode.".into()));
     }
     let args = invocation.args.clone();
     match invocation.text("src") {

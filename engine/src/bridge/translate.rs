@@ -18,7 +18,7 @@ pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Opti
     let object = |kind: &str, content: Value| Value::from(vec![kind.into(), content]);
     let mut keywords = Dict::new();
     let arguments = match event {
-        Event::PlaybookStart { file } => {
+        Event::PlaybookStart { file, .. } => {
             vec![object("playbook", dict! { "_file_name" => *file, "_basedir" => file.parent() }.into())]
         }
         Event::PlayStart(info) => vec![object("play", play(info).into())],

@@ -15,6 +15,7 @@ use crate::playbook::Playbook;
 use crate::report;
 use crate::run::Run;
 use crate::settings::setting;
+use crate::world::Purpose;
 
 /// A task given on the command line.
 #[derive(Clone, Default)]
@@ -49,7 +50,7 @@ pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8>
     let events = report::events(&config, &options, chosen)?;
     let folder = playbook_folder(&config, &options).unwrap_or_else(|| absolute(".", None));
     let play = play(&config, adhoc);
-    in_world(config, options, events, std::slice::from_ref(&folder), |world| {
+    in_world(config, options, Purpose::Run, events, std::slice::from_ref(&folder), |world| {
         check_hosts(world, &adhoc.pattern)?;
         let hosts = world.select_hosts(std::slice::from_ref(&adhoc.pattern))?;
         if hosts.is_empty() {

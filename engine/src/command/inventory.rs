@@ -15,7 +15,7 @@ use crate::files::Vaulted;
 use crate::host::Notice;
 use crate::options::Options;
 use crate::report;
-use crate::world::World;
+use crate::world::{Purpose, World};
 
 /// Variables that every host has, and that say nothing of the inventory.
 const IMPLIED: [&str; 5] =
@@ -65,7 +65,7 @@ pub fn show_inventory(config: Config, options: Options, query: &InventoryQuery) 
     let events = report::events(&config, &options, Some("minimal"))?;
     // With no playbook, the working folder's group_vars do not count.
     let folder = playbook_folder(&config, &options).unwrap_or_else(|| "/nonexistent".into());
-    in_world(config, options, events, &[folder], |world| {
+    in_world(config, options, Purpose::Inspect, events, &[folder], |world| {
         let viewer = Viewer { world, query, hosts: world.select_hosts(&["all".into()])? };
         let text = viewer.text()?;
         match &query.output {

@@ -12,7 +12,7 @@ use crate::playbook::{Playbook, Step, tags};
 use crate::report;
 use crate::run::PlaySetup;
 use crate::vars::Variables;
-use crate::world::World;
+use crate::world::{Purpose, World};
 use understudy_compat::Value;
 
 /// What to list of each play. With nothing, the playbooks are only checked.
@@ -36,14 +36,14 @@ pub fn list_playbooks(config: Config, mut options: Options, playbooks: &[String]
         options.tags = vec!["all".into(), "never".into()];
     }
     let events = report::events(&config, &options, Some("default"))?;
-    in_world(config, options, events, &folders_of(playbooks), |world| {
+    in_world(config, options, Purpose::Inspect, events, &folders_of(playbooks), |world| {
         let files = locate(world, playbooks)?;
         check_hosts(world, "all")?;
         let mut text = String::new();
         for (name, (file, collection)) in playbooks.iter().zip(files) {
             text += &format!("\nplaybook: {name}\n");
             for (index, play) in Playbook::load(world, &file, collection)?.plays.iter().enumerate() {
-                world.enter_playbook_folder(&play.scope.folder);
+                world.enter_play(&play.scope.folder);
                 let setup = PlaySetup::without_hosts(world, play, false)?;
                 if listing.hosts || listing.tasks || listing.tags {
                     text += &describe(world, &setup, index + 1, listing)?;
@@ -75,7 +75,7 @@ fn describe(world: &World, setup: &PlaySetup, number: usize, listing: Listing) -
     let variables = Variables::new(world).in_play(&setup.scope)?;
     let mut all_tags = BTreeSet::new();
     for task in setup.sections.iter().flat_map(|steps| Step::tasks(steps, false)) {
-        let tags = tags::of_task(&task, &variables)?;
+        let tags: BTreeSet<_> = tags::of_task(&task, &variables)?.iter().map(Value::to_string).collect();
         if listing.tasks {
             let name = if task.name.is_truthy() { task.title(&task.name) } else { task.action.clone() };
             text += &format!("      {name}\tTAGS: [{}]\n", joined(&tags, ", "));

@@ -3,12 +3,14 @@
 mod adhoc;
 mod inventory;
 mod listing;
+mod plan;
 mod playbook;
 mod vault;
 
 pub use adhoc::{AdHoc, run_module};
 pub use inventory::{InventoryQuery, InventoryView, show_inventory};
 pub use listing::{Listing, list_playbooks};
+pub use plan::{explain_variable, show_plan};
 pub use playbook::run_playbooks;
 pub use vault::{VaultCommand, VaultOptions, run_vault};
 
@@ -19,17 +21,18 @@ use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::options::Options;
 use crate::settings::setting;
-use crate::world::World;
+use crate::world::{Purpose, World};
 
 /// Opens the world for `work`, and closes every connection and output after it, whatever it comes to.
 fn in_world<T>(
     config: Config,
     options: Options,
+    purpose: Purpose,
     events: Arc<Events>,
     folders: &[std::path::PathBuf],
     work: impl FnOnce(&World) -> Result<T>,
 ) -> Result<T> {
-    let result = World::open(config, options, events.clone(), folders).and_then(|world| {
+    let result = World::open(config, options, purpose, events.clone(), folders).and_then(|world| {
         let result = work(&world);
         events.flush();
         world.hosts.close();

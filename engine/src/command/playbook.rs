@@ -10,7 +10,7 @@ use crate::options::Options;
 use crate::playbook::Playbook;
 use crate::report;
 use crate::run::Run;
-use crate::world::World;
+use crate::world::{Purpose, World};
 
 /// Runs each playbook in turn, until one fails. Returns the exit code that `ansible-playbook` would give.
 ///
@@ -18,7 +18,7 @@ use crate::world::World;
 /// If something other than a task ends the run, such as a playbook that is not well formed.
 pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> Result<u8> {
     let events = report::events(&config, &options, None)?;
-    in_world(config, options, events, &folders_of(playbooks), |world| {
+    in_world(config, options, Purpose::Run, events, &folders_of(playbooks), |world| {
         let config = world.config.file().map(|file| format!("Using {} as config file", file.display()));
         world
             .events
@@ -26,22 +26,35 @@ pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> 
         let files = locate(world, playbooks)?;
         check_hosts(world, "all")?;
         report::add_python_callbacks(world, None)?;
-        let mut run = Run::new(world);
-        let mut exit_code = 0;
-        // Each is loaded in its turn, since the one before may write what it needs.
-        for (file, collection) in files {
-            exit_code = run.playbook(&Playbook::load(world, &file, collection)?, &file)?;
-            if exit_code != 0 {
-                break;
-            }
+        let result = run_each(world, files);
+        if let Some(command) = world.options.resume_command.as_ref().filter(|_| !matches!(result, Ok(0))) {
+            // The command line may hold what `no_log` was meant to hide.
+            let is_safe =
+                !world.has_touched_secrets() || !world.options.extra_vars.iter().any(|given| !given.starts_with('@'));
+            let command = if is_safe { command } else { "the same command, with --resume in place of --journal" };
+            world.events.notify(Notice::Advice(format!("To carry on from here: {command}")));
         }
-        if let Some(name) = run.missed_start() {
-            world.events.warn(format!(
-                "No matching task \"{name}\" found. Note: --start-at-task can only follow static includes."
-            ));
-        }
-        Ok(exit_code)
+        result
     })
+}
+
+fn run_each(world: &World, files: Vec<(PathBuf, Option<String>)>) -> Result<u8> {
+    let mut run = Run::new(world);
+    let mut exit_code = 0;
+    // Each is loaded in its turn, since the one before may write what it needs.
+    for (file, collection) in files {
+        exit_code = run.playbook(&Playbook::load(world, &file, collection)?, &file)?;
+        if exit_code != 0 {
+            break;
+        }
+    }
+    if let Some(name) = run.missed_start() {
+        world
+            .events
+            .warn(format!("No matching task \"{name}\" found. Note: --start-at-task can only follow static includes."));
+    }
+    world.effects.finish(world, exit_code)?;
+    Ok(exit_code)
 }
 
 pub(super) fn folders_of(playbooks: &[String]) -> Vec<PathBuf> {

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, fs, io};
 
@@ -26,6 +27,7 @@ pub(crate) struct Secret {
 pub(crate) struct Secrets {
     pub known: Vec<Secret>,
     only_matching_label: bool,
+    has_opened_any: AtomicBool,
 }
 
 impl Secrets {
@@ -48,6 +50,7 @@ impl Secrets {
             config.text(&setting!("vault_identity", "ANSIBLE_VAULT_IDENTITY", "default")).unwrap_or_default();
         let mut secrets = Secrets {
             known: Vec::new(),
+            has_opened_any: AtomicBool::new(false),
             only_matching_label: config.switch(&setting!("vault_id_match", "ANSIBLE_VAULT_ID_MATCH", "no")),
         };
         let mut problems = Vec::new();
@@ -76,6 +79,10 @@ impl Secrets {
         self.known.is_empty()
     }
 
+    pub fn has_opened_any(&self) -> bool {
+        self.has_opened_any.load(Ordering::Relaxed)
+    }
+
     pub fn decrypt(&self, envelope: &[u8]) -> Result<Vec<u8>> {
         self.open(envelope).map(|(plain, _)| plain)
     }
@@ -85,6 +92,7 @@ impl Secrets {
         if self.known.is_empty() {
             return Err(Error::other("Attempting to decrypt but no vault secrets found"));
         }
+        self.has_opened_any.store(true, Ordering::Relaxed);
         let label = vault::vault_id(envelope);
         let is_labelled = |secret: &&Secret| label.as_deref().unwrap_or("default") == secret.label;
         let others = self.known.iter().filter(|secret| !self.only_matching_label && !is_labelled(secret));

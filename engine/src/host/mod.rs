@@ -38,6 +38,8 @@ pub(crate) enum Notice {
     Verbose(u8, String),
     /// A plugin's own output, shown as it is.
     Output(String),
+    /// Our own word on how the run ended, on standard error.
+    Advice(String),
 }
 
 /// What serves host calls: live connections, a journal, a replay or mocks.

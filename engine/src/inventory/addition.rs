@@ -32,6 +32,7 @@ impl Addition {
             inventory.set_host_variable(&self.host, name.clone(), value, None);
         }
         for group in &self.groups {
+            let group = &inventory.group_name(group);
             inventory.group_mut(group);
             for parent in &self.parents {
                 changed |= inventory.add_child(parent, group)?;

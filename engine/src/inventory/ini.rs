@@ -23,8 +23,8 @@ struct Pending {
 }
 
 pub(super) fn parse(inventory: &mut Inventory, text: &str, file: &Arc<Path>) -> Result<()> {
-    let (mut group, mut section) = ("ungrouped", Section::Hosts);
-    let mut pending = IndexMap::<&str, Pending>::new();
+    let (mut current, mut section) = ("ungrouped".to_owned(), Section::Hosts);
+    let mut pending = IndexMap::<String, Pending>::new();
     for (index, raw) in text.lines().enumerate() {
         let line = raw.trim();
         if line.is_empty() || line.starts_with(['#', ';']) {
@@ -33,11 +33,12 @@ pub(super) fn parse(inventory: &mut Inventory, text: &str, file: &Arc<Path>) -> 
         let place = Place::new(file, index as u32 + 1, (raw.len() - raw.trim_start().len()) as u32 + 1);
         let at_line = |error: Error| error.at(&place);
         if let Some(header) = header(line).map_err(|problem| Error::syntax(&place, problem))? {
-            (group, section) = header;
+            (current, section) = (inventory.group_name(header.0), header.1);
+            let group = current.as_str();
             if section == Section::Variables && !inventory.groups.contains_key(group) {
                 let problem =
                     Error::syntax(&place, format!("Section [{group}:vars] not valid for undefined group: {group}"));
-                pending.entry(group).or_insert(Pending { problem, parents: Vec::new() });
+                pending.entry(group.into()).or_insert(Pending { problem, parents: Vec::new() });
             }
             inventory.group_mut(group);
             if section != Section::Variables {
@@ -47,6 +48,7 @@ pub(super) fn parse(inventory: &mut Inventory, text: &str, file: &Arc<Path>) -> 
             }
             continue;
         }
+        let group = current.as_str();
         match section {
             Section::Hosts => host_line(inventory, line, group, &place).map_err(|why| Error::syntax(&place, why))?,
             Section::Variables => {
@@ -56,15 +58,20 @@ pub(super) fn parse(inventory: &mut Inventory, text: &str, file: &Arc<Path>) -> 
                 inventory.set_group_variable(group, name.trim().into(), typed(value.trim()), Some(place));
             }
             Section::Children => {
-                let child = line.split('#').next().unwrap_or(line).trim();
-                if !is_group_name(child) {
+                let written = line.split('#').next().unwrap_or(line).trim();
+                let child = &*inventory.group_name(written);
+                if !is_group_name(written) {
                     return Err(Error::syntax(&place, format!("Expected group name, got: {line}")));
                 } else if inventory.groups.contains_key(child) {
                     inventory.add_child(group, child).map_err(at_line)?;
                 } else {
                     let problem =
                         Error::syntax(&place, format!("Section [{group}:children] includes undefined group: {child}"));
-                    pending.entry(child).or_insert(Pending { problem, parents: Vec::new() }).parents.push(group.into());
+                    pending
+                        .entry(child.into())
+                        .or_insert(Pending { problem, parents: Vec::new() })
+                        .parents
+                        .push(group.into());
                 }
             }
         }

@@ -46,6 +46,9 @@ pub(crate) struct Inventory {
     /// The name under which the controller was first asked for, when no host of the inventory stands for it.
     implicit_local: OnceLock<Text>,
     derived: Derived,
+    pub renames_groups: bool,
+    /// Whether some group's name is not fit to be a variable's.
+    pub has_unfit_group_name: bool,
 }
 
 /// What follows from the hosts and groups, worked out on first use after each change.
@@ -62,6 +65,8 @@ impl Default for Inventory {
             groups: IndexMap::new(),
             implicit_local: OnceLock::new(),
             derived: Derived::default(),
+            renames_groups: false,
+            has_unfit_group_name: false,
         };
         inventory.group_mut("all");
         inventory.link("all", "ungrouped");
@@ -70,6 +75,13 @@ impl Default for Inventory {
 }
 
 impl Inventory {
+    /// The name under which a group is kept, given the one that a source uses.
+    pub fn group_name(&mut self, written: &str) -> String {
+        let safe = safe_group_name(written);
+        self.has_unfit_group_name |= safe != written;
+        if self.renames_groups { safe } else { written.to_owned() }
+    }
+
     /// The group of that name, made if it is new.
     pub fn group_mut(&mut self, name: &str) -> &mut Group {
         self.derived = Derived::default();

@@ -29,7 +29,7 @@ pub(super) fn run(world: &World, script: &Arc<Path>) -> Result<()> {
 pub(super) fn add_listing(inventory: &mut Inventory, listing: &Dict, source: &Arc<Path>) -> Result<IndexSet<String>> {
     let mut hosts = IndexSet::new();
     for (group, definition) in listing.iter().filter(|(name, _)| name.as_str() != Some("_meta")) {
-        let group = group.to_string();
+        let group = inventory.group_name(&group.to_string());
         inventory.group_mut(&group);
         let is_plain_host = ["hosts", "vars", "children"].iter().all(|key| definition.get(key).is_none());
         let only_itself = Value::from(vec![&group]);
@@ -49,7 +49,8 @@ pub(super) fn add_listing(inventory: &mut Inventory, listing: &Dict, source: &Ar
             inventory.set_group_variable(&group, name.clone(), value.clone(), None);
         }
         for child in definition.get("children").and_then(Value::as_list).unwrap_or_default() {
-            inventory.add_child(&group, &child.to_string())?;
+            let child = inventory.group_name(&child.to_string());
+            inventory.add_child(&group, &child)?;
         }
     }
     let known = listing.get("_meta").and_then(|meta| meta.get("hostvars"));

@@ -38,12 +38,22 @@ pub(crate) fn resolve(config: &Config, given: &[String]) -> Vec<String> {
 
 /// Replaces the world's inventory with what its sources say now.
 pub(crate) fn load(world: &World) -> Result<()> {
-    *world.inventory_mut() = Inventory::default();
+    let unfit_names = setting!("force_valid_group_names", "ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS", "never");
+    let unfit_names = world.config.choice(&unfit_names, &["never", "always", "ignore", "silently"])?;
+    let mut empty = Inventory::default();
+    empty.renames_groups = matches!(unfit_names, "always" | "silently");
+    *world.inventory_mut() = empty;
     let mut any_parsed = false;
     for source in &world.inventory_sources {
         any_parsed |= read_source(world, source)?;
     }
     world.inventory_mut().reconcile();
+    match unfit_names {
+        _ if !world.inventory().has_unfit_group_name => {}
+        "never" => world.events.warn("Invalid characters were found in group names but not replaced"),
+        "always" => world.events.warn("Invalid characters were found in group names and automatically replaced"),
+        _ => {}
+    }
     if !any_parsed {
         let config = &world.config;
         if config.switch(&setting!("inventory", "unparsed_is_failed", "ANSIBLE_INVENTORY_UNPARSED_FAILED", "no")) {

@@ -8,7 +8,8 @@ use crate::files::Spanned;
 pub(super) fn parse(inventory: &mut Inventory, document: &Spanned, events: &Events) -> Result<()> {
     let groups = document.entries().ok_or_else(|| document.error("a YAML inventory must be a mapping of groups"))?;
     for (name, definition) in groups {
-        group(inventory, &name.value().to_string(), &definition, events)?;
+        let name = inventory.group_name(&name.value().to_string());
+        group(inventory, &name, &definition, events)?;
     }
     Ok(())
 }
@@ -31,7 +32,7 @@ fn group(inventory: &mut Inventory, name: &str, definition: &Spanned, events: &E
                 "vars" => inventory.set_group_variable(name, entry.value(), value.value(), Some(entry.place())),
                 "hosts" => hosts(inventory, name, &entry, &value)?,
                 _ => {
-                    let child = entry.value().to_string();
+                    let child = inventory.group_name(&entry.value().to_string());
                     group(inventory, &child, &value, events)?;
                     inventory.add_child(name, &child).map_err(|error| error.at(&entry.place()))?;
                 }

@@ -78,7 +78,33 @@ pub(crate) fn exists(world: &World, name: &str, collections: &[String]) -> bool 
     native(world, name).is_some() || world.catalog.find(Kind::Lookup, name, collections).is_some()
 }
 
+/// Lookups whose answer follows from their terms and the variables.
+#[rustfmt::skip]
+const PURE: [&str; 12] = [
+    "list", "items", "dict", "indexed_items", "nested", "sequence", "subelements", "together", "vars", "varnames",
+    "inventory_hostnames", "config",
+];
+/// Lookups that only read the controller's files or environment.
+pub(crate) const READERS: [&str; 8] =
+    ["file", "fileglob", "first_found", "env", "ini", "csvfile", "template", "unvault"];
+
+/// Whether a source of readings may change something, or answers differently each time.
+pub(crate) fn has_effects(source: &str) -> bool {
+    !READERS.contains(&source) && source != crate::vars::CACHED_FACTS
+}
+
 pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
+    let source = name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.");
+    if PURE.contains(&source) {
+        return run_live(name, lookup);
+    } else if source == "password" {
+        lookup.variables.world.touch_secret();
+    }
+    let found = lookup.variables.read(source, lookup.terms, &mut || run_live(name, lookup).map(Value::from))?;
+    Ok(found.as_list().unwrap_or_default().to_vec())
+}
+
+fn run_live(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
     let (variables, world) = (lookup.variables, lookup.variables.world);
     if let Some(native) = native(world, name) {
         return native(lookup);

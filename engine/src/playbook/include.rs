@@ -11,6 +11,7 @@ use super::task::Include;
 use super::{Context, Loader, Step, Task, Work, keywords};
 use crate::error::{Error, Place, Result};
 use crate::files::{Spanned, search};
+use crate::host::Notice;
 use crate::vars::Layer;
 
 const FILE_OPTIONS: [&str; 3] = [FREE_FORM, "file", "apply"];
@@ -122,6 +123,7 @@ impl Loader<'_> {
         let name = options.get(FREE_FORM).cloned().unwrap_or_default().to_string();
         let file = find_task_file(&name, &task, &self.scope.folder, true);
         let steps = self.file_steps(&file, &inner).map_err(|error| error.at(&task.place))?;
+        self.world.events.notify(Notice::Verbose(2, format!("statically imported: {}", file.display())));
         if steps.is_empty() {
             self.world.events.warn(format!("file {} is empty and had no tasks to include", file.display()));
         }

@@ -1,6 +1,6 @@
 //! `--tags` and `--skip-tags`.
 
-use std::collections::BTreeSet;
+use indexmap::IndexSet;
 use std::sync::Arc;
 
 use understudy_compat::Value;
@@ -31,8 +31,8 @@ pub(crate) fn select(steps: &[Step], variables: &Variables) -> Result<Vec<Step>>
     Ok(selected)
 }
 
-pub(crate) fn of_task(task: &Task, variables: &Variables) -> Result<BTreeSet<String>> {
-    let mut tags = BTreeSet::new();
+pub(crate) fn of_task(task: &Task, variables: &Variables) -> Result<IndexSet<Value>> {
+    let mut tags = IndexSet::new();
     for tag in &task.context.tags {
         if tag.needs_templating() {
             let templated = variables.clone().in_context(&task.context).templar().template(tag);
@@ -44,15 +44,18 @@ pub(crate) fn of_task(task: &Task, variables: &Variables) -> Result<BTreeSet<Str
     Ok(tags)
 }
 
-fn flatten(tag: &Value, tags: &mut BTreeSet<String>) {
+fn flatten(tag: &Value, tags: &mut IndexSet<Value>) {
     match tag.as_list() {
         Some(inner) => inner.iter().for_each(|tag| flatten(tag, tags)),
-        None => drop(tags.insert(tag.to_string())),
+        None => drop(tags.insert(tag.clone())),
     }
 }
 
-fn is_selected(tags: &BTreeSet<String>, only: &[String], skipped: &[String]) -> bool {
-    let has = |tag: &str| if tags.is_empty() { tag == "untagged" } else { tags.contains(tag) };
+/// As in Ansible, a tag that is a number matches nothing on the command line.
+fn is_selected(tags: &IndexSet<Value>, only: &[String], skipped: &[String]) -> bool {
+    let has = |tag: &str| {
+        if tags.is_empty() { tag == "untagged" } else { tags.iter().any(|known| known.as_str() == Some(tag)) }
+    };
     let is_wanted = |wanted: &str| match wanted {
         "all" => !has("never"),
         "tagged" => !has("untagged") && !has("never"),

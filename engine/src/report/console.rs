@@ -34,9 +34,10 @@ struct Shows {
 impl Consumer for Console {
     fn handle(&mut self, event: &Event) {
         match event {
-            Event::PlaybookStart { file } => {
+            Event::PlaybookStart { file, plays } => {
                 if self.screen.verbosity > 1 {
                     self.screen.banner(&format!("PLAYBOOK: {}", file.file_name().unwrap_or_default().display()));
+                    self.screen.line(Colour::Verbose, &format!("{plays} plays in {}", file.display()));
                 }
                 self.dry_run_banner();
             }
@@ -177,8 +178,10 @@ impl Console {
             return;
         }
         let (host, colour) = (host_label(report), colour_of(report.status));
+        let is_summed_up = report.is_loop && !report.is_censored;
         match report.status {
-            Status::Ok | Status::Changed | Status::Failed if report.is_loop && !report.is_censored => {}
+            Status::Ok | Status::Changed if is_summed_up => {}
+            Status::Failed if is_summed_up && report.task.task.builtin() != Some("debug") => {}
             Status::Ok => self.screen.line(colour, &format!("ok: [{host}]{}", self.details(report))),
             Status::Changed => self.screen.line(colour, &format!("changed: [{host}]{}", self.details(report))),
             Status::Skipped => {
@@ -294,6 +297,7 @@ impl Console {
             self.custom_stats(&stats.custom);
         }
         self.dry_run_banner();
+        self.screen.flush();
     }
 
     fn custom_stats(&mut self, custom: &Dict) {

@@ -3,11 +3,15 @@
 mod adhoc;
 mod console;
 mod diff;
+mod failures;
+mod progress;
 mod screen;
 mod values;
 
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
+pub(crate) use failures::some_of;
 pub use screen::print_error;
 pub(crate) use screen::{Colour, Screen};
 
@@ -16,7 +20,8 @@ use understudy_compat::dict;
 use crate::bridge::{Callbacks, Choice};
 use crate::config::{Config, Setting};
 use crate::error::{Error, Result};
-use crate::event::Events;
+use crate::event::{Consumer, Event, Events};
+use crate::host::Notice;
 use crate::options::Options;
 use crate::plugins::Kind;
 use crate::settings::{setting, verbosity};
@@ -33,7 +38,12 @@ const ENABLED: Setting = Setting {
 /// Events that go to the terminal: by the callback that is `chosen`, else by the one that the configuration names.
 pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -> Result<Arc<Events>> {
     let name = &*stdout_callback(config, chosen);
-    let screen = Screen::new(config, verbosity(config, options)?);
+    let mut screen = Screen::new(config, verbosity(config, options)?);
+    let is_watched = chosen.is_none() && NATIVE.contains(&name) && io::stdout().is_terminal();
+    let shows_progress = config.switch(&setting!("understudy", "progress", "UNDERSTUDY_PROGRESS", "yes"));
+    let can_redraw = std::env::var("TERM").is_ok_and(|terminal| terminal != "dumb");
+    let footer = (is_watched && shows_progress && can_redraw).then(|| progress::Footer::start(options.max_failures));
+    footer.iter().for_each(|footer| screen.keep_above(footer.clone()));
     let format = values::Format::new(config, screen.verbosity, matches!(name, "yaml" | "community.general.yaml"))?;
     let events = Arc::new(Events::default());
     match name {
@@ -43,7 +53,26 @@ pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -
         // Under a Python callback, the console is left with the warnings.
         _ => events.subscribe(Box::new(console::Console::new(config, options, screen, format))),
     }
+    footer.into_iter().for_each(|footer| events.subscribe(Box::new(footer)));
+    if is_watched || (chosen.is_none() && (options.resume_command.is_some() || options.max_failures.is_some())) {
+        events.subscribe(Box::new(failures::Failures::new(Screen::new(config, 0))));
+    }
     Ok(events)
+}
+
+/// Events of which only the warnings are shown.
+pub(crate) fn warnings_only(config: &Config) -> Arc<Events> {
+    struct Warnings(Screen);
+    impl Consumer for Warnings {
+        fn handle(&mut self, event: &Event) {
+            if let Event::Notice(Notice::Warning(message)) = event {
+                self.0.warn(message);
+            }
+        }
+    }
+    let events = Arc::new(Events::default());
+    events.subscribe(Box::new(Warnings(Screen::new(config, 0))));
+    events
 }
 
 fn stdout_callback(config: &Config, chosen: Option<&str>) -> String {

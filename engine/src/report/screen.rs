@@ -1,9 +1,10 @@
 //! Standard output and standard error, with colours, banners and the log file.
 
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
+use super::progress::Footer;
 use crate::config::Config;
 use crate::host::Notice;
 use crate::settings::setting;
@@ -27,11 +28,37 @@ pub(crate) struct Screen {
     pub verbosity: u8,
     has_colour: bool,
     width: usize,
-    out: BufWriter<Stdout>,
+    out: BufWriter<Out>,
     log: Option<BufWriter<File>>,
 }
 
+/// Standard output, above the footer if there is one.
+struct Out(Option<Footer>);
+
+impl Out {
+    fn clear_of_footer<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.0 {
+            Some(footer) => footer.above(write),
+            None => write(),
+        }
+    }
+}
+
+impl Write for Out {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.clear_of_footer(|| io::stdout().write_all(text).and_then(|()| io::stdout().flush())).map(|()| text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Screen {
+    pub(super) fn keep_above(&mut self, footer: Footer) {
+        self.out.get_mut().0 = Some(footer);
+    }
+
     pub fn new(config: &Config, verbosity: u8) -> Screen {
         let is_refused = config.switch(&setting!("nocolor", "ANSIBLE_NOCOLOR", "no"))
             || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
@@ -41,7 +68,7 @@ impl Screen {
             verbosity,
             has_colour: is_forced || (!is_refused && io::stdout().is_terminal()),
             width: columns.saturating_sub(1).max(NARROWEST_BANNER),
-            out: BufWriter::with_capacity(1 << 16, io::stdout()),
+            out: BufWriter::with_capacity(1 << 16, Out(None)),
             log: None,
         };
         if let Some(path) = config.path(&setting!("log_path", "ANSIBLE_LOG_PATH", "")) {
@@ -84,7 +111,7 @@ impl Screen {
     pub fn error_line(&mut self, colour: Colour, text: &str) {
         self.write_log(text);
         self.flush();
-        let _ = writeln!(io::stderr(), "{}", self.paint(colour, text));
+        let _ = self.out.get_ref().clear_of_footer(|| writeln!(io::stderr(), "{}", self.paint(colour, text)));
     }
 
     pub fn banner(&mut self, text: &str) {
@@ -102,6 +129,7 @@ impl Screen {
             Notice::Warning(message) => self.warn(message),
             Notice::Verbose(level, message) if self.verbosity >= *level => self.line(Colour::Verbose, message),
             Notice::Verbose(..) => {}
+            Notice::Advice(text) => self.error_line(Colour::Plain, text),
             Notice::Output(text) => self.line(Colour::Plain, &format!("{text}\n")),
         }
     }

@@ -8,6 +8,7 @@ use super::outcome::{FactsKind, Outcome};
 use super::target::delegate_of;
 use super::{Assignment, TaskKeywords, with_module_defaults};
 use crate::action::{self, ActionError, Invocation, Mode};
+use crate::effects::Phase;
 use crate::error::{Error, Result};
 use crate::event::{Event, JobState};
 use crate::playbook::{Condition, Inherited, Work};
@@ -65,7 +66,7 @@ impl Assignment<'_> {
 
     pub(crate) fn wait(&self, duration: Duration) {
         self.world.events.flush();
-        self.world.hosts.wait(duration);
+        self.world.effects.wait(self, duration);
     }
 
     fn prepare(&self, variables: &Variables) -> Result<(Order, Outcome)> {
@@ -133,14 +134,21 @@ impl Assignment<'_> {
         let keywords = TaskKeywords::new(variables, &templar, self.task());
         let delegate = outcome.delegate.clone();
         let invocation = Invocation::new(self, keywords, &order.action, &order.args, order.mode, delegate.as_ref());
-        let values = action::run(&invocation)?;
+        let effects = &self.world.effects;
+        let values = match order.action.builtin.as_deref() {
+            Some(builtin) if action::is_bookkeeping(builtin) => action::run(&invocation),
+            _ => effects.attempt(&invocation, Phase::Run, &mut || action::run(&invocation)),
+        }?;
         let is_running = order.mode.background.is_some() && !values.is_true("failed") && !values.is_true("skipped");
         if !is_running || order.poll.is_zero() {
             return Ok(values);
         }
-        action::await_job(&invocation, &values, order.poll, |values: &Dict, state: JobState| {
+        let mut report = |values: &Dict, state: JobState| {
             outcome.values = values.clone();
             self.report(outcome, |report| Event::Job { report, state });
+        };
+        effects.attempt(&invocation, Phase::Await, &mut || {
+            action::await_job(&invocation, &values, order.poll, &mut report)
         })
     }
 

@@ -188,6 +188,7 @@ impl<'a> Batch<'a> {
 
     pub fn lose(&self, member: &Member) {
         member.state().is_unreachable = true;
+        self.run.casualties.lock().insert(member.name().clone());
         self.run.unreachable.lock().insert(member.name().clone());
         self.play_hosts_changed();
     }

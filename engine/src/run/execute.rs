@@ -5,8 +5,9 @@ use understudy_compat::{Dict, Value, dict};
 use super::TaskKeywords;
 use super::outcome::Outcome;
 use super::target::delegate_of;
+use crate::effects::Verdict;
 use crate::error::{Error, Result};
-use crate::event::{Event, Report, TaskInfo};
+use crate::event::{Event, Report, Status, TaskInfo};
 use crate::playbook::{FREE_FORM, Inclusion, Inherited, RoleRequest, Task, Work};
 use crate::vars::{HostRecord, PlayScope, Variables};
 use crate::world::World;
@@ -16,6 +17,8 @@ pub(crate) struct Assignment<'a> {
     pub scope: &'a PlayScope,
     pub info: TaskInfo<'a>,
     pub host: &'a HostRecord,
+    /// Whether a `rescue` takes the host up if it fails.
+    pub is_rescuable: bool,
 }
 
 impl<'a> Assignment<'a> {
@@ -25,22 +28,46 @@ impl<'a> Assignment<'a> {
 
     /// Runs the task and reports what it came to.
     pub(super) fn run(&self) -> Outcome {
+        if let Some(foresight) = &self.world.foresight {
+            return self.foresee(foresight);
+        }
         self.world.events.emit(Event::HostStart { task: self.info, host: &self.host.name });
         let mut outcome = match self.variables() {
             Ok(mut variables) => self.with_variables(&mut variables),
             Err(error) => Outcome::failure(error),
         };
         outcome.values.set_default("changed", false);
-        self.report_diff(&outcome);
-        self.report(&outcome, |report| Event::Result(report));
+        outcome.is_rescuable = self.is_rescuable;
+        self.settle(&outcome);
+        // What fails because the run is being halted is not the task's failure.
+        if !outcome.is_trouble() || self.world.check_halt().is_ok() {
+            self.report_diff(&outcome);
+            self.report(&outcome, |report| Event::Result(report));
+        }
         outcome
+    }
+
+    pub(super) fn settle(&self, outcome: &Outcome) {
+        let verdict = match outcome.status() {
+            _ if !outcome.is_trouble() || outcome.is_ignored() => Verdict::GoesOn,
+            Status::Failed if self.is_rescuable => Verdict::Rescuable,
+            _ => Verdict::Lost,
+        };
+        self.world.effects.settle(self, verdict);
     }
 
     pub(super) fn variables(&self) -> Result<Variables<'a>> {
         Ok(Variables::new(self.world).of_host(self.host)?.in_play(self.scope)?.for_task(self.task()))
     }
 
-    fn with_variables(&self, variables: &mut Variables) -> Outcome {
+    pub(super) fn with_variables(&self, variables: &mut Variables) -> Outcome {
+        if self.task().context.given(Inherited::NoLog).next().is_some() || self.world.settings.no_log {
+            let templar = variables.templar();
+            // Before any lookup or call of the task is recorded.
+            if TaskKeywords::new(variables, &templar, self.task()).no_log() {
+                self.world.touch_secret();
+            }
+        }
         if self.task().builtin() == Some("add_host") {
             // Every item sees the groups as they were before the first changed them.
             variables.overlay.insert("groups", self.world.inventory().all_members());

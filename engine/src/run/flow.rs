@@ -92,7 +92,9 @@ impl Batch<'_> {
         let in_body = Safety { has_rescue: outer.has_rescue || !block.rescue.is_empty(), ..in_rescue };
         self.steps(&block.body, hosts, in_body)?;
         if !block.rescue.is_empty() {
-            self.steps(&block.rescue, &take_up_failed(hosts), in_rescue)?;
+            let failed = take_up_failed(hosts);
+            self.steps(&block.rescue, &failed, in_rescue)?;
+            active(&failed).iter().for_each(|member| self.world.effects.rescued(self.world, member.name()));
         }
         if !block.always.is_empty() {
             self.despite_failures(hosts, || self.steps(&block.always, hosts, outer))?;

@@ -4,7 +4,9 @@ use indexmap::IndexMap;
 use understudy_compat::{Text, Value, dict};
 
 use super::batch::{Batch, Member};
+use super::flow::Safety;
 use super::outcome::Outcome;
+use crate::effects::Verdict;
 use crate::error::{Kind, Result};
 use crate::event::{Event, TaskInfo};
 use crate::playbook::{Inclusion, Loader, Step, tags};
@@ -38,7 +40,9 @@ impl Batch<'_> {
                     party.hosts.iter().for_each(|member| self.count(member, |counts| counts.ok += 1));
                     let names: Vec<Text> = party.hosts.iter().map(|member| member.name().clone()).collect();
                     let hidden = Value::from("(censored due to no_log)");
-                    let item = party.first.label.as_ref().map(|label| if party.first.no_log { &hidden } else { label });
+                    // The old `include` does not show its item.
+                    let label = party.first.label.as_ref().filter(|_| info.task.builtin() != Some("include"));
+                    let item = label.map(|label| if party.first.no_log { &hidden } else { label });
                     self.world.events.emit(Event::Included {
                         task: info,
                         source: &source(party.inclusion),
@@ -48,6 +52,7 @@ impl Batch<'_> {
                     included.push((steps, party.hosts));
                 }
                 Err(error) if error.kind() == Kind::Syntax => return Err(error),
+                Err(error) if self.world.foresight.is_some() => self.world.events.warn(error.to_string()),
                 Err(error) => {
                     let values = dict! { "failed" => true, "changed" => false, "reason" => error.to_string() };
                     let failure = Outcome { values, no_log: party.first.no_log, ..Outcome::default() };
@@ -64,6 +69,9 @@ impl Batch<'_> {
         for member in &not_loaded {
             self.counted.lock().insert(member.name().clone());
             self.fail(member);
+            self.run.casualties.lock().insert(member.name().clone());
+            let scope = self.scope();
+            self.world.effects.settle(&self.assign(info, member, &scope, Safety::default()), Verdict::Lost);
         }
         Ok((included, not_loaded))
     }

@@ -7,7 +7,7 @@ use crate::connection;
 use crate::error::{Error, Result};
 use crate::playbook::{Condition, Inherited, Task};
 use crate::plugins::Resolved;
-use crate::vars::{Variables, without_lazy_views};
+use crate::vars::{Variables, check_variable_name, without_lazy_views};
 
 #[derive(Clone, Copy)]
 pub(crate) struct TaskKeywords<'a> {
@@ -101,11 +101,23 @@ impl<'a> TaskKeywords<'a> {
     /// The first of `conditions` that does not hold.
     pub fn first_false<'c>(&self, conditions: &'c [Condition]) -> Result<Option<&'c Condition>> {
         for condition in conditions {
-            if !self.templar.condition(&condition.test).map_err(|error| Error::from(error).at(&condition.place))? {
+            if !self
+                .templar
+                .condition(&self.without_bare_variable(&condition.test))
+                .map_err(|error| Error::from(error).at(&condition.place))?
+            {
                 return Ok(Some(condition));
             }
         }
         Ok(None)
+    }
+
+    /// Under the old `conditional_bare_variables`, a lone variable that holds text stands for that text.
+    fn without_bare_variable(&self, test: &Value) -> Value {
+        let is_bare = self.variables.world.settings.bare_conditions && check_variable_name(test).is_ok();
+        let held = is_bare.then(|| self.templar.variable(&test.to_string()).ok().flatten()).flatten();
+        held.filter(|held| held.as_str().is_some_and(|text| !text.is_empty()) && !held.holds_unsafe())
+            .unwrap_or_else(|| test.clone())
     }
 
     pub fn environment(&self) -> Result<Vec<(String, String)>> {

@@ -16,6 +16,7 @@ use crate::vars::{Variables, without_lazy_views};
 struct Control {
     item_name: String,
     index_name: Option<String>,
+    label: Value,
     pause: Duration,
     is_extended: bool,
     has_all_items: bool,
@@ -58,12 +59,7 @@ impl Assignment<'_> {
             );
             outcome.loop_variables = if outcome.inclusion.is_some() { loop_variables } else { Dict::new() };
             let templar = variables.templar();
-            match looping
-                .control
-                .get("label")
-                .filter(|label| label.is_truthy())
-                .map_or(Ok(item.clone()), |label| templar.template(label))
-            {
+            match templar.template(&control.label) {
                 Ok(label) => outcome.label = Some(label),
                 Err(error) => {
                     outcome
@@ -72,6 +68,8 @@ impl Assignment<'_> {
                     outcome.label = Some(item.clone());
                 }
             }
+            self.settle(&outcome);
+            self.world.check_halt()?;
             self.report_diff(&outcome);
             self.report(&outcome, |report| Event::ItemResult(report));
             outcomes.push(outcome);
@@ -123,8 +121,11 @@ impl Assignment<'_> {
             )
         };
         let name = |field: Option<Value>| field.filter(Value::is_truthy).map(|name| name.to_string());
+        let item_name = name(field("loop_var")?).unwrap_or_else(|| "item".into());
+        let label = looping.control.get("label").filter(|label| label.is_truthy()).cloned();
         let control = Control {
-            item_name: name(field("loop_var")?).unwrap_or_else(|| "item".into()),
+            label: label.unwrap_or_else(|| format!("{{{{{item_name}}}}}").into()),
+            item_name,
             index_name: name(field("index_var")?),
             pause: Duration::try_from_secs_f64(keywords.number("pause", looping.control.get("pause"))?.unwrap_or(0.0))
                 .unwrap_or_default(),

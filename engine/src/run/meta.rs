@@ -8,7 +8,7 @@ use understudy_compat::dict;
 use super::batch::{Batch, Member};
 use super::flow::Safety;
 use super::outcome::Outcome;
-use super::strategy::Strategy;
+
 use super::target::delegate_of;
 use super::{Assignment, TaskKeywords, target_of};
 use crate::error::{Error, Result};
@@ -25,8 +25,11 @@ impl Batch<'_> {
         for member in hosts.iter().take(if is_for_each { usize::MAX } else { 1 }) {
             self.world.events.emit(Event::TaskStart(info));
             let scope = self.scope();
-            let assignment = Assignment { world: self.world, scope: &scope, info, host: &member.host };
-            if !is_wanted(meta, &assignment)? {
+            let assignment = self.assign(info, member, &scope, safety);
+            // A look ahead goes on past what only the run can tell.
+            if !is_wanted(meta, &assignment)
+                .or_else(|error| self.world.foresight.as_ref().map(|_| false).ok_or(error))?
+            {
                 continue;
             }
             match meta {
@@ -48,7 +51,7 @@ impl Batch<'_> {
             }
             self.world.events.notify(Notice::Verbose(2, format!("META: {}", describe(meta, member))));
         }
-        if self.setup.max_fail_percentage.is_some() && self.setup.strategy == Strategy::Linear {
+        if self.setup.max_fail_percentage.is_some() {
             self.apply_threshold(&self.reachable(), &HashSet::new());
         }
         self.flush_handlers(&flushing, safety)

@@ -5,6 +5,7 @@ mod batch;
 mod execute;
 mod fan_out;
 mod flow;
+mod foresee;
 mod handlers;
 mod includes;
 mod keywords;
@@ -22,6 +23,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
+use indexmap::IndexSet;
 use parking_lot::Mutex;
 use understudy_compat::Text;
 
@@ -34,7 +36,9 @@ use self::batch::{Batch, Ending};
 use self::fan_out::Workers;
 use crate::error::Result;
 use crate::event::{Event, Stats};
-use crate::playbook::{Play, Playbook};
+use crate::host::Notice;
+use crate::playbook::Playbook;
+use crate::report::some_of;
 use crate::world::World;
 
 const FAILED_HOSTS: u8 = 2;
@@ -47,6 +51,10 @@ pub(crate) struct Run<'a> {
     stats: Mutex<Stats>,
     failed: Mutex<HashSet<Text>>,
     unreachable: Mutex<HashSet<Text>>,
+    /// The hosts that themselves failed or were lost, which `--max-failures` counts.
+    casualties: Mutex<IndexSet<Text>>,
+    /// The hosts of the batches that `--max-failures` kept from starting.
+    stopped_before: Option<Vec<Text>>,
     /// The name given to `--start-at-task`, until a play has such a task.
     start_at: Mutex<Option<String>>,
     /// Whether `--step` still asks before each task.
@@ -63,6 +71,8 @@ impl<'a> Run<'a> {
             stats: Mutex::default(),
             failed: Mutex::default(),
             unreachable: Mutex::default(),
+            casualties: Mutex::default(),
+            stopped_before: None,
             start_at: Mutex::new(world.options.start_at_task.clone()),
             is_stepping: AtomicBool::new(world.options.step),
             exit_code: 0,
@@ -71,14 +81,19 @@ impl<'a> Run<'a> {
 
     /// Runs the plays and gives the recap. Returns the exit code so far.
     pub fn playbook(&mut self, playbook: &Playbook, file: &Path) -> Result<u8> {
-        self.world.events.emit(Event::PlaybookStart { file });
-        for play in &playbook.plays {
-            if !self.play(play)? {
+        self.world.events.emit(Event::PlaybookStart { file, plays: playbook.plays.len() });
+        let mut plays = playbook.plays.iter();
+        for play in plays.by_ref() {
+            self.world.enter_play(&play.scope.folder);
+            if !self.batches(&PlaySetup::new(self.world, play, true)?)? {
                 break;
             }
         }
         self.write_retry_file(file);
         self.world.events.emit(Event::Recap(&self.stats.lock()));
+        if let Some(unreached) = &self.stopped_before {
+            self.explain_overspending(unreached, plays.len());
+        }
         Ok(self.exit_code)
     }
 
@@ -87,37 +102,67 @@ impl<'a> Run<'a> {
         self.start_at.lock().clone()
     }
 
-    /// Returns whether the run goes on.
-    fn play(&mut self, play: &Play) -> Result<bool> {
-        self.world.enter_playbook_folder(&play.scope.folder);
-        let setup = PlaySetup::new(self.world, play, true)?;
+    /// Runs a play. Returns whether the run goes on.
+    pub fn batches(&mut self, setup: &PlaySetup) -> Result<bool> {
+        let world = self.world;
         let batches = rollout::batches(setup.hosts.len(), &setup.serial);
         if batches.is_empty() {
-            self.world.events.emit(Event::PlayStart(setup.info(&[], (0, 0))));
-            self.world.events.emit(Event::NoHostsMatched);
+            world.events.emit(Event::PlayStart(setup.info(world, &[], (0, 0))));
+            world.events.emit(Event::NoHostsMatched);
         }
+        let mut goes_on = true;
         for (index, range) in batches.iter().enumerate() {
+            if !goes_on {
+                world.events.warn(
+                    "max_fail_percentage was exceeded, yet as in Ansible the play's other batches run, because a host of \
+                     that batch was unreachable or had failed before. --max-failures stops a run in every case.",
+                );
+            }
             let hosts = &setup.hosts[range.clone()];
             let lost_before = self.lost();
-            self.world.events.emit(Event::PlayStart(setup.info(hosts, (index + 1, batches.len()))));
-            let ending = Batch::new(self, &setup, hosts).run()?;
+            world.events.emit(Event::PlayStart(setup.info(world, hosts, (index + 1, batches.len()))));
+            let ending = Batch::new(self, setup, hosts).run()?;
+            let is_overspent = self.is_overspent();
             self.exit_code = match ending {
-                Ending::TooManyFailed => FAILED_HOSTS,
+                Ending::TooManyFailed if !is_overspent => FAILED_HOSTS,
                 _ if !self.unreachable.lock().is_empty() => UNREACHABLE_HOSTS,
+                Ending::TooManyFailed => FAILED_HOSTS,
                 Ending::Finished { any_failed } | Ending::PlayEnded { any_failed } => {
                     FAILED_HOSTS * u8::from(any_failed)
                 }
             };
-            match ending {
-                Ending::PlayEnded { .. } => break,
-                Ending::TooManyFailed => return Ok(false),
-                Ending::Finished { .. } if rollout::is_wiped_out(self.lost() - lost_before, hosts.len()) => {
-                    return Ok(false);
-                }
-                Ending::Finished { .. } => {}
+            if is_overspent {
+                self.stopped_before = Some(setup.hosts[range.end..].to_vec());
+                return Ok(false);
+            } else if matches!(ending, Ending::PlayEnded { .. }) {
+                break;
+            } else if rollout::is_wiped_out(self.lost() - lost_before, hosts.len()) {
+                return Ok(false);
             }
+            goes_on &= !matches!(ending, Ending::TooManyFailed);
         }
-        Ok(true)
+        Ok(goes_on)
+    }
+
+    fn is_overspent(&self) -> bool {
+        self.world.options.max_failures.is_some_and(|budget| rollout::overspends(self.casualties.lock().len(), budget))
+    }
+
+    fn explain_overspending(&self, unreached: &[Text], plays_left: usize) {
+        let (casualties, budget) = (self.casualties.lock(), self.world.options.max_failures.unwrap_or_default());
+        let lost: Vec<_> = casualties.iter().cloned().collect();
+        let mut text = format!(
+            "Stopped: {} hosts failed or were unreachable ({}), and --max-failures allows {budget}.",
+            lost.len(),
+            some_of(&lost)
+        );
+        if !unreached.is_empty() {
+            text += &format!("\nNever reached in this play: {}", unreached.join(", "));
+        }
+        if plays_left > 0 {
+            text += &format!("\nLater plays that did not start: {plays_left}");
+        }
+        self.world.events.notify(Notice::Advice(text));
     }
 
     fn lost(&self) -> isize {
@@ -128,17 +173,16 @@ impl<'a> Run<'a> {
         let settings = &self.world.settings;
         let (failed, unreachable) = (self.failed.lock(), self.unreachable.lock());
         let mut hosts: Vec<_> = failed.union(&unreachable).map(|host| format!("{host}\n")).collect();
-        if !settings.retry_files || hosts.is_empty() {
+        if !settings.retry_files || !self.world.is_for_real || hosts.is_empty() {
             return;
         }
         hosts.sort();
         let folder = settings.retry_folder.as_deref().or(playbook.parent()).unwrap_or(playbook);
         let file = folder.join(playbook.with_extension("retry").file_name().unwrap_or_default());
         match std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, hosts.concat())) {
-            Ok(()) => self
-                .world
-                .events
-                .notify(crate::host::Notice::Output(format!("\tto retry, use: --limit @{}\n", file.display()))),
+            Ok(()) => {
+                self.world.events.notify(Notice::Output(format!("\tto retry, use: --limit @{}\n", file.display())))
+            }
             Err(error) => self.world.events.warn(format!("Could not create retry file '{}': {error}", file.display())),
         }
     }

@@ -19,6 +19,10 @@ pub(crate) struct Outcome {
     pub shows_diff: bool,
     pub ignores_errors: bool,
     pub ignores_unreachable: bool,
+    /// Whether a `rescue` takes the host up if it has failed.
+    pub is_rescuable: bool,
+    /// In a look ahead, whether only the run can tell it.
+    pub is_unknown: bool,
     pub delegate: Option<Delegate>,
     pub false_condition: Option<Condition>,
     pub notify: Vec<String>,
@@ -71,6 +75,14 @@ impl Outcome {
         matches!(self.status(), Status::Failed | Status::Unreachable)
     }
 
+    pub fn is_ignored(&self) -> bool {
+        match self.status() {
+            Status::Failed => self.ignores_errors,
+            Status::Unreachable => self.ignores_unreachable,
+            _ => false,
+        }
+    }
+
     /// The outcome itself, or those of its items.
     pub fn parts(&self) -> &[Outcome] {
         self.items.as_deref().unwrap_or(std::slice::from_ref(self))
@@ -91,8 +103,8 @@ impl Outcome {
             host,
             delegate: self.delegate.as_ref(),
             status,
-            is_ignored: (status == Status::Failed && self.ignores_errors)
-                || (status == Status::Unreachable && self.ignores_unreachable),
+            is_ignored: self.is_ignored(),
+            is_rescuable: self.is_rescuable,
             is_shown: self.is_shown && !self.no_log,
             is_loop: self.items.is_some(),
             is_censored: self.no_log,

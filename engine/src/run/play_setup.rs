@@ -3,8 +3,9 @@
 use understudy_compat::{Dict, Text, Value};
 use understudy_filters::Templar;
 
-use super::rollout::BatchSize;
+use super::rollout::{BatchSize, Limits};
 use super::strategy::Strategy;
+use crate::effects::Reading;
 use crate::error::{Error, Result};
 use crate::event::PlayInfo;
 use crate::files::Spanned;
@@ -84,7 +85,7 @@ impl<'a> PlaySetup<'a> {
                 .collect();
         }
         setup.all_hosts = setup.hosts.iter().collect();
-        setup.hosts = ordered(setup.hosts, setup.order.as_deref())?;
+        setup.hosts = ordered(world, setup.hosts, setup.order.as_deref())?;
         Ok(setup)
     }
 
@@ -126,24 +127,40 @@ impl<'a> PlaySetup<'a> {
         })
     }
 
-    pub(super) fn info<'b>(&'b self, hosts: &'b [Text], batch: (usize, usize)) -> PlayInfo<'b> {
+    pub fn limits(&self, world: &World) -> Limits {
+        let is_fatal = self.play.source.get("any_errors_fatal").map(|given| given.value().is_truthy());
+        let is_lockstep = self.strategy == Strategy::Linear;
+        Limits {
+            max_fail_percentage: self.max_fail_percentage.filter(|_| is_lockstep),
+            any_errors_fatal: is_lockstep && is_fatal.unwrap_or(world.settings.any_errors_fatal),
+            budget: world.options.max_failures,
+        }
+    }
+
+    pub(super) fn info<'b>(&'b self, world: &World, hosts: &'b [Text], batch: (usize, usize)) -> PlayInfo<'b> {
         PlayInfo {
             name: &self.scope.name,
             source: &self.play.source,
             hosts,
             batch,
+            aborts_at: self.limits(world).aborts_at(hosts.len()),
             is_lockstep: self.strategy == Strategy::Linear,
         }
     }
 }
 
-fn ordered(mut hosts: Vec<Text>, order: Option<&str>) -> Result<Vec<Text>> {
+fn ordered(world: &World, mut hosts: Vec<Text>, order: Option<&str>) -> Result<Vec<Text>> {
     match order.unwrap_or("inventory") {
         "inventory" => {}
         "reverse_inventory" => hosts.reverse(),
         "sorted" => hosts.sort(),
         "reverse_sorted" => hosts.sort_by(|a, b| b.cmp(a)),
-        "shuffle" => fastrand::shuffle(&mut hosts),
+        "shuffle" => {
+            let reading = Reading { world, host: "", task: None, source: "shuffle", terms: &[] };
+            if let Ok(seed) = world.effects.read(&reading, &mut || Ok(fastrand::u32(..).into())) {
+                fastrand::Rng::with_seed(seed.as_i64().unwrap_or_default().unsigned_abs()).shuffle(&mut hosts);
+            }
+        }
         other => {
             return Err(Error::new(
                 crate::error::Kind::Options,
@@ -196,6 +213,9 @@ fn ask(world: &World, name: &str, entry: &Dict) -> Result<Option<Value>> {
     let default = entry.get("default").filter(|default| !default.is_none());
     let text = entry.get("prompt").map_or_else(|| name.to_owned(), Value::to_string);
     let question = format!("{text}{}: ", default.map(|default| format!(" [{default}]")).unwrap_or_default());
+    if switch("private", true) {
+        world.touch_secret();
+    }
     let ask = if switch("private", true) { prompt::ask_secret } else { prompt::ask };
     loop {
         let answer = ask(&question)?;

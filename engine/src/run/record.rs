@@ -49,7 +49,7 @@ impl Batch<'_> {
         if let Some(name) = &task.register {
             let mut values = outcome.values.clone();
             values.remove("invocation");
-            let registered = dict! { name => values };
+            let registered = dict! { name => if outcome.is_unknown { crate::plan::unknown() } else { values.into() } };
             sharers.iter().for_each(|sharer| sharer.host.set_variables(self.world, &registered));
         }
         if let Some(role) =
@@ -69,6 +69,7 @@ impl Batch<'_> {
             return member.host.set_variables(self.world, &about.to_unsafe());
         }
         self.count(member, |counts| counts.failed += 1);
+        self.run.casualties.lock().insert(member.name().clone());
         if !(safety.has_always || (safety.has_forced_handlers && self.has_handlers_due(member))) {
             self.counted.lock().insert(member.name().clone());
         } else if self.setup.max_fail_percentage.is_some() && self.setup.strategy == Strategy::Linear {

@@ -56,6 +56,32 @@ pub(crate) fn exceeds(failed: usize, batch: usize, max_fail_percentage: f64) -> 
     failed as f64 / batch as f64 > max_fail_percentage / 100.0
 }
 
+/// Everything that can stop a run within a batch.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Limits {
+    pub max_fail_percentage: Option<f64>,
+    pub any_errors_fatal: bool,
+    /// `--max-failures`.
+    pub budget: Option<usize>,
+}
+
+impl Limits {
+    /// The fewest failures in a batch that stop the run, if none came before.
+    pub fn aborts_at(self, batch: usize) -> usize {
+        let stops = |failed: &usize| {
+            self.any_errors_fatal
+                || self.max_fail_percentage.is_some_and(|limit| exceeds(*failed, batch, limit))
+                || self.budget.is_some_and(|budget| overspends(*failed, budget))
+        };
+        (1..batch).find(stops).unwrap_or(batch)
+    }
+}
+
+/// Whether the hosts lost over the whole run are *more* than `--max-failures` allows.
+pub(crate) fn overspends(lost: usize, budget: usize) -> bool {
+    lost > budget
+}
+
 /// Whether a batch ended the run by losing all of its hosts. `lost` counts failures and unreachable hosts apart, so
 /// one that is both counts twice, and then, as in Ansible, the run goes on.
 pub(crate) fn is_wiped_out(lost: isize, batch: usize) -> bool {

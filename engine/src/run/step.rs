@@ -43,12 +43,13 @@ impl Batch<'_> {
         }
         let info = TaskInfo { task, title: &manner.title };
         self.world.events.emit(Event::TaskStart(info));
-        let outcomes = self.execute_all(info, &hosts, &scope, manner.throttle);
+        let outcomes = self.execute_all(info, &hosts, &scope, manner.throttle, safety);
         self.world.events.flush();
+        self.world.check_halt()?;
         drop(scope);
 
-        let is_watched = self.setup.strategy == Strategy::Linear
-            && (self.setup.max_fail_percentage.is_some() || outcomes.iter().any(Outcome::is_trouble));
+        let is_watched =
+            self.setup.max_fail_percentage.is_some() || task.is_include() || outcomes.iter().any(Outcome::is_trouble);
         let present = if is_watched { self.reachable() } else { Vec::new() };
         for (member, outcome) in hosts.iter().zip(&outcomes) {
             self.record(task, member, outcome, manner.runs_once, safety)?;
@@ -58,7 +59,10 @@ impl Batch<'_> {
             let with = |status| hosts.iter().zip(&outcomes).filter(move |(_, outcome)| outcome.status() == status);
             let failed: HashSet<_> =
                 with(Status::Failed).map(|(member, _)| *member).chain(not_loaded).map(Member::name).collect();
-            if (!failed.is_empty() || with(Status::Unreachable).next().is_some()) && self.is_fatal(task, is_for_one) {
+            if (!failed.is_empty() || with(Status::Unreachable).next().is_some())
+                && self.setup.strategy == Strategy::Linear
+                && self.is_fatal(task, is_for_one)
+            {
                 self.fail_others(&present, &failed);
             }
             self.apply_threshold(&present, &failed);
@@ -67,12 +71,26 @@ impl Batch<'_> {
         included.iter().try_for_each(|(steps, hosts)| self.steps(steps, hosts, safety))
     }
 
+    pub(super) fn assign<'s>(
+        &'s self,
+        info: TaskInfo<'s>,
+        member: &'s Member,
+        scope: &'s PlayScope,
+        safety: Safety,
+    ) -> Assignment<'s> {
+        Assignment { world: self.world, scope, info, host: &member.host, is_rescuable: safety.has_rescue }
+    }
+
     fn manner(&self, task: &Task, first: &Member, scope: &PlayScope) -> Result<Manner> {
         let variables = Variables::new(self.world).of_host(&first.host)?.in_play(scope)?.for_task(task);
         let templar = variables.templar();
         let keywords = TaskKeywords::new(&variables, &templar, task);
-        let mut runs_once =
-            keywords.value(Inherited::RunOnce)?.is_some_and(|value| value.to_switch().unwrap_or(value.is_truthy()));
+        // A look ahead goes on past what only the run can tell.
+        let settled = |value: Result<Option<Value>>| {
+            if self.world.foresight.is_some() { Ok(value.unwrap_or_default()) } else { value }
+        };
+        let mut runs_once = settled(keywords.value(Inherited::RunOnce))?
+            .is_some_and(|value| value.to_switch().unwrap_or(value.is_truthy()));
         if runs_once && self.setup.strategy != Strategy::Linear {
             self.world
                 .events
@@ -82,8 +100,8 @@ impl Batch<'_> {
         Ok(Manner {
             title: task.title(&templar.template_lenient(&task.name).unwrap_or_else(|_| task.name.clone())),
             runs_once,
-            throttle: keywords
-                .count(Inherited::Throttle)?
+            throttle: settled(keywords.count(Inherited::Throttle).map(|limit| limit.map(Value::from)))?
+                .and_then(|limit| limit.as_i64())
                 .filter(|limit| *limit > 0)
                 .map_or(usize::MAX, |limit| limit as usize),
         })
@@ -114,10 +132,19 @@ impl Batch<'_> {
     }
 
     /// Each result is reported as it comes. None takes effect before all have, so every host sees the same state.
-    fn execute_all(&self, task: TaskInfo, hosts: &[&Member], scope: &PlayScope, throttle: usize) -> Vec<Outcome> {
+    fn execute_all(
+        &self,
+        task: TaskInfo,
+        hosts: &[&Member],
+        scope: &PlayScope,
+        throttle: usize,
+        safety: Safety,
+    ) -> Vec<Outcome> {
         let world = self.world;
-        let execute = |member: &&Member| Assignment { world, scope, info: task, host: &member.host }.run();
-        let is_quick = task.task.is_include() || task.task.builtin().is_some_and(action::stays_on_controller);
+        let execute = |member: &&Member| self.assign(task, member, scope, safety).run();
+        let is_quick = world.foresight.is_some()
+            || task.task.is_include()
+            || task.task.builtin().is_some_and(action::stays_on_controller);
         if self.setup.strategy != Strategy::Linear {
             let in_turn =
                 |member| self.turnstile.pass(task.task.id, throttle, world.settings.forks, || execute(member));
@@ -140,9 +167,11 @@ impl Batch<'_> {
     /// Opens the connections of hosts that wait for a fork to gather their facts, which is most plays' first call.
     fn connect_ahead(&self, info: TaskInfo, waiting: &[&Member], scope: &PlayScope) {
         let (task, context) = (info.task, &info.task.context);
-        let is_certain = context.conditions.is_empty() && context.given(Inherited::DelegateTo).next().is_none();
+        let is_certain = self.world.is_for_real
+            && context.conditions.is_empty()
+            && context.given(Inherited::DelegateTo).next().is_none();
         for member in waiting.iter().filter(|_| is_certain && task.builtin() == Some("gather_facts")) {
-            let assignment = Assignment { world: self.world, scope, info, host: &member.host };
+            let assignment = self.assign(info, member, scope, Safety::default());
             let Ok(variables) = assignment.variables() else { continue };
             if let Ok(target) =
                 target_of(TaskKeywords::new(&variables, &variables.templar(), task), member.name(), None)
@@ -173,10 +202,12 @@ impl Batch<'_> {
         }
     }
 
-    /// `max_fail_percentage`. Hosts that have just failed may still run their `rescue` and `always`.
+    /// `max_fail_percentage` and `--max-failures`. Hosts that have just failed may still run their `rescue` and `always`.
     pub(super) fn apply_threshold(&self, present: &[&Member], failed: &HashSet<&Text>) {
         let counted = || self.counted.lock().len();
-        if self.setup.max_fail_percentage.is_some_and(|limit| rollout::exceeds(counted(), self.members.len(), limit)) {
+        let limit = self.setup.limits(self.world).max_fail_percentage;
+        if limit.is_some_and(|limit| rollout::exceeds(counted(), self.members.len(), limit)) || self.run.is_overspent()
+        {
             self.fail_others(present, failed);
             self.has_too_many_failures.store(true, Ordering::Relaxed);
             self.world.events.emit(Event::NoHostsRemaining);

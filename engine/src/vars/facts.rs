@@ -60,7 +60,7 @@ impl Facts {
 }
 
 /// A host must not choose how it is reached, as whom, or what runs on the controller.
-fn steers_connection(name: &str) -> bool {
+pub(super) fn steers_connection(name: &str) -> bool {
     const EXACT: &str = "connection host port user password pass private_key_file pipelining timeout shell_type \
         shell_executable executable module_compression remote_tmp async_dir network_os connection_user rsync_path \
         playbook_python facts su sudo scp_extra_args sftp_extra_args host_key_checking common_remote_group";

@@ -7,8 +7,12 @@ use parking_lot::{Mutex, RwLock};
 use understudy_compat::{Dict, Text, Value, dict};
 
 use super::{Facts, Layer, Layers};
+use crate::effects::Reading;
 use crate::error::Result;
 use crate::world::World;
+
+/// The source under which a journal keeps what the fact cache held.
+pub(crate) const CACHED_FACTS: &str = "cached_facts";
 
 pub(crate) struct HostRecord {
     pub name: Text,
@@ -30,9 +34,13 @@ pub(super) struct Learned {
 impl HostRecord {
     pub fn new(name: Text, world: &World) -> HostRecord {
         let mut facts = Facts::default();
-        match world.fact_cache.as_ref().map_or(Ok(None), |cache| cache.load(&name)) {
-            Ok(cached) => facts.update(&cached.unwrap_or_default(), world.settings.inject_facts),
-            Err(problem) => world.events.warn(problem),
+        if let Some(cache) = &world.fact_cache {
+            // A resumed run must start from the cache as it was, not as the first attempt left it.
+            let reading = Reading { world, host: &name, task: None, source: CACHED_FACTS, terms: &[] };
+            let mut load =
+                || Ok(cache.load(&name).inspect_err(|problem| world.events.warn(problem)).ok().flatten().into());
+            let cached = world.effects.read(&reading, &mut load).unwrap_or_default();
+            cached.as_dict().into_iter().for_each(|cached| facts.update(cached, world.settings.inject_facts));
         }
         let learned = Learned { facts: Arc::new(facts), ..Learned::default() };
         HostRecord { name, declared: Mutex::new(None), learned: RwLock::new(learned) }
@@ -53,7 +61,9 @@ impl HostRecord {
             learned.facts.clone()
         };
         world.host_variables_changed();
-        if let Some(Err(error)) = world.fact_cache.as_ref().map(|cache| cache.store(&self.name, facts.all())) {
+        if let Some(Err(error)) =
+            world.fact_cache.as_ref().filter(|_| world.is_for_real).map(|cache| cache.store(&self.name, facts.all()))
+        {
             world.events.warn(format!("Could not write the facts of {} to the cache: {error}", self.name));
         }
     }
@@ -61,7 +71,9 @@ impl HostRecord {
     pub fn clear_facts(&self, world: &World) {
         self.learned.write().facts = Arc::default();
         world.host_variables_changed();
-        if let Some(Err(error)) = world.fact_cache.as_ref().map(|cache| cache.forget(&self.name)) {
+        if let Some(Err(error)) =
+            world.fact_cache.as_ref().filter(|_| world.is_for_real).map(|cache| cache.forget(&self.name))
+        {
             world.events.warn(format!("Could not remove the facts of {} from the cache: {error}", self.name));
         }
     }

@@ -42,6 +42,12 @@ impl Layer {
         &self.values
     }
 
+    /// Where a name was defined, the last time first.
+    pub fn definitions_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a Value, &'a Place)> {
+        let own = self.definitions.iter().rev().filter(move |(known, ..)| known.as_str() == Some(name));
+        own.map(|(_, value, place)| (value, place))
+    }
+
     /// Refuses a name that no template could read.
     pub fn check_names(&self) -> Result<()> {
         self.definitions.iter().try_for_each(|(name, _, place)| {

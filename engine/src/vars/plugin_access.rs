@@ -6,7 +6,21 @@ use understudy_modules::Request;
 
 use super::Variables;
 use crate::bridge::TaskAccess;
+use crate::effects::{Read, Reading};
 use crate::host::CallError;
+
+impl Variables<'_> {
+    /// Reads something that may differ from run to run, through the seam that records and replays it.
+    pub fn read(&self, source: &str, terms: &[Value], live: &mut dyn FnMut() -> Read) -> Read {
+        let host = self.defined("inventory_hostname").and_then(Value::as_str).unwrap_or_default();
+        self.world.effects.read(&Reading { world: self.world, host, task: self.task, source, terms }, live)
+    }
+
+    /// A look ahead runs no plugin, since it cannot know what one does.
+    fn refuse_plugins(&self) -> Option<Read> {
+        self.world.foresight.as_ref().map(|_| Err(Error::new(ErrorKind::Other, crate::plan::ONLY_THE_RUN)))
+    }
+}
 
 impl Scope for Variables<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
@@ -18,13 +32,23 @@ impl Scope for Variables<'_> {
     }
 
     fn plugin_filter(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
+        if let Some(refusal) = self.refuse_plugins() {
+            return Some(refusal);
+        }
         let answer = self.world.bridge.filter(name, self.collections(), args, kwargs, self)?;
         Some(answer.map_err(|error| Error::new(ErrorKind::Other, error.to_string())))
     }
 
     fn plugin_test(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
+        if let Some(refusal) = self.refuse_plugins() {
+            return Some(refusal);
+        }
         let answer = self.world.bridge.test(name, self.collections(), args, kwargs, self)?;
         Some(answer.map_err(|error| Error::new(ErrorKind::Other, error.to_string())))
+    }
+
+    fn impure(&self, source: &str, produce: &mut dyn FnMut() -> Read) -> Read {
+        self.read(source, &[], produce)
     }
 
     fn warn(&self, message: &str) {

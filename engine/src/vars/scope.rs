@@ -1,4 +1,4 @@
-//! Variable precedence: what a name means for one task on one host.
+//! What a name means for one task on one host.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use understudy_compat::{Dict, Value};
 use understudy_filters::Templar;
 
+use super::facts::steers_connection;
 use super::host::Learned;
 use super::{Facts, HostRecord, Layers, PlayScope};
 use crate::error::{Error, Kind, Result};
@@ -21,16 +22,16 @@ pub(crate) struct Variables<'a> {
     pub context: Option<&'a Context>,
     /// The task that is running, when there is one.
     pub task: Option<&'a Task>,
-    host: Option<HostView>,
-    files: Layers,
+    pub(super) host: Option<HostView>,
+    pub(super) files: Layers,
     /// Wins over all else: the loop's item, and what the task itself has registered or set so far.
     pub overlay: Dict,
 }
 
 #[derive(Clone)]
-struct HostView {
-    declared: Arc<Layers>,
-    learned: Learned,
+pub(super) struct HostView {
+    pub declared: Arc<Layers>,
+    pub learned: Learned,
 }
 
 const ROLE_MAGIC: [&str; 5] = ["role_name", "role_path", "role_uuid", "ansible_role_name", "ansible_collection_name"];
@@ -126,7 +127,7 @@ impl<'a> Variables<'a> {
         let mut definitions = self.layers().filter_map(|layer| layer.get(name));
         let mut value = match definitions.next() {
             Some(value) => value.clone(),
-            None => return self.connection_default(name),
+            None => return self.connection_default(name).or_else(|| self.foreseen_fact(name)),
         };
         if self.world.settings.merge_hashes {
             for weaker in definitions.map_while(Value::as_dict) {
@@ -137,25 +138,8 @@ impl<'a> Variables<'a> {
         Some(value)
     }
 
-    /// Ansible's order of precedence, strongest first.
     fn layers(&self) -> impl Iterator<Item = &Dict> {
-        fn each(layers: Option<&Layers>) -> impl Iterator<Item = &Dict> {
-            layers.into_iter().flatten().rev().map(|layer| layer.values())
-        }
-        let (play, context, role, host) = (self.play, self.context, self.role(), self.host.as_ref());
-        each(Some(self.world.extra_vars()))
-            .chain(each(context.map(|context| &context.include_parameters)))
-            .chain(each(role.map(|role| &role.parameters)))
-            .chain(host.into_iter().flat_map(|host| [&*host.learned.set, &*host.learned.included]))
-            .chain(each(context.map(|context| &context.variables)))
-            .chain(each(role.map(|role| &role.variables)))
-            .chain(each(play.map(|play| &play.role_variables)))
-            .chain(each(Some(&self.files)))
-            .chain(each(play.map(|play| &play.variables)))
-            .chain(host.map(|host| host.learned.facts.injected()))
-            .chain(each(host.map(|host| &*host.declared)))
-            .chain(each(role.map(|role| &role.defaults)))
-            .chain(each(play.map(|play| &play.role_defaults)))
+        self.sources().map(|source| source.values)
     }
 
     fn magic(&self, name: &str) -> Option<Value> {
@@ -165,6 +149,9 @@ impl<'a> Variables<'a> {
             "groups" => Some(world.inventory().all_members()),
             "playbook_dir" => Some(self.playbook_folder().as_ref().into()),
             "ansible_playbook_python" => Some(world.controller_python().into()),
+            "ansible_facts" if self.facts()?.all().len() == 1 && self.foreseen_fact("ansible_system").is_some() => {
+                Some(crate::plan::unknown())
+            }
             "ansible_facts" => Some(self.facts()?.namespaced().clone()),
             "ansible_search_path" if self.task.is_some() => {
                 Some(self.search_path().iter().map(PathBuf::as_path).collect())
@@ -189,6 +176,12 @@ impl<'a> Variables<'a> {
             return None;
         }
         crate::run::connection_variable(self, self.task?, name)
+    }
+
+    /// In a look ahead, any name that may be a fact is unknown once facts have been gathered.
+    fn foreseen_fact(&self, name: &str) -> Option<Value> {
+        let may_be_fact = self.world.foresight.is_some() && name.starts_with("ansible_") && !steers_connection(name);
+        (may_be_fact && self.facts()?.were_gathered()).then(crate::plan::unknown)
     }
 
     /// The raw value of a variable that the user defined.

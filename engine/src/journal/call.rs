@@ -1,0 +1,90 @@
+//! Attempts and their outcomes as plain data, and how two of them differ.
+
+use sha1::{Digest, Sha1};
+use understudy_compat::{Dict, Value, dict, json};
+
+use crate::action::{ActionError, Invocation};
+use crate::effects::{Attempted, Phase};
+use crate::error::Error;
+use crate::playbook::Task;
+
+/// What a task is known by. Its name as written holds no secret, and does not change when lines move.
+pub(super) fn task_name(task: &Task) -> String {
+    task.title(&task.name)
+}
+
+/// Everything that decides what an attempt does.
+pub(super) fn describe(invocation: &Invocation, phase: Phase) -> Result<Value, ActionError> {
+    let environment: Dict = invocation.keywords.environment().map_err(ActionError::Fatal)?.into_iter().collect();
+    let mut call = dict! {
+        "action" => invocation.action.builtin.as_ref().unwrap_or(&invocation.action.full_name),
+        "args" => invocation.args.clone(),
+        "delegate_to" => invocation.delegate.map(|delegate| &delegate.name),
+        "become_user" => invocation.target()?.becomes().map(|(_, user)| user),
+        "environment" => environment,
+        "check_mode" => invocation.mode.check,
+        "awaits_job" => phase == Phase::Await,
+        "source_sha1" => source_digest(invocation),
+    };
+    call.retain(|_, value| value.is_truthy());
+    // As it will read back, so that a tuple or a date compares equal to its record.
+    Ok(json::parse(&json::dump(&call.into(), &json::Style::default())).unwrap_or_default())
+}
+
+/// Of a file that is part of the playbook. One named by an absolute path may be the run's own product.
+fn source_digest(invocation: &Invocation) -> Option<String> {
+    let folder = match invocation.action.builtin.as_deref()? {
+        "template" => "templates",
+        "copy" if !invocation.args.is_true("remote_src") => "files",
+        _ => return None,
+    };
+    let name = invocation.text("src").filter(|name| !name.starts_with(['/', '~']))?;
+    let mut hasher = Sha1::new();
+    std::io::copy(&mut std::fs::File::open(invocation.find_file(folder, &name).ok()?).ok()?, &mut hasher).ok()?;
+    Some(format!("{:x}", hasher.finalize()))
+}
+
+pub(super) fn store(attempted: &Attempted) -> Value {
+    match attempted {
+        Ok(result) => dict! { "result" => result.clone() },
+        Err(ActionError::Skipped(reason)) => dict! { "skipped" => reason },
+        Err(ActionError::Failed(message)) => dict! { "failed" => message },
+        Err(ActionError::Unreachable(message)) => dict! { "unreachable" => message },
+        Err(ActionError::Fatal(error)) => dict! { "error" => error.message() },
+    }
+    .into()
+}
+
+pub(super) fn restore(outcome: &Value) -> Attempted {
+    let message = |key| outcome.get(key).map(Value::to_string);
+    match outcome.get("result").and_then(Value::as_dict) {
+        Some(result) => Ok(result.to_unsafe()),
+        None => Err((message("failed").map(ActionError::Failed))
+            .or(message("skipped").map(ActionError::Skipped))
+            .or(message("unreachable").map(ActionError::Unreachable))
+            .unwrap_or_else(|| ActionError::Fatal(Error::other(message("error").unwrap_or_default())))),
+    }
+}
+
+/// A line for each place where two calls differ. With `hides_values`, it names only the places.
+pub(super) fn difference(recorded: &Value, now: &Value, hides_values: bool) -> String {
+    fn walk(path: &str, recorded: Option<&Value>, now: Option<&Value>, found: &mut Vec<(String, [String; 2])>) {
+        let shown = |value: Option<&Value>| value.map_or_else(|| "not given".into(), Value::repr);
+        match (recorded.and_then(Value::as_dict), now.and_then(Value::as_dict)) {
+            _ if recorded == now => {}
+            (Some(recorded), Some(now)) => {
+                for key in recorded.keys().chain(now.keys().filter(|key| recorded.get_key(key).is_none())) {
+                    walk(&format!("{path}.{key}"), recorded.get_key(key), now.get_key(key), found);
+                }
+            }
+            _ => found.push((path.trim_start_matches('.').to_owned(), [shown(recorded), shown(now)])),
+        }
+    }
+    let mut found = Vec::new();
+    walk("", Some(recorded), Some(now), &mut found);
+    let line = |(path, [recorded, now]): (String, [String; 2])| match hides_values {
+        true => format!("\n  {path} differs (not shown, since the run holds secrets)"),
+        false => format!("\n  {path}\n    recorded: {recorded}\n    now:      {now}"),
+    };
+    found.into_iter().map(line).collect()
+}

@@ -1,0 +1,248 @@
+//! Recording a run, and resuming or replaying it.
+//!
+//! A resumed run starts from the top, and takes the result of each attempt that was made from the journal. So facts,
+//! registered results, groups and pending handlers come out as they were, with no state of their own to save.
+
+mod call;
+mod entry;
+mod file;
+mod history;
+mod seal;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use sha1::{Digest, Sha1};
+use understudy_compat::{Value, dict};
+
+use self::entry::{Entry, Payload};
+use self::file::{JournalFile, unusable};
+use self::history::{History, Record};
+use self::seal::Seal;
+use crate::action::{ActionError, Invocation};
+use crate::effects::{Attempted, Effects, Phase, Read, Reading, Verdict};
+use crate::error::{Error, Result};
+use crate::event::Events;
+use crate::run::Assignment;
+use crate::world::World;
+
+pub(crate) struct Journal {
+    path: PathBuf,
+    seal: Seal,
+    /// `None` in a replay, which writes nothing and does nothing.
+    file: Option<Mutex<JournalFile>>,
+    history: Mutex<History>,
+    /// Each host's attempts since its last verdict, and whether the last came from the journal.
+    unsettled: Mutex<HashMap<String, (Vec<u64>, bool)>>,
+}
+
+impl Journal {
+    pub fn record(path: &Path, events: &Events) -> Result<Journal> {
+        Journal::new(path, Some(JournalFile::create(path, events)?), Vec::new())
+    }
+
+    pub fn resume(path: &Path, events: &Events) -> Result<Journal> {
+        let (mut file, entries) = JournalFile::reopen(path, events)?;
+        file.append(&Entry::Resumed).map_err(|error| unusable(path, error))?;
+        let journal = Journal::new(path, Some(file), entries)?;
+        for Record { host, task, .. } in &journal.history.lock().in_flight {
+            events.warn(format!("The task '{task}' was in flight on {host} when the run ended. It may have taken effect, and is run again."));
+        }
+        Ok(journal)
+    }
+
+    pub fn replay(path: &Path, events: &Events) -> Result<Journal> {
+        Journal::new(path, None, JournalFile::entries(path, events)?)
+    }
+
+    fn new(path: &Path, file: Option<JournalFile>, entries: Vec<Entry>) -> Result<Journal> {
+        let seal = Seal::beside(path);
+        let history = History::new(entries, &seal, file.is_some()).map_err(|problem| unusable(path, problem))?;
+        Ok(Journal {
+            path: path.into(),
+            seal,
+            file: file.map(Mutex::new),
+            history: Mutex::new(history),
+            unsettled: Mutex::default(),
+        })
+    }
+
+    /// A run that cannot be recorded ends, since it could not be resumed truthfully.
+    fn write(
+        &self,
+        world: &World,
+        entry: impl FnOnce(&dyn Fn(Value) -> Result<Payload, String>) -> Result<Entry, String>,
+    ) -> Result<()> {
+        let Some(file) = &self.file else { return Ok(()) };
+        // What is made from a secret is one too, and we cannot tell what is: from the first on, all is sealed.
+        let payload =
+            |value| if world.has_touched_secrets() { self.seal.close(value) } else { Ok(Payload::Plain(value)) };
+        let written = entry(&payload).and_then(|entry| file.lock().append(&entry).map_err(|error| error.to_string()));
+        written.map_err(|problem| {
+            world.halt(Error::other(format!("cannot write the journal {}: {problem}", self.path.display())))
+        })
+    }
+
+    /// The record of this attempt, if the earlier run made it.
+    fn recall(&self, invocation: &Invocation, call: &Value) -> Result<Option<Record>> {
+        let (world, host, task) = (invocation.world, invocation.host(), call::task_name(invocation.task()));
+        let mut history = self.history.lock();
+        let refusal = |problem: String| {
+            let error = Error::other(format!(
+                "the task '{task}' on {host} is not as the journal {} has it: {problem}",
+                self.path.display()
+            ));
+            let hint = "only the failed task and those after it may be changed; undo this change, or start a new run";
+            world.halt(if self.file.is_some() { error.hint(hint) } else { error }.at(&invocation.task().place))
+        };
+        match history.settled.get_mut(host).and_then(|records| records.pop_front()) {
+            Some(record) if record.call == *call => return Ok(Some(record)),
+            Some(record) => {
+                let other =
+                    if record.task == task { String::new() } else { format!("in its place is '{}'", record.task) };
+                return Err(refusal(other + &call::difference(&record.call, call, world.has_touched_secrets())));
+            }
+            None if self.file.is_none() => {
+                return Err(refusal("the recorded run made no more calls for this host".into()));
+            }
+            None => {}
+        }
+        let key = (host.to_owned(), world.play_number(), task);
+        let is_mended_here = history.unfinished.iter().any(|(_, play, task)| (*play, task) == (key.1, &key.2));
+        let is_finished_here = !history.unfinished.contains(&key);
+        let Some(records) = history.open.get_mut(&key) else { return Ok(None) };
+        if let Some(index) = records.iter().position(|record| record.call == *call) {
+            return Ok(records.remove(index));
+        }
+        // Tasks with no name cannot be told apart, so a new one is not taken for a changed one.
+        let changed = (is_finished_here && (is_mended_here || invocation.task().name.is_truthy()))
+            .then(|| records.pop_front())
+            .flatten();
+        if changed.is_some() {
+            world.events.warn(format!(
+                "The task '{}' has changed since it succeeded on {host}, where it is not run again.",
+                key.2
+            ));
+        }
+        Ok(changed)
+    }
+
+    fn note_attempt(&self, host: &str, id: u64, is_recalled: bool) {
+        let mut unsettled = self.unsettled.lock();
+        let (attempts, last_is_recalled) = unsettled.entry(host.to_owned()).or_default();
+        attempts.push(id);
+        *last_is_recalled = is_recalled;
+    }
+}
+
+impl Effects for Journal {
+    fn attempt(&self, invocation: &Invocation, phase: Phase, live: &mut dyn FnMut() -> Attempted) -> Attempted {
+        let (world, host, task) = (invocation.world, invocation.host(), invocation.task());
+        let call = call::describe(invocation, phase)?;
+        if let Some(record) = self.recall(invocation, &call).map_err(ActionError::Fatal)? {
+            self.note_attempt(host, record.id, true);
+            return call::restore(&record.outcome.unwrap_or_default());
+        }
+        world.check_halt().map_err(ActionError::Fatal)?;
+        let id = {
+            let next = &mut self.history.lock().next_id;
+            std::mem::replace(next, *next + 1)
+        };
+        let at = format!(
+            "{}:{}:{}",
+            task.place.file.file_name().unwrap_or_default().display(),
+            task.place.line,
+            task.place.column
+        );
+        let (play, task) = (world.play_number(), call::task_name(task));
+        let start = self
+            .write(world, |payload| Ok(Entry::Start { id, host: host.into(), play, task, at, call: payload(call)? }));
+        start.map_err(ActionError::Fatal)?;
+        self.note_attempt(host, id, false);
+        let attempted = live();
+        // The result is true even if it could not be recorded; the run ends after this task.
+        let _ = self.write(world, |payload| Ok(Entry::Done { id, outcome: payload(call::store(&attempted))? }));
+        attempted
+    }
+
+    fn read(&self, reading: &Reading, live: &mut dyn FnMut() -> Read) -> Read {
+        let terms = Sha1::digest(Value::from(reading.terms.to_vec()).repr());
+        let source = if reading.terms.is_empty() {
+            reading.source.to_owned()
+        } else {
+            format!("{} {terms:.12x}", reading.source)
+        };
+        let key = (reading.host.to_owned(), reading.task.map(call::task_name).unwrap_or_default(), source);
+        let recorded = {
+            let mut history = self.history.lock();
+            // Past the first failure, the user may have mended the file.
+            let is_read_afresh =
+                crate::lookup::READERS.contains(&reading.source) && !history.is_catching_up(reading.host);
+            history.readings.get_mut(&key).and_then(|values| values.pop_front()).map(|value| (value, is_read_afresh))
+        };
+        let unwrap = |recorded: Value| recorded.get("value").map(Value::to_unsafe).unwrap_or_default();
+        match recorded {
+            // A replay is there to notice changed files.
+            Some((value, is_read_afresh))
+                if is_read_afresh || (self.file.is_none() && reading.source == "template") =>
+            {
+                return live().or_else(|_| Ok(unwrap(value)));
+            }
+            Some((value, _)) => return Ok(unwrap(value)),
+            None if self.file.is_none() && crate::lookup::has_effects(reading.source) => {
+                let problem =
+                    format!("the journal has no answer of the lookup '{}' for the task '{}'", reading.source, key.1);
+                return Err(understudy_filters::Error::new(
+                    understudy_filters::ErrorKind::Other,
+                    reading.world.halt(Error::other(problem)).to_string(),
+                ));
+            }
+            None => {}
+        }
+        let value = live()?;
+        let (host, task, source) = key;
+        let _ = self.write(reading.world, |payload| {
+            Ok(Entry::Read { host, task, source, value: payload(dict! { "value" => &value }.into())? })
+        });
+        Ok(value)
+    }
+
+    /// No time has to pass between attempts that were made long ago.
+    fn wait(&self, assignment: &Assignment, duration: Duration) {
+        let is_recalled =
+            self.unsettled.lock().get(assignment.host.name.as_str()).is_some_and(|(_, is_recalled)| *is_recalled);
+        if self.file.is_some() && !is_recalled {
+            assignment.world.hosts.wait(duration);
+        }
+    }
+
+    fn settle(&self, assignment: &Assignment, verdict: Verdict) {
+        let (world, host) = (assignment.world, assignment.host.name.to_string());
+        let attempts =
+            self.unsettled.lock().get_mut(&host).map(|(attempts, _)| std::mem::take(attempts)).unwrap_or_default();
+        // What fails because the run is being halted says nothing about the task.
+        if verdict != Verdict::GoesOn && world.check_halt().is_ok() {
+            let (play, task, rescuable) =
+                (world.play_number(), call::task_name(assignment.task()), verdict == Verdict::Rescuable);
+            let _ = self.write(world, |_| Ok(Entry::Failed { host, play, task, attempts, rescuable }));
+        }
+    }
+
+    fn rescued(&self, world: &World, host: &str) {
+        let _ = self.write(world, |_| Ok(Entry::Rescued { host: host.into() }));
+    }
+
+    fn finish(&self, world: &World, exit_code: u8) -> Result<()> {
+        let history = self.history.lock();
+        let missed = history.settled.values().filter_map(|records| records.front()).min_by_key(|record| record.id);
+        match missed {
+            Some(Record { task, host, .. }) if self.file.is_none() => Err(Error::other(format!(
+                "the journal {} has the task '{task}' on {host}, which this run never came to",
+                self.path.display()
+            ))),
+            _ => self.write(world, |_| Ok(Entry::End { exit_code })),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Following one variable of one host through a playbook.
+
+use parking_lot::Mutex;
+use understudy_compat::Value;
+
+use super::ONLY_THE_RUN;
+use crate::error::{Place, Result};
+use crate::playbook::Task;
+use crate::run::PlaySetup;
+use crate::vars::{Definition, Variables};
+use crate::world::World;
+
+pub(crate) struct Watch {
+    pub host: String,
+    pub name: String,
+    /// Each different answer, with where it first holds.
+    answers: Mutex<Vec<(String, String)>>,
+    /// The last task of each kind that defined the variable while running.
+    setters: Mutex<Vec<(&'static str, Place)>>,
+}
+
+impl Watch {
+    pub fn new(host: String, name: String) -> Watch {
+        Watch { host, name, answers: Mutex::default(), setters: Mutex::default() }
+    }
+
+    /// `kind` is that of the [`Definition`] which the task gives rise to.
+    pub fn note_setter(&self, kind: &'static str, task: &Task) {
+        self.setters.lock().insert(0, (kind, task.place.clone()));
+    }
+
+    pub fn observe(&self, variables: &Variables, whereabouts: impl FnOnce() -> String) {
+        let Some(raw) = variables.get(&self.name) else { return };
+        let value = match variables.templar().template(&raw) {
+            _ if holds_vault(&raw) || variables.world.has_touched_secrets() && raw.needs_templating() => {
+                "(not shown: it may hold a secret)".into()
+            }
+            Ok(value) => value.repr(),
+            Err(error) if error.to_string().contains(ONLY_THE_RUN) => format!("({ONLY_THE_RUN})"),
+            Err(error) => format!("(cannot be worked out here: {error})"),
+        };
+        let mut answer = format!("  {} = {value}\n", self.name);
+        let definitions = variables.definitions(&self.name);
+        if definitions.is_empty() {
+            answer += "    from   the run itself\n";
+        }
+        for (rank, definition) in definitions.iter().enumerate() {
+            answer += &format!("    {} {}\n", if rank == 0 { "from  " } else { "beats " }, self.describe(definition));
+        }
+        let mut answers = self.answers.lock();
+        if answers.iter().all(|(_, known)| *known != answer) {
+            answers.push((whereabouts(), answer));
+        }
+    }
+
+    pub(super) fn after_play(&self, world: &World, setup: &PlaySetup) -> Result<()> {
+        if let Some(host) = setup.hosts.iter().find(|host| host.as_str() == self.host) {
+            let variables = Variables::new(world).of_host(&world.host(host))?.in_play(&setup.scope)?;
+            self.observe(&variables, || format!("At the end of the play '{}'", setup.scope.name));
+        }
+        Ok(())
+    }
+
+    fn describe(&self, definition: &Definition) -> String {
+        let setters = self.setters.lock();
+        let setter = setters.iter().find(|(kind, _)| *kind == definition.kind).map(|(_, place)| place);
+        let place =
+            definition.place.as_ref().or(setter).map(|place| format!(" at {}:{}", place.file.display(), place.line));
+        let written = match &definition.value {
+            value if holds_vault(value) => "(vaulted)".into(),
+            Value::Object(_) => "(unknown)".into(),
+            value => value.repr(),
+        };
+        format!("{}{}: {written}", definition.kind, place.unwrap_or_default())
+    }
+
+    /// `None` if the variable was never defined.
+    pub fn report(&self) -> Option<String> {
+        let answers = self.answers.lock();
+        let parts: Vec<_> = answers.iter().map(|(whereabouts, answer)| format!("{whereabouts}:\n{answer}")).collect();
+        (!parts.is_empty()).then(|| parts.join("\n"))
+    }
+}
+
+fn holds_vault(value: &Value) -> bool {
+    match value {
+        Value::Object(object) => (&**object as &dyn std::any::Any).is::<crate::files::Vaulted>(),
+        Value::Dict(entries) => entries.values().any(holds_vault),
+        _ => value.as_list().is_some_and(|items| items.iter().any(holds_vault)),
+    }
+}

@@ -1,0 +1,142 @@
+//! Each play's batches, and what its thresholds mean.
+
+use understudy_compat::pattern::fnmatch;
+use understudy_compat::{Text, Value};
+
+use super::{Foresight, ONLY_THE_RUN};
+use crate::error::{Place, Result};
+use crate::inventory::pattern;
+use crate::playbook::{Play, Playbook};
+use crate::run::{PlaySetup, Run, rollout};
+use crate::vars::Variables;
+use crate::world::World;
+
+pub(crate) struct PlannedPlay {
+    pub name: String,
+    pub place: Place,
+    pub pattern: String,
+    pub batches: Vec<PlannedBatch>,
+    pub max_fail_percentage: Option<f64>,
+    /// What only the run can decide.
+    pub undecided: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) struct PlannedBatch {
+    pub hosts: Vec<Text>,
+    /// The fewest failures in it that stop the run.
+    pub aborts_at: usize,
+}
+
+/// Goes through a playbook as if nothing failed.
+pub(crate) fn foresee(
+    world: &World,
+    foresight: &Foresight,
+    run: &mut Run,
+    playbook: &Playbook,
+) -> Result<Vec<PlannedPlay>> {
+    let mut planned = Vec::new();
+    for play in &playbook.plays {
+        world.enter_play(&play.scope.folder);
+        let mut described = match PlaySetup::new(world, play, false) {
+            Ok(setup) => {
+                let described = describe(world, foresight, &setup);
+                run.batches(&setup)?;
+                foresight.watch.iter().try_for_each(|watch| watch.after_play(world, &setup))?;
+                described
+            }
+            Err(error) => unsettled(play, error.message()),
+        };
+        described.warnings.splice(0..0, inventory_only_variables(world, play));
+        planned.push(described);
+    }
+    Ok(planned)
+}
+
+fn describe(world: &World, foresight: &Foresight, setup: &PlaySetup) -> PlannedPlay {
+    let written = |keyword| setup.play.source.get(keyword).map(|given| given.value());
+    let limits = setup.limits(world);
+    let batch = |range: std::ops::Range<usize>| PlannedBatch {
+        aborts_at: limits.aborts_at(range.len()),
+        hosts: setup.hosts[range].to_vec(),
+    };
+    let batches: Vec<_> = rollout::batches(setup.hosts.len(), &setup.serial).into_iter().map(batch).collect();
+    let mut warnings = Vec::new();
+    if let Some(limit) = setup.max_fail_percentage.filter(|_| !batches.is_empty()) {
+        let only_threshold = rollout::Limits { max_fail_percentage: limits.max_fail_percentage, ..Default::default() };
+        if batches.iter().all(|batch| only_threshold.aborts_at(batch.hosts.len()) == batch.hosts.len()) {
+            warnings.push(format!("max_fail_percentage {limit} cannot matter at this batch size: the run stops only when a whole batch fails"));
+        } else if world.options.max_failures.is_none() {
+            warnings
+                .push("unreachable hosts are not counted by max_fail_percentage; --max-failures counts them".into());
+        }
+    }
+    let terms: Vec<_> = setup
+        .patterns
+        .iter()
+        .flat_map(|pattern| pattern::terms(pattern))
+        .map(|term| term.trim_start_matches(['&', '!']))
+        .collect();
+    let groups = foresight.undecided_groups.lock();
+    let touched = groups.iter().filter_map(|group| {
+        let term = terms.iter().find(|term| fnmatch(&group.name, term.split('[').next().unwrap_or(term)))?;
+        Some(format!("the hosts of {term} depend on {}", group.task))
+    });
+    let is_shuffled = written("order").is_some_and(|order| order.as_str() == Some("shuffle"));
+    PlannedPlay {
+        name: setup.scope.name.clone(),
+        place: setup.play.source.place(),
+        pattern: setup.patterns.join(","),
+        batches,
+        max_fail_percentage: setup.max_fail_percentage,
+        undecided: touched.chain(is_shuffled.then(|| "the order of its hosts is shuffled".into())).collect(),
+        warnings,
+    }
+}
+
+/// A play whose own keywords cannot be worked out.
+fn unsettled(play: &Play, problem: &str) -> PlannedPlay {
+    let written = |keyword| play.source.get(keyword).map(|given| given.value().to_string());
+    let reason = match problem.contains(ONLY_THE_RUN) {
+        true => "its hosts or batches depend on what the hosts return".into(),
+        false => format!("unless the hosts supply what is missing, the run ends here: {problem}"),
+    };
+    PlannedPlay {
+        name: written("name").or(written("hosts")).unwrap_or_default(),
+        place: play.source.place(),
+        pattern: written("hosts").unwrap_or_default(),
+        batches: Vec::new(),
+        max_fail_percentage: None,
+        undecided: vec![reason],
+        warnings: Vec::new(),
+    }
+}
+
+/// Variables in `serial` and `max_fail_percentage` that hosts have, and that the play therefore seems to see.
+fn inventory_only_variables(world: &World, play: &Play) -> Vec<String> {
+    let Ok(visible) = Variables::new(world).in_play(&play.scope) else { return Vec::new() };
+    let is_in_inventory = |name: &str| {
+        let hosts: Vec<_> = world.inventory().hosts.keys().cloned().collect();
+        hosts
+            .iter()
+            .filter_map(|host| world.host(host).declared(world).ok())
+            .any(|layers| layers.iter().any(|layer| layer.values().contains(name)))
+    };
+    let mut warnings = Vec::new();
+    for keyword in ["serial", "max_fail_percentage"] {
+        let written = play
+            .source
+            .get(keyword)
+            .map(|given| given.value())
+            .filter(Value::needs_templating)
+            .unwrap_or_else(|| "".into())
+            .to_string();
+        let names = written
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|name| !name.is_empty() && !written.contains("hostvars"));
+        for name in names.filter(|name| visible.get(name).is_none() && is_in_inventory(name)) {
+            warnings.push(format!("{name} is set only in the inventory, which {keyword} cannot see; give it with -e"));
+        }
+    }
+    warnings
+}

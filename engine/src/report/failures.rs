@@ -1,0 +1,68 @@
+//! The short list of what failed where, at the end of a run.
+
+use indexmap::IndexMap;
+
+use super::{Colour, Screen};
+use crate::event::{Consumer, Event};
+
+const TASKS_SHOWN: usize = 8;
+const HOSTS_SHOWN: usize = 6;
+const REASON_WIDTH: usize = 140;
+
+pub(super) struct Failures {
+    screen: Screen,
+    /// By task: the first reason, and the hosts.
+    tasks: IndexMap<String, (String, Vec<String>)>,
+}
+
+impl Failures {
+    pub fn new(screen: Screen) -> Failures {
+        Failures { screen, tasks: IndexMap::new() }
+    }
+
+    fn show(&mut self) {
+        self.screen.error_line(Colour::Failed, "What failed:");
+        for (task, (reason, hosts)) in self.tasks.iter().take(TASKS_SHOWN) {
+            self.screen.error_line(Colour::Plain, &format!("  {task}\n    on {}: {reason}", some_of(hosts)));
+        }
+        if self.tasks.len() > TASKS_SHOWN {
+            self.screen.error_line(Colour::Plain, &format!("  and {} more tasks", self.tasks.len() - TASKS_SHOWN));
+        }
+        self.tasks.clear();
+    }
+}
+
+impl Consumer for Failures {
+    fn handle(&mut self, event: &Event) {
+        match event {
+            Event::Result(report) if report.is_final_failure() => {
+                let place = &report.task.task.place;
+                let task = format!("{} ({}:{})", report.task.title, place.file.display(), place.line);
+                let reason = ["censored", "stderr", "msg", "reason"]
+                    .iter()
+                    .filter_map(|key| report.values.get(key))
+                    .find(|text| text.is_truthy());
+                let reason = reason.map(ToString::to_string).unwrap_or_else(|| "failed".into());
+                let reason = reason
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .chars()
+                    .filter(|c| !c.is_control())
+                    .take(REASON_WIDTH)
+                    .collect();
+                self.tasks.entry(task).or_insert((reason, Vec::new())).1.push(report.host.into());
+            }
+            Event::Recap(_) if !self.tasks.is_empty() => self.show(),
+            _ => {}
+        }
+    }
+}
+
+/// The first few names, and how many more there are.
+pub(crate) fn some_of<S: std::borrow::Borrow<str>>(hosts: &[S]) -> String {
+    match hosts.split_at_checked(HOSTS_SHOWN) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => hosts.join(", "),
+    }
+}

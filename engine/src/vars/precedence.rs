@@ -1,0 +1,76 @@
+//! Ansible's order of precedence.
+
+use understudy_compat::{Dict, Value};
+
+use super::{Layer, Layers, Variables};
+use crate::error::Place;
+
+pub(crate) const SET: &str = "set_fact or register";
+pub(crate) const INCLUDED: &str = "include_vars";
+
+/// One place where variables may be defined.
+pub(super) struct Source<'a> {
+    kind: &'static str,
+    pub values: &'a Dict,
+    layer: Option<&'a Layer>,
+}
+
+/// One of the values that a name was given.
+pub(crate) struct Definition {
+    pub kind: &'static str,
+    pub value: Value,
+    pub place: Option<Place>,
+}
+
+fn written<'a>(kind: &'static str, layers: Option<&'a Layers>) -> impl Iterator<Item = Source<'a>> {
+    layers.into_iter().flatten().rev().map(move |layer| Source { kind, values: layer.values(), layer: Some(layer) })
+}
+
+fn learned<'a>(kind: &'static str, values: Option<&'a Dict>) -> Option<Source<'a>> {
+    values.map(|values| Source { kind, values, layer: None })
+}
+
+impl Variables<'_> {
+    /// Strongest first.
+    pub(super) fn sources(&self) -> impl Iterator<Item = Source<'_>> {
+        let (play, context, role, host) = (self.play, self.context, self.role(), self.host.as_ref());
+        written("--extra-vars", Some(self.world.extra_vars()))
+            .chain(written("include parameters", context.map(|context| &context.include_parameters)))
+            .chain(written("role parameters", role.map(|role| &role.parameters)))
+            .chain(learned(SET, host.map(|host| &*host.learned.set)))
+            .chain(learned(INCLUDED, host.map(|host| &*host.learned.included)))
+            .chain(written("task or block vars", context.map(|context| &context.variables)))
+            .chain(written("role vars", role.map(|role| &role.variables)))
+            .chain(written("role vars", play.map(|play| &play.role_variables)))
+            .chain(written("vars_files", Some(&self.files)))
+            .chain(written("play vars", play.map(|play| &play.variables)))
+            .chain(learned("facts", host.map(|host| host.learned.facts.injected())))
+            .chain(written("inventory", host.map(|host| &*host.declared)))
+            .chain(written("role defaults", role.map(|role| &role.defaults)))
+            .chain(written("role defaults", play.map(|play| &play.role_defaults)))
+    }
+
+    /// Every definition of a name, starting with the one that wins.
+    pub fn definitions(&self, name: &str) -> Vec<Definition> {
+        let mut found = Vec::<Definition>::new();
+        for Source { kind, values, layer } in self.sources() {
+            let Some(value) = values.get(name) else { continue };
+            let mut given: Vec<_> = layer
+                .iter()
+                .flat_map(|layer| layer.definitions_of(name))
+                .map(|(value, place)| (value, Some(place)))
+                .collect();
+            if given.is_empty() {
+                given.push((value, None));
+            }
+            // One file may stand at two levels, as a role's defaults do.
+            given.retain(|(_, place)| place.is_none() || found.iter().all(|known| known.place.as_ref() != *place));
+            found.extend(given.into_iter().map(|(value, place)| Definition {
+                kind,
+                value: value.clone(),
+                place: place.cloned(),
+            }));
+        }
+        found
+    }
+}
