@@ -17,7 +17,7 @@ pub struct VaultArgs {
 }
 
 #[derive(Subcommand)]
-#[command(rename_all = "snake_case")]
+
 enum Action {
     /// Write a new vault in the editor
     Create {
@@ -58,6 +58,7 @@ enum Action {
         output: Output,
     },
     /// Print texts as !vault values
+    #[command(name = "encrypt_string")]
     EncryptString {
         #[command(flatten)]
         inputs: Inputs,

@@ -5,6 +5,8 @@
 mod action;
 mod bridge;
 mod command;
+#[cfg(test)]
+mod compatibility;
 mod config;
 mod connection;
 mod effects;

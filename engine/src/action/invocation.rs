@@ -219,7 +219,7 @@ impl<'a> Invocation<'a> {
         if let Some(name) = module.and_then(|module| self.world.bridge.modules.interpreter_variable(module)) {
             target.to_mut().script_interpreter = self.templar.variable(&name)?.map(|command| command.to_string());
         }
-        let call = HostCall { host: self.host(), task: self.assignment.info.title, target: &target, module, request };
+        let call = HostCall { host: self.host(), target: &target, module, request };
         self.world.events.flush();
         Ok(self.world.hosts.call(&call)?.to_unsafe())
     }

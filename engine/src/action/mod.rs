@@ -65,6 +65,11 @@ const WITH_HOST: &[(&str, Action)] = &[
     ("wait_for_connection", wait_for_connection::wait_for_connection),
 ];
 
+#[cfg(test)]
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    ON_CONTROLLER.iter().chain(WITH_HOST).map(|(name, _)| *name)
+}
+
 pub(crate) fn stays_on_controller(builtin: &str) -> bool {
     ON_CONTROLLER.iter().any(|(name, _)| *name == builtin)
 }

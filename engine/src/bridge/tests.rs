@@ -57,7 +57,7 @@ impl Project {
 
     fn request(&self, request: Request) -> Result<Dict, CallError> {
         let module = self.bridge.catalog.resolve_action(&request.module, &[]);
-        self.hosts.call(&HostCall { host: "here", task: "", target: &self.target, module: module.as_ref(), request })
+        self.hosts.call(&HostCall { host: "here", target: &self.target, module: module.as_ref(), request })
     }
 
     fn run(&self, name: &str, args: Dict) -> Dict {

@@ -10,8 +10,7 @@ use crate::plugins::Resolved;
 pub(crate) struct HostCall<'a> {
     /// The inventory host that the task runs for. With `delegate_to`, `target` is another host.
     pub host: &'a str,
-    /// The task's name, as its banner shows it.
-    pub task: &'a str,
+
     pub target: &'a Target,
     /// Where the module was found, or `None` for a request that only our agent knows.
     pub module: Option<&'a Resolved>,

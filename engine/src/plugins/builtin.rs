@@ -8,7 +8,7 @@ const ACTIONS: &str = "\
     service service_facts set_fact set_stats setup shell slurp stat subversion systemd systemd_service sysvinit \
     tempfile template unarchive uri user validate_argument_spec wait_for wait_for_connection yum yum_repository";
 
-pub(super) fn actions() -> impl Iterator<Item = &'static str> {
+pub(crate) fn actions() -> impl Iterator<Item = &'static str> {
     ACTIONS.split(' ')
 }
 

@@ -16,6 +16,8 @@ use std::sync::{Arc, OnceLock};
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::{Mutex, RwLock};
 
+#[cfg(test)]
+pub(crate) use builtin::actions as builtin_actions;
 pub(crate) use kind::Kind;
 pub(crate) use library::{INSTALL_HINT, Library};
 pub(crate) use resolve::Resolved;

@@ -1,0 +1,59 @@
+//! Keeps the lists in `docs/compatibility.md` true. `UPDATE_DOCS=1 cargo test` rewrites them.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crate::playbook::keywords;
+use crate::{action, lookup, plugins, settings};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/compatibility.md");
+const MARK: &str = "<!-- What follows is generated from the code. -->\n";
+const OF_THE_LOADER: [&str; 7] =
+    ["import_playbook", "import_role", "import_tasks", "include", "include_role", "include_tasks", "meta"];
+
+fn section(title: &str, names: impl IntoIterator<Item = &'static str>) -> String {
+    let mut lines = vec![String::new()];
+    for name in names.into_iter().collect::<BTreeSet<_>>() {
+        match lines.last_mut().filter(|line| line.len() + name.len() < 116) {
+            Some(line) => *line += &format!(" `{name}`"),
+            None => lines.push(format!(" `{name}`")),
+        }
+    }
+    format!("\n### {title}\n\n{}\n", lines.iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n"))
+}
+
+fn lists() -> String {
+    let is_native = |name: &&str| {
+        understudy_modules::names().contains(name)
+            || action::names().any(|known| known == *name)
+            || OF_THE_LOADER.contains(name)
+    };
+    let (native, bridged): (Vec<_>, Vec<_>) = plugins::builtin_actions().partition(is_native);
+    [
+        section("Native modules and actions", native),
+        section("Modules of ansible.builtin that are bridged", bridged),
+        section("Native filters", understudy_filters::filter_names()),
+        section("Native tests", understudy_filters::test_names()),
+        section("Native lookups", lookup::names()),
+        section("Play keywords", keywords::PLAY.all()),
+        section("Role keywords", keywords::ROLE.all()),
+        section("Block keywords", keywords::BLOCK.all()),
+        section("Task and handler keywords", keywords::HANDLER.all()),
+        section(
+            "Settings that are refused unless they have their default",
+            settings::REFUSED.iter().map(|(setting, _)| setting.ini[0].1),
+        ),
+    ]
+    .concat()
+}
+
+#[test]
+fn the_lists_are_current() {
+    let page = fs::read_to_string(PAGE).unwrap();
+    let (prose, listed) = page.split_once(MARK).unwrap();
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(PAGE, format!("{prose}{MARK}{}", lists())).unwrap();
+    } else {
+        assert!(listed == lists(), "docs/compatibility.md is out of date: run UPDATE_DOCS=1 cargo test");
+    }
+}

@@ -1,0 +1,60 @@
+//! The shims, and the commands beside `ansible-playbook`.
+
+use crate::project::{Project, Ran};
+
+#[test]
+fn shims_serve_each_command_and_replace_nothing_foreign() {
+    let project = Project::with_hosts(2);
+    project.run("shims bin").exits(0);
+    project.run("shims bin").exits(0);
+    let shim = |name: &str, words: &str| {
+        Ran::from(project.command(project.path("bin").join(name)).args(words.split(' '))).exits(0)
+    };
+    assert!(
+        shim("ansible-playbook", "--version")
+            .says("This is understudy")
+            .stdout
+            .starts_with("ansible-playbook [core 2.18.")
+    );
+    shim("ansible", "-i hosts h2 -m ping").says("h2 | SUCCESS").never_says("h1");
+    shim("ansible-inventory", "-i hosts --graph").says("|--@nodes:\n  |  |--h1");
+
+    project.write("taken/ansible-vault", "mine").run("shims taken").exits(1).says("ansible-vault exists");
+    assert_eq!(project.read("taken/ansible-vault"), "mine");
+    assert!(!project.path("taken/ansible").exists());
+}
+
+#[test]
+fn a_vault_goes_through_encrypt_rekey_and_decrypt() {
+    let project = Project::with_hosts(1);
+    project.write("old", "one").write("new", "two").write("secret.yml", "pin: 1234\n");
+    project.run("vault encrypt --vault-id prod@old secret.yml").exits(0);
+    assert!(project.read("secret.yml").starts_with("$ANSIBLE_VAULT;1.2;AES256;prod\n"));
+    project.run("ansible -i hosts h1 -m debug -a var=pin -e @secret.yml --vault-id old").exits(0).says("1234");
+    project.run("vault rekey --vault-id old --new-vault-password-file new secret.yml").exits(0);
+    project.run("vault view --vault-id old secret.yml").exits(1).says("Decryption failed");
+    project.run("vault decrypt --vault-pass-file new secret.yml").exits(0);
+    assert_eq!(project.read("secret.yml"), "pin: 1234\n");
+}
+
+#[test]
+fn smart_gathering_reads_and_writes_the_jsonfile_cache() {
+    let project = Project::with_hosts(2);
+    project.write(
+        "ansible.cfg",
+        "[defaults]\ngathering = smart\nfact_caching = jsonfile\nfact_caching_connection = cache\n",
+    );
+    project.write("cache/h1", r#"{"_ansible_facts_gathered": true, "ansible_system": "{{ cached }}"}"#);
+    project.write("play.yml", "- {hosts: nodes, tasks: [debug: var=ansible_facts.system]}");
+    project.run("-i hosts play.yml").exits(0).says("Gathering Facts").says("\"{{ cached }}\"").says("\"Linux\"");
+    project.run("-i hosts play.yml").exits(0).never_says("Gathering Facts").says("\"Linux\"");
+    project.run("-i hosts play.yml --flush-cache").exits(0).never_says("cached");
+}
+
+#[test]
+fn help_completions_and_the_manual_come_from_the_same_flags() {
+    let project = Project::with_hosts(1);
+    project.run("--help").exits(0).says("--start-at-task").says("Examples:");
+    project.run("completions bash").exits(0).says("--start-at-task");
+    project.run("man").exits(0).says(r"\-\-start\-at\-task");
+}

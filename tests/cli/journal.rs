@@ -1,0 +1,206 @@
+//! `--journal`, `--resume` and `--replay`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::project::{PROGRAM, Project, Ran, repository};
+
+/// Each effect is a line of `log` that starts with its task's name.
+const ROLLOUT: &str = r#"
+- hosts: nodes
+  gather_facts: false
+  serial: 2
+  tasks:
+    - set_fact: {token: "{{ 1000000000 | random }}"}
+    - {name: first, shell: "echo first {{ inventory_hostname }} >> log; echo {{ token }}", register: first, notify: handler}
+    - {name: looped, shell: "echo looped {{ inventory_hostname }} {{ item }} >> log", loop: [a, b]}
+    - block: [{command: "false"}]
+      rescue: [{name: rescue, shell: "echo rescue {{ inventory_hostname }} >> log"}]
+    - assert: {that: first.stdout == token}
+    - group_by: key=seen
+  handlers:
+    - {name: handler, shell: "echo handler {{ inventory_hostname }} >> log"}
+- hosts: seen
+  gather_facts: false
+  tasks:
+    - {name: last, shell: "echo last {{ inventory_hostname }} >> log"}
+"#;
+
+const GATED: &str = r#"
+- hosts: nodes
+  gather_facts: false
+  tasks:
+    - {name: before, shell: "echo before {{ inventory_hostname }} >> log"}
+    - {name: gate, shell: "test {{ inventory_hostname }} = h1 -o -e open && echo gate {{ inventory_hostname }} >> log"}
+    - {name: after, shell: "echo after {{ inventory_hostname }} >> log"}
+"#;
+
+fn effects(project: &Project) -> BTreeMap<String, usize> {
+    project.read("log").lines().fold(BTreeMap::new(), |mut counts, line| {
+        *counts.entry(line.to_owned()).or_default() += 1;
+        counts
+    })
+}
+
+fn failed_at_the_gate() -> Project {
+    let project = Project::with_hosts(2);
+    project.write("play.yml", GATED);
+    project.run("-i hosts play.yml --journal run").exits(2).says("What failed").says("play.yml --resume run");
+    project
+}
+
+#[track_caller]
+fn assert_each_done_once(project: &Project) {
+    assert_eq!(effects(project).into_values().collect::<Vec<_>>(), [1; 6], "{}", project.read("log"));
+}
+
+#[test]
+fn a_run_killed_at_any_entry_resumes_with_each_finished_effect_done_once() {
+    let start = || {
+        let project = Project::with_hosts(3);
+        project.write("play.yml", ROLLOUT);
+        project
+    };
+    let whole = start();
+    whole.run("-i hosts play.yml -f 1 --journal run").exits(0);
+    let mut random = fastrand::Rng::with_seed(6);
+    let (mut offset, mut kills) = (0, 0);
+    for entry in whole.read("run").split_inclusive('\n') {
+        offset += entry.len();
+        // The kernel kills the run at the write that passes this size, which often leaves that entry torn.
+        let size = offset + if random.bool() { 0 } else { random.usize(1..20) };
+        let project = start();
+        let mut limited = project.command("prlimit");
+        limited.args([
+            "--core=0",
+            &format!("--fsize={size}"),
+            PROGRAM,
+            "-i",
+            "hosts",
+            "play.yml",
+            "-f",
+            "1",
+            "--journal",
+            "run",
+        ]);
+        kills += usize::from(Ran::from(&mut limited).code.is_none());
+        let resumed = project.run("-i hosts play.yml -f 1 --resume run").exits(0);
+        assert!(effects(&project).keys().eq(effects(&whole).keys()), "at {size}: {}", project.read("log"));
+        let repeated: Vec<_> = effects(&project).into_iter().filter(|(_, count)| *count > 1).collect();
+        assert!(repeated.len() <= 1, "at {size}: {repeated:?}");
+        for (effect, _) in repeated {
+            let words: Vec<_> = effect.split(' ').collect();
+            assert!(
+                resumed.stderr.contains(&format!("'{}' was in flight on {}", words[0], words[1])),
+                "at {size}: {effect}"
+            );
+        }
+    }
+    assert!(kills > 40, "only {kills} runs were killed");
+}
+
+#[test]
+fn a_failed_call_is_tried_again_and_nothing_else() {
+    let project = failed_at_the_gate();
+    assert_eq!(fs::metadata(project.path("run")).unwrap().permissions().mode() & 0o777, 0o600);
+    project.run("-i hosts play.yml --resume run").exits(2);
+    project.write("open", "").run("-i hosts play.yml --resume run").exits(0);
+    project.run("-i hosts play.yml --resume run").exits(0);
+    assert_each_done_once(&project);
+}
+
+#[test]
+fn the_failed_task_and_those_after_it_may_be_mended() {
+    let project = failed_at_the_gate();
+    project.write(
+        "play.yml",
+        format!("# moved\n{}", GATED.replace("-e open", "-e hosts").replace("echo after", "echo  after")),
+    );
+    project.run("-i hosts play.yml --resume run").exits(0).says("'gate' has changed since it succeeded on h1");
+    assert_each_done_once(&project);
+}
+
+#[test]
+fn a_change_to_what_already_ran_is_refused() {
+    let project = failed_at_the_gate();
+    let done = project.read("log");
+    project.write("open", "").write("play.yml", GATED.replace("echo before", "echo earlier"));
+    project
+        .run("-i hosts play.yml --resume run")
+        .exits(1)
+        .says("'before'")
+        .says("recorded: 'echo before")
+        .says("now:      'echo earlier");
+    assert_eq!(project.read("log"), done);
+    project.write("play.yml", GATED).run("-i hosts play.yml --resume run").exits(0);
+    assert_each_done_once(&project);
+}
+
+#[test]
+fn secrets_and_what_is_made_of_them_are_never_in_clear() {
+    let project = Project::with_hosts(1);
+    project.write("password", "open-sesame").write("secrets.yml", "vaulted: marker-vault");
+    project.run("vault encrypt --vault-password-file password secrets.yml").exits(0);
+    for source in ["{command: echo marker-hidden, no_log: true, register: hidden}", "{include_vars: secrets.yml}"] {
+        let passed_on = "{{ hidden.stdout | default(vaulted) }}";
+        let play = format!(
+            "- hosts: nodes\n  gather_facts: false\n  tasks:\n  - {source}\n  - shell: echo {passed_on} >> log\n  - command: test -e open\n  - shell: echo again {passed_on} >> log\n"
+        );
+        ["run", "open", "log"].iter().for_each(|name| drop(fs::remove_file(project.path(name))));
+        project.write("play.yml", play).run("-i hosts play.yml --vault-password-file password --journal run").exits(2);
+        fs::rename(project.path("run.key"), project.path("elsewhere")).unwrap();
+        project.run("-i hosts play.yml --vault-password-file password --resume run").exits(5).says("run.key");
+        fs::rename(project.path("elsewhere"), project.path("run.key")).unwrap();
+        project.write("open", "").run("-i hosts play.yml --vault-password-file password --resume run").exits(0);
+        assert!(project.read("log").contains("again marker-") && project.read("log").lines().count() == 2);
+        assert!(!project.read("run").contains("marker-"), "{}", project.read("run"));
+    }
+}
+
+#[test]
+fn torn_foreign_newer_and_locked_journals_get_a_clear_message() {
+    let project = failed_at_the_gate();
+    let journal = project.read("run");
+    let resume = |content: &str| project.write("other", content).run("-i hosts play.yml --resume other");
+    resume(&journal[..journal.len() - 5]).says("is torn");
+    resume(&journal.replacen("\"start\"", "\"sta", 1)).exits(5).says("line 2 is damaged");
+    resume(&journal.replacen("\"version\":1", "\"version\":2", 1)).exits(5).says("use a newer one");
+    resume("- hosts: all\n").exits(5).says("not a journal");
+    project.run("-i hosts play.yml --journal play.yml").exits(5).says("not a journal");
+    project.run("-i hosts play.yml --journal run").exits(5).says("--resume");
+    let held = fs::File::open(project.path("run")).unwrap();
+    held.lock().unwrap();
+    project.run("-i hosts play.yml --resume run").exits(5).says("locked by another run");
+    assert_eq!((project.read("run"), project.read("play.yml")), (journal, GATED.into()));
+}
+
+#[test]
+fn a_replay_has_no_effects_and_fails_at_the_first_difference() {
+    let project = Project::with_hosts(3);
+    project.write("play.yml", ROLLOUT).run("-i hosts play.yml --journal run").exits(0);
+    fs::remove_file(project.path("log")).unwrap();
+    project.run("-i hosts play.yml --replay run").exits(0);
+    project
+        .write("play.yml", ROLLOUT.replace("[a, b]", "[a, c]"))
+        .run("-i hosts play.yml --replay run")
+        .exits(1)
+        .says("'looped'")
+        .says("h1 c");
+    project
+        .write("play.yml", ROLLOUT.replace("hosts: seen", "hosts: h1"))
+        .run("-i hosts play.yml --replay run")
+        .exits(1)
+        .says("never came to");
+    assert!(!project.path("log").exists());
+}
+
+#[test]
+fn the_sample_of_version_1_still_resumes() {
+    let project = Project::with_hosts(2);
+    for name in ["journal-1", "journal-1.key", "journal-1.yml"] {
+        project.write(name, fs::read(repository("tests/cli/samples").join(name)).unwrap());
+    }
+    project.write("open", "").run("-i hosts journal-1.yml --resume journal-1").exits(0);
+    assert_eq!(project.read("log"), "h2 plain-h2 sealed-h2\n");
+}
