@@ -1,5 +1,6 @@
 //! What Python does with values: the value type, printing, literals, JSON, YAML 1.1, regexes and vault.
 
+pub mod binary;
 mod dict;
 pub mod json;
 mod list;
@@ -23,7 +24,7 @@ pub mod yaml;
 pub use dict::Dict;
 pub use list::List;
 pub use object::{Object, ObjectError};
-pub use text::Text;
+pub use text::{Flavor, Text};
 #[cfg(feature = "yaml")]
 pub use timestamp::Timestamp;
 pub use value::Value;

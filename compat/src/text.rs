@@ -12,7 +12,21 @@ use std::sync::Arc;
 pub struct Text {
     chars: Arc<str>,
     is_unsafe: bool,
-    is_verbatim: bool,
+    flavor: Flavor,
+}
+
+/// Which of Ansible's kinds of string a text is. They differ only in how templates treat them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Flavor {
+    /// Python's `str`.
+    #[default]
+    Plain,
+    /// As written in a playbook or a file of variables.
+    Written,
+    /// It stays text when it is all of a template's output, as what `to_json` and `string` give does.
+    Verbatim,
+    /// HTML, which is not escaped again.
+    Markup,
 }
 
 impl Text {
@@ -31,14 +45,24 @@ impl Text {
         Text { is_unsafe: true, ..self.clone() }
     }
 
-    /// Whether it stays text when it is all of a template's output, as what `to_json` and `string` give does.
-    pub fn is_verbatim(&self) -> bool {
-        self.is_verbatim
+    /// Its kind of string.
+    pub fn flavor(&self) -> Flavor {
+        self.flavor
     }
 
-    /// The same characters, marked as [verbatim](Text::is_verbatim).
+    /// The same characters, as another kind of string.
+    pub fn with_flavor(self, flavor: Flavor) -> Text {
+        Text { flavor, ..self }
+    }
+
+    /// Whether it is [verbatim](Flavor::Verbatim).
+    pub fn is_verbatim(&self) -> bool {
+        self.flavor == Flavor::Verbatim
+    }
+
+    /// The same characters, marked as [verbatim](Flavor::Verbatim).
     pub fn to_verbatim(&self) -> Text {
-        Text { is_verbatim: true, ..self.clone() }
+        self.clone().with_flavor(Flavor::Verbatim)
     }
 
     /// Whether templating could change this text.
@@ -68,13 +92,13 @@ impl Borrow<str> for Text {
 
 impl From<&str> for Text {
     fn from(chars: &str) -> Text {
-        Text { chars: chars.into(), is_unsafe: false, is_verbatim: false }
+        Text { chars: chars.into(), is_unsafe: false, flavor: Flavor::Plain }
     }
 }
 
 impl From<String> for Text {
     fn from(chars: String) -> Text {
-        Text { chars: chars.into(), is_unsafe: false, is_verbatim: false }
+        Text { chars: chars.into(), is_unsafe: false, flavor: Flavor::Plain }
     }
 }
 

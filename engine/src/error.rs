@@ -55,6 +55,8 @@ pub(crate) enum Kind {
     Options,
     /// The user ended the run.
     Interrupted,
+    /// What would be an exception of Python itself, which fails one item of a loop and not all of them.
+    Exception,
     Other,
 }
 
@@ -81,6 +83,17 @@ impl Error {
 
     pub(crate) fn other(message: impl fmt::Display) -> Error {
         Error::new(Kind::Other, message)
+    }
+
+    /// Playbooks compare the message of a failed filter or lookup as a whole, so only a mistake in the template's own
+    /// text points at `place`.
+    pub(crate) fn of_template(cause: &understudy_filters::Error, message: impl fmt::Display, place: &Place) -> Error {
+        use understudy_filters::ErrorKind;
+        match cause.kind() {
+            ErrorKind::Lookup | ErrorKind::Other => Error::other(message),
+            ErrorKind::Arithmetic => Error::new(Kind::Exception, message).at(place),
+            ErrorKind::Undefined | ErrorKind::Syntax | ErrorKind::Usage => Error::other(message).at(place),
+        }
     }
 
     /// Points the error at `place`, unless it already points somewhere more exact.
@@ -116,7 +129,7 @@ impl Error {
             Kind::Syntax => 4,
             Kind::Options => 5,
             Kind::Interrupted => 99,
-            Kind::Missing | Kind::Other => 1,
+            Kind::Missing | Kind::Exception | Kind::Other => 1,
         }
     }
 }

@@ -15,6 +15,10 @@ pub enum ErrorKind {
     Syntax,
     /// A lookup failed.
     Lookup,
+    /// A lookup does not exist or is called wrongly, which `errors='ignore'` does not cover.
+    Usage,
+    /// A division by zero, which fails one item of a loop and not all of them.
+    Arithmetic,
     /// Anything else.
     Other,
 }

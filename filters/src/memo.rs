@@ -53,9 +53,7 @@ pub(crate) fn is_identical(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::None, Value::None) | (Value::Bool(_), Value::Bool(_)) | (Value::Int(_), Value::Int(_)) => a == b,
         (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
-        (Value::Str(a), Value::Str(b)) => {
-            a == b && a.is_unsafe() == b.is_unsafe() && a.is_verbatim() == b.is_verbatim()
-        }
+        (Value::Str(a), Value::Str(b)) => a == b && a.is_unsafe() == b.is_unsafe() && a.flavor() == b.flavor(),
         (Value::List(a), Value::List(b)) | (Value::Tuple(a), Value::Tuple(b)) => Arc::ptr_eq(a, b),
         (Value::Dict(a), Value::Dict(b)) => Arc::ptr_eq(a, b),
         (Value::Object(a), Value::Object(b)) => Arc::ptr_eq(a, b),

@@ -11,7 +11,7 @@ pub trait Scope {
 
     /// Runs a lookup. `wantlist`, `errors` and `allow_unsafe` are dealt with by the caller.
     fn lookup(&self, _templar: &Templar, name: &str, _terms: &[Value], _options: &Dict) -> Result<Vec<Value>, Error> {
-        Err(Error::new(ErrorKind::Syntax, format!("lookup plugin ({name}) not found")))
+        Err(Error::new(ErrorKind::Usage, format!("lookup plugin ({name}) not found")))
     }
 
     /// Runs a user's filter on `args[0]`. `None` if there is no such plugin.
@@ -22,6 +22,11 @@ pub trait Scope {
     /// Runs a user's test on `args[0]`. `None` if there is no such plugin.
     fn plugin_test(&self, _name: &str, _args: &[Value], _kwargs: &Dict) -> Option<Result<Value, Error>> {
         None
+    }
+
+    /// Whether a user's plugin may define this filter or test. If none can, a template that names it is refused.
+    fn may_have_plugin(&self, _name: &str, _is_test: bool) -> bool {
+        true
     }
 
     /// Every read of the clock or of unseeded randomness passes here, so that it can be recorded and replayed.

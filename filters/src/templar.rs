@@ -78,7 +78,11 @@ impl<'a> Templar<'a> {
 
     /// Renders the text of a template file.
     pub fn render_file(&self, source: &str, options: &FileOptions) -> Result<Value> {
-        let conversion = if options.convert_data { Conversion::Collections } else { Conversion::Text };
+        let conversion = match (options.native, options.convert_data) {
+            (true, _) => Conversion::Native,
+            (_, true) => Conversion::Collections,
+            _ => Conversion::Text,
+        };
         let template = self.templates.file(source, &Syntax::of_file(options));
         template.and_then(|it| self.run(&it, conversion, &options.search_path)).map_err(|error| match error.line() {
             Some(line) if error.kind() == ErrorKind::Syntax => {

@@ -46,6 +46,8 @@ pub struct FileOptions {
     pub comment_end: Option<String>,
     /// Whether output that looks like a list, a dict or a bool becomes one.
     pub convert_data: bool,
+    /// Whether output keeps its type, as under `jinja2_native`.
+    pub native: bool,
 }
 
 type Cache = RwLock<HashMap<Box<str>, Arc<Template>>>;

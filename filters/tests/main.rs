@@ -14,6 +14,13 @@ fn expressions_give_what_ansible_gave() {
     replay(include_str!("expressions.json"));
 }
 
+/// Password hashes, vault in both directions, dates, HTML, binary data, and each past disagreement.
+/// `tests/differential/expressions.py --expressions FILE --record FILE` asks ansible-core 2.18 again.
+#[test]
+fn chosen_expressions_give_what_ansible_gave() {
+    replay(include_str!("chosen.json"));
+}
+
 /// The answers are those of openshift-ansible's own plugin. `null` stands for an error.
 #[test]
 fn lib_utils_filters_give_what_the_plugin_gave() {
@@ -46,6 +53,30 @@ fn statements_follow_jinja() {
     ] {
         assert_eq!(template(source, &Dict::new()).unwrap(), expected.into(), "{source}");
     }
+}
+
+#[test]
+fn json_query_follows_jmespath() {
+    let hosts = json::parse(r#"[{"name": "a", "ports": [1, 2]}, {"name": "b", "ports": [3], "up": true}]"#).unwrap();
+    let variables = dict! { "hosts" => hosts };
+    for (query, expected) in [
+        ("[?up].name", r#"["b"]"#),
+        ("[].ports[]", "[1, 2, 3]"),
+        ("[?length(ports) > `1`].{id: name} | [0]", r#"{"id": "a"}"#),
+        ("[5].name", "null"),
+    ] {
+        let source = format!("{{{{ hosts | json_query('{query}') | to_json }}}}");
+        assert_eq!(template(&source, &variables).unwrap(), expected.into(), "{query}");
+    }
+    assert!(template("{{ hosts | json_query('[?') }}", &variables).is_err());
+}
+
+/// The answer is that of libxcrypt's `crypt`.
+#[test]
+fn bcrypt_gives_the_hash_that_a_host_checks() {
+    let source = "{{ 'U*U' | password_hash('blowfish', 'CCCCCCCCCCCCCCCCCCCCC.', rounds=5, ident='2a') }}";
+    let expected = "$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyOeW";
+    assert_eq!(template(source, &Dict::new()).unwrap(), expected.into());
 }
 
 #[test]

@@ -164,11 +164,15 @@ impl Loader<'_> {
                 Some("binary") => {
                     let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
                     let bytes = bytes.map_err(|cause| error(at, format!("failed to decode base64 data: {cause}")))?;
-                    return Ok(String::from_utf8_lossy(&bytes).into());
+                    return Ok(crate::binary::to_text(&bytes).into());
                 }
                 _ => return Err(unknown_tag(tag, at)),
             },
         };
+        // Only Ansible's own loader, the one that knows `!vault`, has a kind of string of its own.
+        if kind == Type::Str && self.tags.vault.is_some() {
+            return Ok(crate::Text::from(text).with_flavor(crate::Flavor::Written).into());
+        }
         scalar::construct(kind, text)
             .ok_or_else(|| error(at, format!("'{text}' is out of range for its type: quote it")))
     }

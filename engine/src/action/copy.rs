@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use understudy_compat::{Dict, Value, dict, json, vault};
+use understudy_compat::{Dict, Value, binary, dict, json, vault};
 use understudy_modules::{Request, Upload};
 
 use super::{ActionError, Invocation};
@@ -118,7 +118,7 @@ fn copy_content(invocation: &Invocation, mut args: Dict, content: &Value) -> Res
     if args.get_str("mode") == Some("preserve") {
         args.insert("mode", "0600");
     }
-    run_with(invocation, "ansible.legacy.copy", args, Upload::Bytes(text.into_bytes().into()))
+    run_with(invocation, "ansible.legacy.copy", args, Upload::Bytes(binary::to_bytes(&text).into()))
 }
 
 fn copy_tree(

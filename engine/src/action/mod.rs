@@ -28,6 +28,7 @@ use understudy_compat::Dict;
 
 pub(crate) use background::await_job;
 pub(crate) use invocation::{ActionError, Invocation, Mode};
+pub(crate) use template::template_variables;
 
 type Action = fn(&Invocation) -> Result<Dict, ActionError>;
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use chrono::{DateTime, Local};
-use understudy_compat::{Dict, Timestamp, Value, dict};
+use understudy_compat::{Dict, Timestamp, Value, binary, dict};
 use understudy_filters::FileOptions;
 use understudy_modules::{Upload, user_name};
 
@@ -69,7 +69,7 @@ fn render(invocation: &Invocation, name: &str, path: &Path, dest: &str) -> Resul
         variable_end: invocation.text("variable_end_string"),
         comment_start: invocation.text("comment_start_string"),
         comment_end: invocation.text("comment_end_string"),
-        convert_data: false,
+        ..FileOptions::default()
     };
     let mut variables = invocation.variables.clone();
     variables.overlay.update(&template_variables(invocation.variables, name, path, Some(dest)));
@@ -124,7 +124,7 @@ fn encode(text: String, name: &str) -> Result<Vec<u8>, String> {
         text.chars().map(|letter| u8::try_from(letter).ok().filter(|byte| *byte <= limit)).collect::<Option<_>>()
     };
     match name.to_lowercase().replace(['-', '_'], "").as_str() {
-        "" | "utf8" => Ok(text.into_bytes()),
+        "" | "utf8" => Ok(binary::to_bytes(&text)),
         // The web's labels, which `encoding_rs` follows, mean something else by these.
         "ascii" => narrow(0x7f).ok_or_else(unencodable),
         "latin1" | "iso88591" => narrow(0xff).ok_or_else(unencodable),

@@ -32,6 +32,17 @@ impl Bridge {
         self.function(Kind::Test, name, args, kwargs, task)
     }
 
+    /// The files that may define a filter or a test, if there are any.
+    pub(crate) fn sources_of(&self, kind: Kind, name: &str) -> Option<Value> {
+        let search = || {
+            let sources = self.catalog.function_sources(kind, name).into_iter();
+            sources.map(|(file, function)| vec![Value::from(file.as_path()), function.into()]).collect()
+        };
+        let key = (kind, name.to_owned(), self.catalog.generation());
+        let sources = Some(self.function_sources.lock().entry(key).or_insert_with(search).clone());
+        sources.filter(Value::is_truthy)
+    }
+
     fn function(
         &self,
         kind: Kind,
@@ -40,13 +51,7 @@ impl Bridge {
         kwargs: &Dict,
         task: &dyn TaskAccess,
     ) -> Option<Result<Value, BridgeError>> {
-        let search = || {
-            let sources = self.catalog.function_sources(kind, name).into_iter();
-            sources.map(|(file, function)| vec![Value::from(file.as_path()), function.into()]).collect()
-        };
-        let key = (kind, name.to_owned(), self.catalog.generation());
-        let sources = Some(self.function_sources.lock().entry(key).or_insert_with(search).clone());
-        let sources = sources.filter(Value::is_truthy)?;
+        let sources = self.sources_of(kind, name)?;
         let arguments =
             dict! { "kind" => kind.name(), "sources" => sources, "args" => args.to_vec(), "kwargs" => kwargs.clone() };
         let outcome = self.call(&format!("the {} '{name}'", kind.name()), "function", arguments, Some(task));

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 /// Sections, each with its keys in lower case.
-pub(crate) type Sections = IndexMap<String, IndexMap<String, String>>;
+pub(crate) type Sections<V = String> = IndexMap<String, IndexMap<String, V>>;
 
 /// A line that is not INI, counted from 1.
 #[derive(Debug)]
@@ -12,22 +12,48 @@ pub(crate) struct BadLine {
     pub problem: &'static str,
 }
 
+/// The ways in which INI files differ. The default is that of `ansible.cfg`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Dialect {
+    pub keeps_case: bool,
+    /// Whether a key may stand alone, with no value.
+    pub has_bare_keys: bool,
+    /// Whether a `;` within a line is part of the value, and a key that comes twice is an error.
+    pub is_data: bool,
+}
+
+impl Dialect {
+    pub fn key(self, written: &str) -> String {
+        if self.keeps_case { written.to_owned() } else { written.to_lowercase() }
+    }
+}
+
 /// Parses `text`. A `;` after a blank starts a comment, and indented lines continue a value.
 pub(crate) fn parse(text: &str) -> Result<Sections, BadLine> {
-    let mut sections = Sections::new();
+    let with_values = |entries: IndexMap<_, Option<_>>| entries.into_iter().filter_map(|(key, it)| Some((key, it?)));
+    let sections = parse_as(text, Dialect::default())?;
+    Ok(sections.into_iter().map(|(name, entries)| (name, with_values(entries).collect())).collect())
+}
+
+/// As [`parse`], with `None` for the value of a bare key.
+pub(crate) fn parse_as(text: &str, dialect: Dialect) -> Result<Sections<Option<String>>, BadLine> {
+    let mut sections = Sections::<Option<String>>::new();
     let mut section = None;
     let mut open_value: Option<(String, usize)> = None;
+    let mut blank_lines = 0;
     for (index, raw) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         let bad = |problem| BadLine { line: index + 1, problem };
-        let line = without_comment(raw).trim();
+        let line = if dialect.is_data { raw } else { without_comment(raw) }.trim();
         if line.is_empty() || line.starts_with(['#', ';']) {
+            blank_lines += usize::from(raw.trim().is_empty());
             continue;
         }
+        let gap = "\n".repeat(std::mem::take(&mut blank_lines) + 1);
         let indent = raw.len() - raw.trim_start().len();
         let entries = section.and_then(|index| sections.get_index_mut(index)).map(|(_, entries)| entries);
         match (entries, &open_value) {
             (Some(entries), Some((key, key_indent))) if indent > *key_indent => {
-                entries.entry(key.clone()).or_default().extend(["\n", line]);
+                entries.entry(key.clone()).or_default().get_or_insert_default().extend([&gap, line]);
             }
             (entries, _) => {
                 if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
@@ -38,9 +64,14 @@ pub(crate) fn parse(text: &str) -> Result<Sections, BadLine> {
                     continue;
                 }
                 let entries = entries.ok_or(bad("a setting needs a [section] above it"))?;
-                let (key, value) = line.split_once(['=', ':']).ok_or(bad("write it as key = value"))?;
-                let key = key.trim().to_lowercase();
-                entries.insert(key.clone(), value.trim().to_owned());
+                let (key, value) = match line.split_once(['=', ':']) {
+                    Some((key, value)) => (dialect.key(key.trim()), Some(value.trim().to_owned())),
+                    None if dialect.has_bare_keys => (dialect.key(line), None),
+                    None => return Err(bad("write it as key = value")),
+                };
+                if entries.insert(key.clone(), value).is_some() && dialect.is_data {
+                    return Err(bad("Duplicate option"));
+                }
                 open_value = Some((key, indent));
             }
         }

@@ -1,12 +1,13 @@
-//! Lookups of variables, the environment and commands' output.
+//! Lookups of variables, hosts, the environment and commands' output.
 
 use std::process::{Command, Stdio};
 
-use understudy_compat::Value;
 use understudy_compat::pattern::Pattern;
+use understudy_compat::{Value, binary};
 use understudy_filters::{Error, ErrorKind};
 
 use super::{Found, Lookup, failure};
+use crate::inventory::pattern;
 
 pub(super) fn env(lookup: &Lookup) -> Found {
     lookup.each(|term| {
@@ -40,17 +41,22 @@ pub(super) fn varnames(lookup: &Lookup) -> Found {
     Ok(found)
 }
 
+pub(super) fn inventory_hostnames(lookup: &Lookup) -> Found {
+    let patterns: Vec<_> = super::loops::spliced(lookup.terms).iter().map(Value::to_string).collect();
+    let terms: Vec<_> = patterns.iter().flat_map(|text| pattern::terms(text)).collect();
+    // Here a pattern that is not well formed matches nothing, and `--limit` has no say.
+    let selection = pattern::select(&lookup.variables.world.inventory(), &terms).unwrap_or_default();
+    Ok(selection.hosts.into_iter().map(Value::from).collect())
+}
+
 fn output(lookup: &Lookup, command: &Value) -> Result<String, Error> {
-    let mut run = || {
-        let mut shell = Command::new("/bin/sh");
-        shell.arg("-c").arg(command.to_string()).current_dir(lookup.variables.playbook_folder());
-        let done = shell.stdin(Stdio::null()).stderr(Stdio::inherit()).output().map_err(failure)?;
-        match done.status.code() {
-            Some(0) => Ok(String::from_utf8_lossy(&done.stdout).into()),
-            code => Err(failure(format!("lookup_plugin.pipe({command}) returned {}", code.unwrap_or(-1)))),
-        }
-    };
-    lookup.templar.scope().impure("pipe", &mut run).map(|text| text.to_string())
+    let mut shell = Command::new("/bin/sh");
+    shell.arg("-c").arg(command.to_string()).current_dir(lookup.variables.playbook_folder());
+    let done = shell.stdin(Stdio::null()).stderr(Stdio::inherit()).output().map_err(failure)?;
+    match done.status.code() {
+        Some(0) => Ok(binary::to_text(&done.stdout)),
+        code => Err(failure(format!("lookup_plugin.pipe({command}) returned {}", code.unwrap_or(-1)))),
+    }
 }
 
 pub(super) fn pipe(lookup: &Lookup) -> Found {

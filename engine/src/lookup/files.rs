@@ -3,17 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use understudy_compat::pattern::fnmatch;
-use understudy_compat::{Dict, Value};
+use understudy_compat::{Dict, Text, Value, binary};
 use understudy_filters::{Error, FileOptions};
 
 use super::{Found, Lookup, failure};
+use crate::action::template_variables;
+
+pub(super) const TEMPLATE_OPTIONS: &str = "convert_data jinja2_native template_vars trim_blocks variable_start_string \
+    variable_end_string comment_start_string comment_end_string";
 
 fn find(lookup: &Lookup, kind: &str, term: &Value) -> Result<PathBuf, Error> {
     lookup.variables.find_file(kind, &term.to_string()).map_err(failure)
 }
 
 fn read(lookup: &Lookup, path: &Path) -> Result<String, Error> {
-    lookup.variables.world.files.read_text(path).map_err(failure)
+    lookup.variables.world.files.read(path).map(|bytes| binary::to_text(&bytes)).map_err(failure)
 }
 
 pub(super) fn file(lookup: &Lookup) -> Found {
@@ -103,8 +107,14 @@ pub(super) fn first_found(lookup: &Lookup) -> Found {
 
 pub(super) fn template(lookup: &Lookup) -> Found {
     let delimiter = |name| lookup.options.get_str(name).map(String::from);
+    let is_run_native = lookup.variables.world.settings.native_types;
+    let wants_native = lookup.switch("jinja2_native", false);
+    let stays_text = (is_run_native && !wants_native) || !lookup.switch("convert_data", true);
     lookup.each(|term| {
         let path = find(lookup, "templates", term)?;
+        let source = read(lookup, &path)?;
+        let mut openings = ["variable_start_string", "comment_start_string"].into_iter().filter_map(delimiter);
+        let has_tags = Text::from(source.as_str()).is_template() || openings.any(|opening| source.contains(&opening));
         let folders = lookup.variables.search_path().into_iter().flat_map(|folder| [folder.join("templates"), folder]);
         let options = FileOptions {
             name: path.display().to_string(),
@@ -113,18 +123,17 @@ pub(super) fn template(lookup: &Lookup) -> Found {
             variable_end: delimiter("variable_end_string"),
             comment_start: delimiter("comment_start_string"),
             comment_end: delimiter("comment_end_string"),
-            convert_data: lookup.switch("convert_data", true),
+            trim_blocks: Some(lookup.switch("trim_blocks", true)),
+            convert_data: has_tags && !stays_text,
+            native: has_tags && is_run_native && wants_native,
             ..FileOptions::default()
         };
         let mut variables = lookup.variables.clone();
-        variables.overlay.insert("template_path", term.to_unsafe());
-        variables.overlay.insert("template_fullpath", Value::from(path.as_path()).to_unsafe());
-        if variables.get("ansible_managed").is_none() {
-            variables.overlay.insert("ansible_managed", "Ansible managed");
-        }
+        variables.overlay.update(&template_variables(lookup.variables, &term.to_string(), &path, None));
         if let Some(Value::Dict(more)) = lookup.options.get("template_vars") {
             variables.overlay.update(more);
         }
-        variables.templar().render_file(&read(lookup, &path)?, &options)
+        let rendered = variables.templar().render_file(&source, &options)?;
+        Ok(if stays_text { Text::from(rendered.to_string()).to_verbatim().into() } else { rendered })
     })
 }

@@ -3,15 +3,16 @@
 use understudy_compat::{Dict, Value, dict, split};
 use understudy_filters::{Error, Random};
 
-use super::{Found, Lookup, failure};
+use super::{Found, Lookup, failure, not_an_integer};
 
+pub(super) const SEQUENCE_OPTIONS: &str = "start end count stride format";
 const MAX_ITEMS: usize = 10_000_000;
 
 fn as_items(term: &Value) -> &[Value] {
     term.as_list().unwrap_or(std::slice::from_ref(term))
 }
 
-fn spliced<'a>(terms: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
+pub(super) fn spliced<'a>(terms: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
     terms.into_iter().flat_map(as_items).cloned().collect()
 }
 
@@ -56,18 +57,20 @@ pub(super) fn together(lookup: &Lookup) -> Found {
 }
 
 pub(super) fn subelements(lookup: &Lookup) -> Found {
-    let usage =
-        || failure("subelements lookup expects a list of two or three items: a list or a dict, a key, and flags");
-    let [owners, Value::Str(path), flags @ ..] = lookup.terms else { return Err(usage()) };
+    let usage = |advice| failure(format!("subelements lookup expects a list of two or three items, {advice}"));
+    let (owners, path, flags) = match lookup.terms {
+        [owners, Value::Str(path), flags @ ..] if flags.len() < 2 => (owners, path, flags.first()),
+        _ => return Err(usage("first a dict or a list, second a string pointing to the subkey")),
+    };
     let skips_missing = match flags {
-        [] => false,
-        [Value::Dict(flags)] => flags.get("skip_missing").and_then(Value::to_switch).unwrap_or(false),
-        _ => return Err(usage()),
+        None => false,
+        Some(Value::Dict(flags)) => flags.get("skip_missing").and_then(Value::to_switch).unwrap_or(false),
+        _ => return Err(usage("the optional third item must be a dict with flags ('skip_missing')")),
     };
     let owners: Vec<&Value> = match owners {
         Value::Dict(result) if result.is_true("skipped") => Vec::new(),
         Value::Dict(entries) => entries.values().collect(),
-        other => other.as_list().ok_or_else(usage)?.iter().collect(),
+        other => as_items(other).iter().collect(),
     };
     let (parents, last) = path.rsplit_once('.').map_or((None, path.as_str()), |(parents, last)| (Some(parents), last));
     let mut pairs = Vec::new();
@@ -80,17 +83,21 @@ pub(super) fn subelements(lookup: &Lookup) -> Found {
         }
         // The owner is given without the list that is walked.
         let mut owner = owner.clone();
-        let holder = parents
-            .into_iter()
-            .flat_map(|path| path.split('.'))
-            .try_fold(&mut owner, |at, step| at.as_dict_mut()?.get_mut(step));
+        let (mut holder, mut name) = (Some(&mut owner), "");
+        for step in parents.into_iter().flat_map(|path| path.split('.')) {
+            (holder, name) = (holder.and_then(|at| at.as_dict_mut()?.get_mut(step)), step);
+        }
+        if let Some(other) = holder.as_ref().filter(|holder| holder.as_dict().is_none() && !skips_missing) {
+            return Err(failure(format!("the key {name} should point to a dictionary, got '{other}'")));
+        }
+        name = if holder.is_some() { last } else { name };
         match holder.and_then(|holder| holder.as_dict_mut()?.remove(last)) {
             Some(Value::List(children)) => {
                 pairs.extend(children.iter().map(|child| Value::tuple([owner.clone(), child.clone()])))
             }
             Some(other) => return Err(failure(format!("the key {last} should point to a list, got '{other}'"))),
             None if skips_missing => {}
-            None => return Err(failure(format!("could not find '{path}' key in iterated item '{owner}'"))),
+            None => return Err(failure(format!("could not find '{name}' key in iterated item '{owner}'"))),
         }
     }
     Ok(pairs)
@@ -100,8 +107,7 @@ pub(super) fn random_choice(lookup: &Lookup) -> Found {
     if lookup.terms.is_empty() {
         return Ok(Vec::new());
     }
-    let mut choose = || Ok(lookup.terms[Random::new(&Value::None)?.below(lookup.terms.len())?].clone());
-    Ok(vec![lookup.templar.scope().impure("random_choice", &mut choose)?])
+    Ok(vec![lookup.terms[Random::new(&Value::None)?.below(lookup.terms.len())?].clone()])
 }
 
 pub(super) fn sequence(lookup: &Lookup) -> Found {
@@ -109,12 +115,20 @@ pub(super) fn sequence(lookup: &Lookup) -> Found {
     let mut found = Vec::new();
     for term in if lookup.terms.is_empty() { &no_terms[..] } else { lookup.terms } {
         let mut settings = lookup.options.clone();
-        settings.update(&sequence_settings(&term.to_string())?);
+        let inline = sequence_settings(&term.to_string())?;
+        let is_known = |key: &&Value| SEQUENCE_OPTIONS.split(' ').any(|known| key.as_str() == Some(known));
+        let unknown: Value = inline.keys().filter(|key| !is_known(key)).collect();
+        if unknown.is_truthy() {
+            return Err(failure(format!("unrecognized arguments to with_sequence: {unknown}")));
+        }
+        settings.update(&inline);
         let numbers = sequence_numbers(&settings)?;
-        let scope = dict! { "format" => settings.get_str("format").unwrap_or("%d"), "numbers" => numbers }.to_unsafe();
+        let format = settings.get_str("format").unwrap_or("%d");
+        let scope = dict! { "format" => format, "numbers" => numbers }.to_unsafe();
         let formatted = understudy_filters::Templar::new(lookup.templar.templates(), &scope).template(
             &"{% set all = [] %}{% for n in numbers %}{% do all.append(format % n) %}{% endfor %}{{ all }}".into(),
-        )?;
+        );
+        let formatted = formatted.map_err(|_| failure(format!("bad formatting string: {format}")))?;
         found.extend_from_slice(as_items(&formatted));
     }
     Ok(found)
@@ -132,18 +146,13 @@ fn sequence_settings(term: &str) -> Result<Dict, Error> {
 }
 
 fn sequence_numbers(settings: &Dict) -> Result<Vec<i128>, Error> {
-    if let Some(unknown) =
-        settings.keys().find(|key| !matches!(key.as_str(), Some("start" | "end" | "count" | "stride" | "format")))
-    {
-        return Err(failure(format!("unrecognized arguments to with_sequence: {unknown}")));
-    }
     let number = |name| {
         settings
             .get(name)
             .map(|given| {
                 let text = given.to_string();
                 let read = text.parse().ok().or_else(|| understudy_compat::literal::parse(&text)?.as_i64());
-                read.map(i128::from).ok_or_else(|| failure(format!("can't parse {name}={text} as integer")))
+                read.map(i128::from).ok_or_else(|| not_an_integer(name, &text))
             })
             .transpose()
     };

@@ -1,8 +1,13 @@
 //! Lookups, for `lookup()`, `query()` and `with_*`.
 
+mod config;
+mod config_names;
 mod controller;
 mod files;
 mod loops;
+mod password;
+mod tables;
+mod url;
 
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Templar};
@@ -31,6 +36,38 @@ impl Lookup<'_> {
     fn switch(&self, option: &str, default: bool) -> bool {
         self.options.get(option).and_then(Value::to_switch).unwrap_or(default)
     }
+
+    /// An option's text, unless it is missing or empty.
+    fn filled(&self, option: &str) -> Option<String> {
+        self.options.get(option).filter(|value| !value.is_none()).map(Value::to_string).filter(|text| !text.is_empty())
+    }
+
+    fn text(&self, option: &str, default: &str) -> String {
+        self.filled(option).unwrap_or_else(|| default.into())
+    }
+
+    fn integer(&self, option: &str, default: i64) -> Result<i64, Error> {
+        self.filled(option).map_or(Ok(default), |text| text.trim().parse().map_err(|_| not_an_integer(option, &text)))
+    }
+
+    /// One of `choices`, of which the first is the default.
+    fn choice(&self, option: &str, choices: &[&'static str]) -> Result<&'static str, Error> {
+        let given = self.text(option, choices[0]);
+        choices.iter().copied().find(|choice| *choice == given).ok_or_else(|| {
+            misuse(format!(
+                "Invalid value \"{given}\" for the option {option}, valid values are: {}",
+                choices.join(", ")
+            ))
+        })
+    }
+}
+
+fn not_an_integer(option: &str, given: &str) -> Error {
+    misuse(format!("Invalid type for the option {option}: {given} is not an integer"))
+}
+
+fn misuse(message: impl ToString) -> Error {
+    Error::new(ErrorKind::Usage, message.to_string())
 }
 
 fn failure(message: impl ToString) -> Error {
@@ -40,38 +77,82 @@ fn failure(message: impl ToString) -> Error {
 type Found = Result<Vec<Value>, Error>;
 type Native = fn(&Lookup) -> Found;
 
-const NATIVE: &[(&str, Native)] = &[
-    ("list", |lookup| Ok(lookup.terms.to_vec())),
-    ("dict", loops::dict),
-    ("env", controller::env),
-    ("file", files::file),
-    ("fileglob", files::fileglob),
-    ("first_found", files::first_found),
-    ("indexed_items", loops::indexed_items),
-    ("items", loops::items),
-    ("lines", controller::lines),
-    ("nested", loops::nested),
-    ("pipe", controller::pipe),
-    ("random_choice", loops::random_choice),
-    ("sequence", loops::sequence),
-    ("subelements", loops::subelements),
-    ("template", files::template),
-    ("together", loops::together),
-    ("unvault", files::unvault),
-    ("varnames", controller::varnames),
-    ("vars", controller::vars),
+/// Each with the names of its options.
+const NATIVE: &[(&str, Native, &str)] = &[
+    ("config", config::config, config::OPTIONS),
+    ("csvfile", tables::csvfile, tables::CSV_OPTIONS),
+    ("dict", loops::dict, ""),
+    ("env", controller::env, "default"),
+    ("file", files::file, "lstrip rstrip"),
+    ("fileglob", files::fileglob, ""),
+    ("first_found", files::first_found, "files paths skip"),
+    ("indexed_items", loops::indexed_items, ""),
+    ("ini", tables::ini, tables::INI_OPTIONS),
+    ("inventory_hostnames", controller::inventory_hostnames, ""),
+    ("items", loops::items, ""),
+    ("lines", controller::lines, ""),
+    ("list", |lookup| Ok(lookup.terms.to_vec()), ""),
+    ("nested", loops::nested, ""),
+    ("password", password::password, password::OPTIONS),
+    ("pipe", controller::pipe, ""),
+    ("random_choice", loops::random_choice, ""),
+    ("sequence", loops::sequence, loops::SEQUENCE_OPTIONS),
+    ("subelements", loops::subelements, ""),
+    ("template", files::template, files::TEMPLATE_OPTIONS),
+    ("together", loops::together, ""),
+    ("unvault", files::unvault, ""),
+    ("url", url::url, url::OPTIONS),
+    ("varnames", controller::varnames, ""),
+    ("vars", controller::vars, "default"),
 ];
 
 pub(crate) fn names() -> Vec<&'static str> {
-    NATIVE.iter().map(|(name, _)| *name).collect()
+    NATIVE.iter().map(|(name, ..)| *name).collect()
 }
 
 /// The user's own plugin of the same name wins over ours.
-fn native(world: &World, name: &str) -> Option<Native> {
+fn native(world: &World, name: &str) -> Option<(&'static str, Native, &'static str)> {
     let short = name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.");
-    let (_, native) = NATIVE.iter().find(|(known, _)| *known == short)?;
+    let native = NATIVE.iter().find(|(known, ..)| *known == short)?;
     let is_replaced = !name.starts_with("ansible.builtin.") && world.catalog.user_plugin(Kind::Lookup, short).is_some();
     (!is_replaced).then_some(*native)
+}
+
+/// The terms that the value of a `with_` keyword stands for.
+pub(crate) fn loop_terms(world: &World, name: &str, value: Value) -> Found {
+    match (&value, native(world, name).map(|(name, ..)| name)) {
+        (Value::List(terms) | Value::Tuple(terms), _) => Ok(terms.to_vec()),
+        (Value::Dict(_), Some(name @ ("indexed_items" | "list"))) => {
+            Err(failure(format!("with_{name} expects a list")))
+        }
+        (Value::Dict(entries), Some("items")) => Ok(entries.keys().cloned().collect()),
+        _ => Ok(vec![value]),
+    }
+}
+
+/// Ansible passes over an option that a lookup does not have, so playbooks hold some.
+fn warn_of_unknown_options(name: &str, known: &str, lookup: &Lookup) {
+    for option in lookup.options.keys().map(Value::to_string).filter(|it| !known.split(' ').any(|known| known == it)) {
+        let hint = nearest(&option, known.split_whitespace()).map(|near| format!(" Did you mean '{near}'?"));
+        let problem = format!("The {name} lookup has no option '{option}', which has no effect.");
+        lookup.variables.world.events.warn(problem + &hint.unwrap_or_default());
+    }
+}
+
+/// `None` if Python content has no such lookup.
+fn from_plugin(name: &str, lookup: &Lookup) -> Option<Found> {
+    let variables = lookup.variables;
+    let answer =
+        variables.world.bridge.lookup(name, variables.collections(), lookup.terms, lookup.options, variables)?;
+    Some(answer.map_err(|error| match error {
+        BridgeError::Undefined(message) => Error::new(ErrorKind::Undefined, message),
+        other => failure(other),
+    }))
+}
+
+/// Leaves one term to Ansible's own lookup of that name.
+fn from_library(name: &str, lookup: &Lookup, term: &Value) -> Option<Found> {
+    from_plugin(&format!("ansible.builtin.{name}"), &Lookup { terms: std::slice::from_ref(term), ..*lookup })
 }
 
 pub(crate) fn exists(world: &World, name: &str, collections: &[String]) -> bool {
@@ -105,16 +186,12 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
 }
 
 fn run_live(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
-    let (variables, world) = (lookup.variables, lookup.variables.world);
-    if let Some(native) = native(world, name) {
+    if let Some((name, native, options)) = native(lookup.variables.world, name) {
+        warn_of_unknown_options(name, options, lookup);
         return native(lookup);
     }
-    match world.bridge.lookup(name, variables.collections(), lookup.terms, lookup.options, variables) {
-        Some(Err(BridgeError::Undefined(message))) => Err(Error::new(ErrorKind::Undefined, message)),
-        Some(answer) => answer.map_err(|error| Error::new(ErrorKind::Lookup, error.to_string())),
-        None => {
-            let hint = nearest(name, names()).map(|near| format!(". Did you mean '{near}'?")).unwrap_or_default();
-            Err(Error::new(ErrorKind::Other, format!("lookup plugin ({name}) not found{hint}")))
-        }
-    }
+    from_plugin(name, lookup).unwrap_or_else(|| {
+        let hint = nearest(name, names()).map(|near| format!(". Did you mean '{near}'?")).unwrap_or_default();
+        Err(misuse(format!("lookup plugin ({name}) not found{hint}")))
+    })
 }

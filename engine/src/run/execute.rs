@@ -6,7 +6,7 @@ use super::TaskKeywords;
 use super::outcome::Outcome;
 use super::target::delegate_of;
 use crate::effects::Verdict;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::event::{Event, Report, Status, TaskInfo};
 use crate::playbook::{FREE_FORM, Inclusion, Inherited, RoleRequest, Task, Work};
 use crate::vars::{HostRecord, PlayScope, Variables};
@@ -76,15 +76,20 @@ impl<'a> Assignment<'a> {
             Some(looping) => self.run_loop(looping, variables),
             None => self.run_once(variables),
         };
-        outcome.unwrap_or_else(|error| {
-            let templar = variables.templar();
-            let keywords = TaskKeywords::new(variables, &templar, self.task());
-            let mut outcome = Outcome::failure(error);
-            outcome.no_log = keywords.no_log();
-            outcome.ignores_errors = keywords.switch(Inherited::IgnoreErrors).ok().flatten().unwrap_or(false);
-            outcome.delegate = delegate_of(keywords).ok().flatten();
-            outcome
-        })
+        outcome.unwrap_or_else(|error| self.failure(error, variables))
+    }
+
+    fn failure(&self, error: Error, variables: &Variables) -> Outcome {
+        let templar = variables.templar();
+        let keywords = TaskKeywords::new(variables, &templar, self.task());
+        let mut outcome = Outcome::failure(&error);
+        if error.kind() == Kind::Exception {
+            outcome.values.update(&dict! { "exception" => error.message(), "changed" => false });
+        }
+        outcome.no_log = keywords.no_log();
+        outcome.ignores_errors = keywords.switch(Inherited::IgnoreErrors).ok().flatten().unwrap_or(false);
+        outcome.delegate = delegate_of(keywords).ok().flatten();
+        outcome
     }
 
     /// The task, or one item of its loop. An error ends the loop.
@@ -92,7 +97,10 @@ impl<'a> Assignment<'a> {
         if let Some(settled) = self.without_action(variables)? {
             return Ok(settled);
         }
-        self.run_action(variables)
+        match self.run_action(variables) {
+            Err(error) if error.kind() == Kind::Exception => Ok(self.failure(error, variables)),
+            outcome => outcome,
+        }
     }
 
     /// The outcome of a task that is skipped, or that only includes others.

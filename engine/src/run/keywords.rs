@@ -35,7 +35,7 @@ impl<'a> TaskKeywords<'a> {
                 "args" => format!("The task includes an option with an undefined variable. The error was: {error}"),
                 _ => format!("The field '{name}' has an invalid value, which includes an undefined variable. The error was: {error}"),
             };
-            Error::other(problem).at(&self.task.place)
+            Error::of_template(&error, problem, &self.task.place)
         })?;
         Ok(Some(value).filter(|value| !world.is_omit(value)))
     }
@@ -167,6 +167,9 @@ impl<'a> TaskKeywords<'a> {
         for (name, written) in &self.task.args {
             // `assert` evaluates its conditions itself, as they were written.
             if self.task.builtin() == Some("assert") && name.as_str() == Some("that") {
+                args.insert(name, written);
+            } else if self.task.builtin() == Some("set_fact") && matches!(written, Value::Object(_)) {
+                // A vaulted string stays sealed in a fact.
                 args.insert(name, written);
             } else {
                 let value = self.field("args", written)?.unwrap_or_else(|| self.variables.world.omit().clone());

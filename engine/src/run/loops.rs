@@ -32,7 +32,7 @@ impl Assignment<'_> {
                     self.without_action(variables).ok().flatten().filter(|outcome| outcome.status() == Status::Skipped);
                 return skipped.ok_or_else(|| Error::from(error).at(&self.task().place));
             }
-            Err(error) => return Err(Error::from(error).at(&self.task().place)),
+            Err(error) => return Err(Error::of_template(&error, &error, &self.task().place)),
         };
         let items = list.as_list().unwrap_or_default();
         if items.is_empty() {
@@ -106,7 +106,7 @@ impl Assignment<'_> {
         } else {
             templar.template(&written)
         }?;
-        let terms = terms.as_list().unwrap_or(std::slice::from_ref(&terms));
+        let terms = &lookup::loop_terms(self.world, name, terms)?;
         let items =
             lookup::run(name, &Lookup { variables, templar: &templar, terms, options: &Dict::new(), is_loop: true })?;
         Ok(Value::from(items).to_unsafe())

@@ -8,6 +8,7 @@ use super::Variables;
 use crate::bridge::TaskAccess;
 use crate::effects::{Read, Reading};
 use crate::host::CallError;
+use crate::plugins::Kind;
 
 impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
@@ -49,6 +50,10 @@ impl Scope for Variables<'_> {
 
     fn impure(&self, source: &str, produce: &mut dyn FnMut() -> Read) -> Read {
         self.read(source, &[], produce)
+    }
+
+    fn may_have_plugin(&self, name: &str, is_test: bool) -> bool {
+        self.world.bridge.sources_of(if is_test { Kind::Test } else { Kind::Filter }, name).is_some()
     }
 
     fn warn(&self, message: &str) {

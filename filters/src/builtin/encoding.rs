@@ -1,12 +1,14 @@
 //! Filters to and from JSON, YAML, base64 and vault.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use understudy_compat::yaml::{self, Flow};
-use understudy_compat::{Text, Value, json, vault};
+use understudy_compat::{Object, ObjectError, Text, Value, binary, json, vault};
 
 use super::Filters;
-use crate::call::Call;
+use crate::call::{Arg, Call};
 use crate::error::{Error, Result, fail};
 use crate::python;
 
@@ -16,12 +18,12 @@ pub(super) const FILTERS: Filters = &[
     ("to_json", |call| to_json(call, false)),
     ("to_nice_json", |call| to_json(call, true)),
     ("tojson", html_safe_json),
-    ("from_json", |call| json::parse(call.bare()?.str()?).map_err(Error::other)),
+    ("from_json", from_json),
     ("to_yaml", |call| to_yaml(call, Flow::Leaves, 2)),
     ("to_nice_yaml", |call| to_yaml(call, Flow::Never, 4)),
     ("from_yaml", |call| from_yaml(call, false)),
     ("from_yaml_all", |call| from_yaml(call, true)),
-    ("pprint", |call| Ok(sorted_keys(&python::plain(call.bare()?.input)?)?.repr().into())),
+    ("pprint", |call| python::pretty::format(&python::plain(call.bare()?.input)?).map(Value::from)),
     ("b64encode", encode),
     ("b64decode", decode),
     ("vault", seal),
@@ -29,16 +31,48 @@ pub(super) const FILTERS: Filters = &[
     ("json_query community.general.json_query", query),
 ];
 
-fn sorted_keys(value: &Value) -> Result<Value> {
-    let value = value
-        .as_dict()
-        .map_or(value.clone(), |entries| entries.sorted().into_iter().collect::<understudy_compat::Dict>().into());
-    python::map_children(&value, sorted_keys)
+/// What `vault(wrap_object=true)` gives: an envelope that `to_yaml` writes as `!vault`.
+#[derive(Debug)]
+struct Envelope(String);
+
+impl Object for Envelope {
+    fn type_name(&self) -> &'static str {
+        "AnsibleVaultEncryptedUnicode"
+    }
+
+    fn to_plain(&self) -> std::result::Result<Value, ObjectError> {
+        Ok(self.0.as_str().into())
+    }
+
+    fn ciphertext(&self) -> Option<String> {
+        Some(self.0.clone())
+    }
+}
+
+/// The profiles of ansible-core 2.19 differ only in tags, which values do not have here.
+fn check_profile(profile: Arg) -> Result<()> {
+    match profile.str_or("tagless")? {
+        "tagless" | "legacy" | "inventory_legacy" => Ok(()),
+        other => fail!("the JSON profile {other} is not supported: use tagless, legacy or inventory_legacy"),
+    }
+}
+
+fn from_json(call: &Call) -> Result<Value> {
+    check_profile(call.bind(["profile"])?[0])?;
+    json::parse(call.str()?).map_err(Error::other)
 }
 
 fn to_json(call: &Call, nice: bool) -> Result<Value> {
-    let [indent, sort_keys, ascii, separators, ..] =
-        call.bind(["indent", "sort_keys", "ensure_ascii", "separators", "vault_to_text", "preprocess_unsafe"])?;
+    let [indent, sort_keys, ascii, separators, profile, ..] = call.bind([
+        "indent",
+        "sort_keys",
+        "ensure_ascii",
+        "separators",
+        "profile",
+        "vault_to_text",
+        "preprocess_unsafe",
+    ])?;
+    check_profile(profile)?;
     let separators = match separators.given().and_then(Value::as_list) {
         Some([comma, colon]) if !nice => Some((comma.to_string(), colon.to_string())),
         _ => None,
@@ -58,7 +92,7 @@ fn html_safe_json(call: &Call) -> Result<Value> {
         separators: None,
     };
     let text = json::dump(&python::plain(call.input)?, &style);
-    Ok("<>&'".chars().fold(text, |text, c| text.replace(c, &format!("\\u{:04x}", c as u32))).into())
+    Ok(super::html::markup("<>&'".chars().fold(text, |text, c| text.replace(c, &format!("\\u{:04x}", c as u32)))))
 }
 
 fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
@@ -113,7 +147,7 @@ fn encode(call: &Call) -> Result<Value> {
     let bytes = if is_wide(encoding.str_or("utf-8")?)? {
         text.encode_utf16().flat_map(u16::to_le_bytes).collect()
     } else {
-        text.as_bytes().to_vec()
+        binary::to_bytes(&text)
     };
     Ok(if url_safe.flag() { base64::prelude::BASE64_URL_SAFE.encode(bytes) } else { BASE64_STANDARD.encode(bytes) }
         .into())
@@ -126,19 +160,21 @@ fn decode(call: &Call) -> Result<Value> {
     text.retain(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
     let bytes = BASE64_STANDARD.decode(text).map_err(|error| Error::other(error).prefixed("b64decode: "))?;
     if !is_wide(encoding.str_or("utf-8")?)? {
-        return Ok(String::from_utf8_lossy(&bytes).into());
+        return Ok(binary::to_text(&bytes).into());
     }
     Ok(String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect::<Vec<_>>())
         .into())
 }
 
 fn seal(call: &Call) -> Result<Value> {
-    let [secret, salt, id] = call.bind(["secret", "salt", "vault_id"])?;
-    let (plain, secret, id) = (call.str()?.as_bytes(), secret.str()?.as_bytes(), Some(id.str_or("filter_default")?));
-    match salt.optional_str()? {
-        Some(salt) => Ok(vault::encrypt_with_salt(plain, secret, id, salt.as_bytes()).into()),
-        None => call.templar.impure("vault", || Ok(vault::encrypt(plain, secret, id).into())),
-    }
+    let [secret, salt, id, wraps] = call.bind(["secret", "salt", "vault_id", "wrap_object"])?;
+    let (plain, secret) = (binary::to_bytes(call.str()?), secret.str()?.as_bytes());
+    let id = Some(id.str_or("filter_default")?);
+    let envelope = match salt.optional_str()? {
+        Some(salt) => vault::encrypt_with_salt(&plain, secret, id, salt.as_bytes()).into(),
+        None => call.templar.impure("vault", || Ok(vault::encrypt(&plain, secret, id).into()))?,
+    };
+    Ok(if wraps.flag() { Value::Object(Arc::new(Envelope(envelope.to_string()))) } else { envelope })
 }
 
 fn open(call: &Call) -> Result<Value> {
@@ -150,7 +186,7 @@ fn open(call: &Call) -> Result<Value> {
     }
     let plain = vault::decrypt(envelope.as_bytes(), secret.str()?.as_bytes())
         .map_err(|error| Error::other(error).prefixed("Unable to decrypt: "))?;
-    Ok(String::from_utf8_lossy(&plain).into())
+    Ok(binary::to_text(&plain).into())
 }
 
 fn query(call: &Call) -> Result<Value> {

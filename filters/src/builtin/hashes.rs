@@ -1,7 +1,7 @@
 //! Digests, UUIDs and password hashes.
 
 use sha2::Digest;
-use understudy_compat::Value;
+use understudy_compat::{Value, binary};
 use uuid::Uuid;
 
 use super::Filters;
@@ -10,6 +10,9 @@ use crate::call::Call;
 use crate::error::{Error, Result, fail};
 
 const SALT_ALPHABET: &str = "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+/// How the names of passlib's other schemes start.
+const OTHER_SCHEMES: &str =
+    "apr argon2 bcrypt_ bsd cisco des django grub hex ldap msdcc mssql mysql nthash oracle pbkdf2 phpass scr sha1 sun";
 
 pub(super) const FILTERS: Filters = &[
     ("hash", |call| digest(call, call.bind(["hashtype"])?[0].str_or("sha1")?)),
@@ -21,7 +24,7 @@ pub(super) const FILTERS: Filters = &[
 
 fn digest(call: &Call, algorithm: &str) -> Result<Value> {
     fn of<D: Digest>(text: &str) -> String {
-        hex::encode(D::digest(text))
+        hex::encode(D::digest(binary::to_bytes(text)))
     }
     let run = match algorithm.to_lowercase().as_str() {
         "md5" => of::<md5::Md5>,
@@ -42,43 +45,64 @@ fn digest(call: &Call, algorithm: &str) -> Result<Value> {
 }
 
 fn to_uuid(call: &Call) -> Result<Value> {
-    let namespace = call.bind(["namespace"])?[0].str_or("361E6D51-FAEC-444A-9079-341386DA8E2E")?;
-    let Ok(namespace) = Uuid::parse_str(namespace) else { fail!("Invalid value '{namespace}' for 'namespace'") };
+    let namespace = call.bind(["namespace"])?[0].or("361E6D51-FAEC-444A-9079-341386DA8E2E").to_string();
+    let Ok(namespace) = Uuid::parse_str(&namespace) else { fail!("Invalid value '{namespace}' for 'namespace'") };
     let digest = sha1::Sha1::new().chain_update(namespace.as_bytes()).chain_update(call.text()?.as_bytes()).finalize();
     Ok(uuid::Builder::from_sha1_bytes(std::array::from_fn(|at| digest[at])).into_uuid().to_string().into())
 }
 
-#[expect(deprecated, reason = "hosts still use the weaker schemes")]
 fn password_hash(call: &Call) -> Result<Value> {
     let [scheme, salt, salt_size, rounds, ident] = call.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
     let (password, scheme) = (call.str()?, scheme.str_or("sha512")?);
-    let (id, usual_salt_size, usual_rounds) = match scheme.trim_end_matches("_crypt") {
+    let salt_size = salt_size.given().map(|_| salt_size.size()).transpose()?;
+    let salt = match salt.given().filter(|salt| salt.is_truthy()) {
+        Some(given) => given.clone(),
+        None => call.templar.impure("password_hash", || new_salt(scheme, salt_size).map(Value::from))?,
+    };
+    let rounds = rounds.given().map(|_| rounds.int()).transpose()?;
+    hash_password(password, scheme, &salt.to_string(), rounds, ident.optional_str()?).map(Value::from)
+}
+
+/// A scheme's id, the size of its salt, and its usual number of rounds.
+fn scheme_of(name: &str) -> Result<(&'static str, usize, i64)> {
+    Ok(match name.trim_end_matches("_crypt") {
         "md5" => ("1", 8, 0),
         "sha256" => ("5", 16, 535_000),
         "sha512" => ("6", 16, 656_000),
         "blowfish" | "bcrypt" => ("2", 22, 12),
-        _ => fail!("{scheme} is not in the list of supported passlib algorithms: md5, blowfish, sha256, sha512"),
-    };
-    let salt = match salt.given().filter(|salt| salt.is_truthy()) {
-        Some(given) => given.to_string(),
-        None => call
-            .templar
-            .impure("password_hash", || {
-                Ok(Random::new(&Value::None)?.word(SALT_ALPHABET, salt_size.size_or(usual_salt_size)?)?.into())
-            })?
-            .to_string(),
-    };
-    if salt.len() > usual_salt_size as usize || !salt.chars().all(|c| SALT_ALPHABET.contains(c)) {
-        fail!("Could not hash the secret: the salt takes up to {usual_salt_size} letters, digits, dots and slashes");
+        _ if OTHER_SCHEMES.split(' ').any(|start| name.starts_with(start)) => {
+            fail!("{name} is not in the list of supported passlib algorithms: md5, blowfish, sha256, sha512")
+        }
+        _ => fail!("password hashing does not support '{name}': use md5, blowfish, sha256 or sha512"),
+    })
+}
+
+/// A random salt for [`hash_password`], of the scheme's own size unless one is given.
+pub fn new_salt(scheme: &str, size: Option<usize>) -> Result<String> {
+    Random::new(&Value::None)?.word(SALT_ALPHABET, size.unwrap_or(scheme_of(scheme)?.1))
+}
+
+/// A password as `/etc/shadow` has it. `ident` is the revision of bcrypt.
+#[expect(deprecated, reason = "hosts still use the weaker schemes")]
+pub fn hash_password(
+    password: &str,
+    scheme: &str,
+    salt: &str,
+    rounds: Option<i64>,
+    ident: Option<&str>,
+) -> Result<String> {
+    let (id, salt_size, usual_rounds) = scheme_of(scheme)?;
+    if salt.len() > salt_size || !salt.chars().all(|c| SALT_ALPHABET.contains(c)) {
+        fail!("Could not hash the secret: the salt takes up to {salt_size} letters, digits, dots and slashes");
     }
-    let rounds = rounds.int_or(usual_rounds)?;
+    let rounds = rounds.unwrap_or(usual_rounds);
     let setup =
         if id == "1" || rounds == 5000 { format!("${id}${salt}") } else { format!("${id}$rounds={rounds}${salt}") };
     let hashed = match id {
         "1" => pwhash::md5_crypt::hash_with(&*setup, password),
         "5" => pwhash::sha256_crypt::hash_with(&*setup, password),
         "6" => pwhash::sha512_crypt::hash_with(&*setup, password),
-        _ => pwhash::bcrypt::hash_with(&*format!("${}${rounds:02}${salt}", ident.str_or("2b")?), password),
+        _ => pwhash::bcrypt::hash_with(&*format!("${}${rounds:02}${salt}", ident.unwrap_or("2b")), password),
     };
-    hashed.map(Value::from).map_err(|error| Error::other(error).prefixed("Could not hash the secret: "))
+    hashed.map_err(|error| Error::other(error).prefixed("Could not hash the secret: "))
 }

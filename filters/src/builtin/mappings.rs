@@ -12,7 +12,7 @@ pub(super) const FILTERS: Filters = &[
     ("default d", default),
     ("mandatory", mandatory),
     ("ternary", ternary),
-    ("type_debug", type_name),
+    ("type_debug", |call| Ok(python::class_name(call.bare()?.input).into())),
     ("combine", combine_all),
     ("extract", extract),
     ("items", |call| methods::pairs(call.bare()?.input)),
@@ -46,14 +46,6 @@ fn ternary(call: &Call) -> Result<Value> {
     Ok(none.given().filter(|_| call.input.is_none()).unwrap_or(chosen).clone())
 }
 
-fn type_name(call: &Call) -> Result<Value> {
-    Ok(match call.bare()?.input {
-        Value::Str(text) if text.is_unsafe() => "AnsibleUnsafeText",
-        other => other.type_name(),
-    }
-    .into())
-}
-
 type ListMerge = fn(&[Value], &[Value]) -> Value;
 
 /// `over` laid on `base`, as the `combine` filter does it. Lists are replaced.
@@ -79,7 +71,9 @@ fn merge(base: &Dict, over: &Dict, recursive: bool, lists: ListMerge) -> Dict {
 }
 
 fn combine_all(call: &Call) -> Result<Value> {
-    let [recursive, list_merge] = call.bind_named(["recursive", "list_merge"])?;
+    let Ok([recursive, list_merge]) = call.bind_named(["recursive", "list_merge"]) else {
+        fail!("'recursive' and 'list_merge' are the only valid keyword arguments")
+    };
     let lists: ListMerge = match list_merge.str_or("replace")? {
         "replace" => |_, new| new.iter().collect(),
         "keep" => |old, _| old.iter().collect(),
@@ -133,11 +127,14 @@ fn items_to_dict(call: &Call) -> Result<Value> {
     let Some(items) = list.as_list() else {
         fail!("items2dict requires a list, got <class '{}'> instead.", list.type_name())
     };
+    let keys = format!("the keys '{key_name}' and '{value_name}'");
     let each = items.iter().map(|item| match python::entry(item, &key_name)?.zip(python::entry(item, &value_name)?) {
-Some((key, value)) => Ok((python::key(&key)?, value)),
-None if python::is_mapping(item) => fail!("items2dict requires each dictionary in the list to contain the keys '{key_name}' and '{value_name}', got {list} instead."),
-None => fail!("items2dict requires a list of dictionaries, got {list} instead."),
-});
+        Some((key, value)) => Ok((python::key(&key)?, value)),
+        None if python::is_mapping(item) => {
+            fail!("items2dict requires each dictionary in the list to contain {keys}, got {list} instead.")
+        }
+        None => fail!("items2dict requires a list of dictionaries, got {list} instead."),
+    });
     each.collect::<Result<Dict>>().map(Value::from)
 }
 

@@ -3,6 +3,7 @@
 mod certificates;
 mod encoding;
 mod hashes;
+pub(crate) mod html;
 mod lib_utils;
 mod mappings;
 mod numbers;
@@ -20,6 +21,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 use understudy_compat::{Dict, Text, Value};
 
+pub use hashes::{hash_password, new_salt};
 pub use mappings::combine;
 
 use crate::call::{Call, Function, Predicate};
@@ -29,9 +31,10 @@ use crate::{Templar, python, trace};
 /// Each entry has its names, with spaces between.
 type Filters = &'static [(&'static str, Function)];
 
-const FAMILIES: [Filters; 10] = [
+const FAMILIES: [Filters; 11] = [
     encoding::FILTERS,
     hashes::FILTERS,
+    html::FILTERS,
     mappings::FILTERS,
     numbers::FILTERS,
     paths::FILTERS,
@@ -43,7 +46,7 @@ const FAMILIES: [Filters; 10] = [
 ];
 
 /// These are given undefined values. For the rest, one is an error.
-const TOLERANT: [&str; 22] = [
+const TOLERANT: [&str; 23] = [
     "default",
     "d",
     "mandatory",
@@ -66,6 +69,7 @@ const TOLERANT: [&str; 22] = [
     "sequence",
     "sameas",
     "vault_encrypted",
+    "format",
 ];
 const PREFIXES: [&str; 3] = ["ansible.builtin.", "ansible.legacy.", "lib_utils_"];
 
@@ -88,7 +92,7 @@ pub fn test_names() -> Vec<&'static str> {
 }
 
 /// A filter or a test that a template names.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Callee {
     name: Box<str>,
     is_test: bool,
@@ -115,6 +119,15 @@ impl Callee {
         let is_tolerant =
             TOLERANT.contains(&short(name)) && filter.is_some() && !matches!(short(name), "string" | "float");
         Callee { is_test: false, filter, is_lib_utils: lib_utils.is_some(), is_tolerant, ..Callee::test(name) }
+    }
+
+    pub(crate) fn is_native(&self) -> bool {
+        self.filter.is_some() || self.test.is_some()
+    }
+
+    /// As in Ansible, a name must be known even in a branch that is not taken.
+    pub(crate) fn check_plugin(&self, templar: &Templar) -> Result<()> {
+        if templar.scope().may_have_plugin(&self.name, self.is_test) { Ok(()) } else { Err(self.unknown()) }
     }
 
     /// Whether it wants a vaulted string as it is, not opened.

@@ -24,10 +24,10 @@ pub(super) const FILTERS: Filters = &[
         None => Ok(call.number()?.abs().into()),
     }),
     ("log", log),
-    ("pow", |call| finite(call.number()?.powf(call.bind(["y"])?[0].number()?))),
+    ("pow", |call| finite(operand(call)?.powf(call.bind(["y"])?[0].number()?))),
     ("root", |call| {
         let [base] = call.bind(["base"])?;
-        finite(call.number()?.powf(1.0 / base.given().map_or(Ok(2.0), |_| base.number())?))
+        finite(operand(call)?.powf(1.0 / base.given().map_or(Ok(2.0), |_| base.number())?))
     }),
     ("human_readable", human_readable),
     ("human_to_bytes", human_to_bytes),
@@ -35,6 +35,13 @@ pub(super) const FILTERS: Filters = &[
     ("random", random),
     ("shuffle", shuffle),
 ];
+
+fn operand(call: &Call) -> Result<f64> {
+    let Some(number) = python::float(call.input) else {
+        fail!("{}() can only be used on numbers, not {}", call.name, call.input.type_name())
+    };
+    Ok(number)
+}
 
 fn finite(number: f64) -> Result<Value> {
     if number.is_finite() { Ok(number.into()) } else { fail!("math domain error") }
@@ -98,7 +105,7 @@ fn round(call: &Call) -> Result<Value> {
 }
 
 fn log(call: &Call) -> Result<Value> {
-    let ([base], number) = (call.bind(["base"])?, call.number()?);
+    let ([base], number) = (call.bind(["base"])?, operand(call)?);
     finite(match base.given().map(|_| base.number()).transpose()? {
         None => number.ln(),
         Some(10.0) => number.log10(),
@@ -107,7 +114,8 @@ fn log(call: &Call) -> Result<Value> {
 }
 
 fn human_readable(call: &Call) -> Result<Value> {
-    let ([is_bits, unit], size) = (call.bind(["isbits", "unit"])?, call.number()?);
+    let [is_bits, unit] = call.bind(["isbits", "unit"])?;
+    let Some(size) = python::float(call.input) else { fail!("human_readable() failed on bad input: {}", call.input) };
     let power = match unit.optional_str()? {
         Some(unit) => UNITS.find(&unit.to_uppercase()),
         None => (0..UNITS.len()).rfind(|power| size >= 1024_f64.powi(*power as i32)),
@@ -168,7 +176,7 @@ fn random(call: &Call) -> Result<Value> {
     if start.flag() || step.flag() {
         fail!("start and step can only be used with integer values");
     }
-    let items = call.items()?;
+    let Ok(items) = call.items() else { fail!("random can only be used on sequences and integers") };
     draw(call, seed.given(), |mut random| Ok(items[random.below(items.len())?].clone()))
 }
 

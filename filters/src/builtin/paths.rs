@@ -94,6 +94,8 @@ fn texts<'a>(call: &Call<'a>) -> Result<Vec<&'a str>> {
 fn path_join(call: &Call) -> Result<Value> {
     if call.input.as_str().is_some() {
         return Ok(call.input.clone());
+    } else if call.input.as_list().is_none() {
+        fail!("|path_join expects string or sequence, got {} instead.", call.input.type_name());
     }
     Ok(texts(call)?.iter().collect::<std::path::PathBuf>().as_path().into())
 }

@@ -66,6 +66,7 @@ fn escape(call: &Call) -> Result<Value> {
     match call.bind(["re_type"])?[0].str_or("python")? {
         "python" => Ok(pattern::escape(&call.text()?).into()),
         "posix_basic" => Ok(Pattern::new(r"[][.^$*\\]")?.sub(r"\\\g<0>", &call.text()?, 0)?.0.into()),
+        "posix_extended" => fail!("Regex type (posix_extended) not yet implemented"),
         other => fail!("Invalid regex type ({other})"),
     }
 }

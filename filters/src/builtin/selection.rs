@@ -125,13 +125,14 @@ fn group_by(call: &Call) -> Result<Value> {
 fn unique(call: &Call) -> Result<Value> {
     let [case_sensitive, attribute] = call.bind(["case_sensitive", "attribute"])?;
     let (path, items, mut seen) = (Path::new(attribute.given()), call.items()?, HashSet::default());
-    let mut kept = Vec::new();
-    for item in items.iter() {
-        if seen.insert(folded(python::plain(&path.follow(item)?)?, case_sensitive)) {
-            kept.push(item);
-        }
+    let keys = items.iter().map(|item| python::plain(&path.follow(item)?)).collect::<Result<Vec<_>>>()?;
+    // With a list or a dict among the items, Ansible compares them all as they are.
+    let is_hashable = keys.iter().all(|key| python::key(key).is_ok());
+    if !is_hashable && (attribute.flag() || case_sensitive.value == Some(&Value::Bool(false))) {
+        fail!("unique cannot fall back to comparing lists and dicts when it is given attribute or case_sensitive");
     }
-    Ok(kept.into())
+    let keys = keys.into_iter().map(|key| if is_hashable { folded(key, case_sensitive) } else { key });
+    Ok(items.iter().zip(keys).filter_map(|(item, key)| seen.insert(key).then_some(item)).collect())
 }
 
 fn extreme(call: &Call, beats: Comparison) -> Result<Value> {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use understudy_compat::{Dict, Value, vault};
 
-use super::{Callee, patterns, urls, version};
+use super::{Callee, html, patterns, urls, version};
 use crate::call::{Call, Predicate};
 use crate::error::{Error, Result, fail};
 use crate::python::{self, Comparison, Operator, strings};
@@ -23,6 +23,7 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     ("float", |call| Ok(matches!(call.bare()?.input, Value::Float(_)))),
     ("number", |call| Ok(python::float(call.bare()?.input).is_some())),
     ("string", |call| Ok(call.bare()?.input.as_str().is_some())),
+    ("escaped", |call| Ok(html::is_markup(call.bare()?.input))),
     ("mapping", |call| Ok(python::is_mapping(call.bare()?.input))),
     ("sequence iterable", |call| Ok(python::length(call.bare()?.input).is_ok())),
     ("callable", |call| Ok(eval::is_callable(call.bare()?.input))),
@@ -71,7 +72,11 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     ("abs is_abs", |call| Ok(call.bare()?.str()?.starts_with('/'))),
     ("same_file is_same_file", is_same_file),
     ("mount is_mount", is_mount),
-    ("vault_encrypted", |call| Ok(matches!(call.bare()?.input, Value::Object(object) if object.is_placeholder()))),
+    ("vault_encrypted", |call| {
+        Ok(
+            matches!(call.bare()?.input, Value::Object(object) if object.is_placeholder() || object.ciphertext().is_some()),
+        )
+    }),
     ("vaulted_file", |call| Ok(vault::is_encrypted(&std::fs::read(path(call)?).map_err(Error::other)?))),
     ("uri", |call| Ok(uri(call)?.is_some())),
     ("url", |call| {

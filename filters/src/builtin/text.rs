@@ -12,7 +12,6 @@ use crate::python::{self, format, strings, time};
 
 pub(super) const FILTERS: Filters = &[
     ("string", |call| Ok(call.bare()?.text()?.to_verbatim().into())),
-    ("safe", |call| Ok(call.bare()?.text()?.into())),
     ("upper", |call| Ok(call.bare()?.text()?.to_uppercase().into())),
     ("lower", |call| Ok(call.bare()?.text()?.to_lowercase().into())),
     ("capitalize", |call| Ok(strings::capitalize(&call.bare()?.text()?).into())),
@@ -29,9 +28,6 @@ pub(super) const FILTERS: Filters = &[
     ("wordwrap", wordwrap),
     ("comment", comment),
     ("wordcount", |call| Ok(Pattern::new(r"\w+")?.find_all(&call.bare()?.text()?).count().into())),
-    ("escape e forceescape", |call| Ok(escape(&call.bare()?.text()?).into())),
-    ("striptags", strip_tags),
-    ("xmlattr", xml_attributes),
     ("quote", |call| Ok(shell::quote(&if call.bare()?.input.is_none() { "".into() } else { call.text()? }).into())),
     ("strftime", time::format_epoch),
     ("to_datetime", time::parse),
@@ -163,26 +159,4 @@ fn comment(call: &Call) -> Result<Value> {
     lines.extend(vec![postfix.str_or(bare)?; postfixes.size_or(1)?]);
     lines.extend(Some(end.str_or(usual[2])?).filter(|line| !line.is_empty()));
     Ok(lines.join(newline).into())
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\'', "&#39;").replace('"', "&#34;")
-}
-
-fn strip_tags(call: &Call) -> Result<Value> {
-    let (text, _) = Pattern::new("(?s)<!--.*?-->|<.*?>")?.sub("", &call.bare()?.text()?, 0)?;
-    Ok(html_escape::decode_html_entities(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into())
-}
-
-fn xml_attributes(call: &Call) -> Result<Value> {
-    let mut out = String::new();
-    for (name, value) in
-        python::entries(call.input)?.iter().filter(|(_, value)| !matches!(value, Value::None | Value::Undefined(_)))
-    {
-        if name.to_string().contains(|c: char| c.is_whitespace() || "/>=".contains(c)) {
-            fail!("Invalid character in attribute name: {}", name.repr());
-        }
-        out += &format!(" {}=\"{}\"", escape(&name.to_string()), escape(&python::text(value)?));
-    }
-    Ok((if call.bind(["autospace"])?[0].flag_or(true) { &out } else { out.trim_start() }).into())
 }

@@ -59,10 +59,13 @@ impl<'a> Render<'a> {
                 }
                 run(&self.call_of(name, function, &arguments))
             }
-            Some(Callable::Macro(definition, frame)) => self.scoped(Some(*frame), |this| {
-                this.bind_parameters(definition, arguments)?;
-                this.capture(|this, out| this.statements(&definition.body, out))
-            }),
+            Some(Callable::Macro(definition, frame)) => {
+                let printed = self.scoped(Some(*frame), |this| {
+                    this.bind_parameters(definition, arguments)?;
+                    this.capture(|this, out| this.statements(&definition.body, out))
+                })?;
+                self.as_printed(printed)
+            }
             Some(Callable::Block(name, level)) => self.capture(|this, out| this.block(name, *level, out)),
             Some(Callable::Method(owner, name)) => self.run_method(owner.clone(), None, name, &arguments),
             Some(Callable::Joiner(separator, used)) => {

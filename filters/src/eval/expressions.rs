@@ -7,7 +7,7 @@ use super::objects::Callable;
 use crate::builtin::Callee;
 use crate::error::Result;
 use crate::memo::Memo;
-use crate::python::{self, Comparison};
+use crate::python::{self, Comparison, Operator, methods};
 use crate::syntax::{Argument, Expr};
 use crate::trace;
 
@@ -22,13 +22,20 @@ impl Render<'_> {
                 items.iter().map(|item| self.eval(item)).collect::<Result<Vec<_>>>().map(Value::tuple)
             }
             Expr::Dict(entries) => self.dict(entries),
-            Expr::Attribute(owner, name) => self.eval(owner).and_then(|owner| python::item(&owner, &name.into())),
+            Expr::Attribute(owner, name) => match self.eval(owner)? {
+                // After a dot, a dict's method wins over its key of the same name.
+                owner @ Value::Dict(_) if methods::exists(&owner, name) => {
+                    Ok(Callable::Method(owner, name.clone()).into())
+                }
+                owner => python::item(&owner, &name.into()),
+            },
             Expr::Item(operands) => self.pair(operands, python::item),
             Expr::Slice(operands) => self.slice(operands),
             Expr::Not(operand) => self.test(operand).map(|truth| Value::Bool(!truth)),
             Expr::Negate(operand) => self.eval(operand).and_then(|operand| python::negate(&operand)),
             Expr::And(operands) => self.short_circuit(operands, false),
             Expr::Or(operands) => self.short_circuit(operands, true),
+            Expr::Binary(Operator::Concatenate, operands) if self.escapes() => self.pair(operands, join_markup),
             Expr::Binary(operator, operands) => self.pair(operands, |left, right| operator.apply(left, right)),
             Expr::Compare(first, links) => self.comparisons(first, links),
             Expr::Choice(parts) => self.test(&parts[0]).and_then(|truth| self.eval(&parts[if truth { 1 } else { 2 }])),
@@ -111,4 +118,9 @@ impl Render<'_> {
         trace::taint_if(tainted);
         Ok(value)
     }
+}
+
+/// `~` where output is escaped: beside markup, the other side is escaped now.
+fn join_markup(left: &Value, right: &Value) -> Result<Value> {
+    Operator::Add.apply(&python::text(left)?.into(), &python::text(right)?.into())
 }

@@ -54,11 +54,13 @@ fn lookup(call: &Call, always_list: bool) -> Result<Value> {
     let allows_unsafe = options.remove("allow_unsafe").is_some_and(|flag| flag.is_truthy());
     let on_error = options.remove("errors").unwrap_or_default();
     let terms = terms.iter().map(|term| templar.template(term)).collect::<Result<Vec<_>>>()?;
-    options.values().try_for_each(python::require_defined)?;
+    // `default=undef()` fails only if the default is needed.
+    let mut needed = options.iter().filter(|(name, _)| name.as_str() != Some("default"));
+    needed.try_for_each(|(_, value)| python::require_defined(value))?;
     trace::mark_impure();
     let found = match templar.scope().lookup(templar, &name, &terms, &options) {
         Ok(found) => found,
-        Err(error) if matches!(error.kind(), ErrorKind::Undefined | ErrorKind::Syntax) => return Err(error),
+        Err(error) if matches!(error.kind(), ErrorKind::Undefined | ErrorKind::Usage) => return Err(error),
         Err(error) => {
             match on_error.as_str() {
                 Some("warn") => templar.scope().warn(&format!("Lookup failed but the error is being ignored: {error}")),

@@ -21,6 +21,8 @@ impl Render<'_> {
     }
 
     fn lineage(&mut self, template: &Template, out: &mut Output) -> Result<()> {
+        template.plugins.iter().try_for_each(|callee| callee.check_plugin(self.templar))?;
+        self.frames[self.current].escapes = template.syntax.autoescape;
         self.mutates |= template.mutates;
         self.blocks.extend_from_slice(&template.blocks);
         if !template.blocks.is_empty() {

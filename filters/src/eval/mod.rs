@@ -18,6 +18,7 @@ pub(crate) use objects::{attribute_of, is_callable};
 pub(crate) use output::Conversion;
 use output::Output;
 
+use crate::builtin::html;
 use crate::error::Result;
 use crate::syntax::{Block, Template};
 use crate::{Templar, python, trace};
@@ -29,6 +30,8 @@ struct Frame {
     parent: Option<usize>,
     /// An import without context sees none of the playbook's variables.
     hides_variables: bool,
+    /// Whether `autoescape` is on, which in Ansible bears only on `~` and on what a macro or a block gives.
+    escapes: bool,
 }
 
 /// One rendering of a template.
@@ -94,7 +97,8 @@ impl<'a> Render<'a> {
         let index = self.frames.len();
         let parent = parent.filter(|parent| *parent < index);
         let hides_variables = parent.is_none_or(|parent| self.frames[parent].hides_variables);
-        self.frames.push(Frame { locals: Vec::new(), parent, hides_variables });
+        let escapes = parent.is_some_and(|parent| self.frames[parent].escapes);
+        self.frames.push(Frame { locals: Vec::new(), parent, hides_variables, escapes });
         let outer = std::mem::replace(&mut self.current, index);
         let result = body(self);
         self.current = outer;
@@ -104,6 +108,15 @@ impl<'a> Render<'a> {
 
     fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.scoped(Some(self.current), body)
+    }
+
+    fn escapes(&self) -> bool {
+        self.frames[self.current].escapes
+    }
+
+    /// What a part of the template printed is not escaped again where it is used.
+    fn as_printed(&self, value: Value) -> Result<Value> {
+        Ok(if self.escapes() { html::markup(python::text(&value)?) } else { value })
     }
 
     fn set(&mut self, name: &Text, value: Value) {

@@ -7,7 +7,7 @@ use understudy_compat::{Dict, List, Object, ObjectError, Text, Value};
 
 use crate::call::{Call, Function};
 use crate::error::{Result, fail};
-use crate::python::methods;
+use crate::python::{class_name, methods};
 use crate::syntax::{ForLoop, Macro};
 
 #[derive(Debug)]
@@ -38,6 +38,20 @@ pub(super) struct Loop {
     definition: Arc<ForLoop>,
     frame: usize,
     last_seen: Mutex<Option<Vec<Value>>>,
+}
+
+/// What `value.__class__` gives.
+#[derive(Debug)]
+struct Class(&'static str);
+
+impl Object for Class {
+    fn type_name(&self) -> &'static str {
+        "type"
+    }
+
+    fn to_plain(&self) -> std::result::Result<Value, ObjectError> {
+        Ok(format!("<class '{}'>", self.0).into())
+    }
 }
 
 macro_rules! opaque_object {
@@ -122,6 +136,10 @@ pub(crate) fn is_callable(value: &Value) -> bool {
 pub(crate) fn attribute_of(owner: &Value, name: &Text) -> Option<Value> {
     if methods::exists(owner, name) || has_method(owner, name) {
         Some(Callable::Method(owner.clone(), name.clone()).into())
+    } else if name.as_str() == "__class__" {
+        Some(Value::Object(Arc::new(Class(class_name(owner)))))
+    } else if let Some(Class(class)) = owner.downcast() {
+        (name.as_str() == "__name__").then(|| (*class).into())
     } else if let Some(state) = owner.downcast::<Loop>() {
         state.attribute(name)
     } else if let Some(namespace) = owner.downcast::<Namespace>() {

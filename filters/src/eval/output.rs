@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use understudy_compat::{Text, Value, literal};
+use understudy_compat::{Flavor, Text, Value, literal};
 
 use crate::error::Result;
 use crate::{python, trace};
@@ -61,7 +61,8 @@ impl Output {
         let text: Text = match (self.lone, self.conversion) {
             (Some(value), Untouched | Truth) => return Ok(value),
             (Some(Value::Str(text)), Collections | Native) if text.is_verbatim() => return Ok(text.into()),
-            (Some(Value::Str(text)), _) if !text.is_verbatim() => text,
+            (Some(Value::Str(text)), _) if matches!(text.flavor(), Flavor::Plain | Flavor::Written) => text,
+            (Some(Value::Str(text)), _) => text.with_flavor(Flavor::Plain),
             (Some(value), Native) => return Ok(value),
             (Some(value @ (Value::Bool(_) | Value::List(_))), Collections) => return Ok(value),
             (Some(value), Collections) if python::is_mapping(&value) => return Ok(value),

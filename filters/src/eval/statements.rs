@@ -33,6 +33,18 @@ impl Render<'_> {
     fn statement(&mut self, action: &Action, out: &mut Output) -> Result<Flow> {
         let done = match action {
             Action::Text(text) => out.push(text.into()),
+            Action::AutoEscape(enabled, body) => {
+                let enabled = self.test(enabled)?;
+                if enabled {
+                    self.templar
+                        .scope()
+                        .warn("As in Ansible, autoescape does not escape what is printed: use | escape");
+                }
+                return self.nested(|this| {
+                    this.frames[this.current].escapes = enabled;
+                    this.statements(body, out)
+                });
+            }
             Action::Emit(expr) => self.eval(expr).and_then(|value| out.push(value)),
             Action::If { branches, otherwise } => {
                 for (test, body) in branches {
@@ -69,7 +81,7 @@ impl Render<'_> {
         let mut out = Output::new(if is_expression { Conversion::Text } else { self.conversion });
         self.local_reads += 1;
         body(self, &mut out)?;
-        out.finish()
+        self.as_printed(out.finish()?)
     }
 
     pub(super) fn for_loop(&mut self, it: &Arc<ForLoop>, items: &Value, depth: usize, out: &mut Output) -> Result<()> {

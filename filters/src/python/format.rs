@@ -182,6 +182,7 @@ impl Spec {
         }
         match (kind, integer(value), float(value)) {
             ('s', ..) => Ok(self.text(&text(value)?)),
+            ('r', ..) if matches!(value, Value::Undefined(_)) => Ok(self.text(value.type_name())),
             ('r' | 'a', ..) => Ok(self.text(&plain(value)?.repr())),
             ('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c', Some(number), _) => self.integer(number),
             ('d' | 'i' | 'u', _, Some(number)) => self.integer(truncate(number)?),

@@ -8,11 +8,12 @@ pub(crate) mod format;
 pub(crate) mod methods;
 mod operators;
 mod order;
+pub(crate) mod pretty;
 pub(crate) mod random;
 pub(crate) mod strings;
 pub(crate) mod time;
 
-use understudy_compat::{Dict, MAX_DEPTH, Text, Value};
+use understudy_compat::{Dict, Flavor, MAX_DEPTH, Text, Value};
 
 pub(crate) use access::{contains, entries, entry, is_mapping, item, items, length, slice, stored};
 pub(crate) use operators::{Operator, negate};
@@ -105,6 +106,19 @@ pub(crate) fn text(value: &Value) -> Result<Text> {
         Value::Str(text) => text,
         other => other.to_string().into(),
     })
+}
+
+/// The name of a value's class in Ansible, which has several for strings.
+pub(crate) fn class_name(value: &Value) -> &'static str {
+    let Value::Str(text) = value else { return value.type_name() };
+    match (text.flavor(), text.is_unsafe()) {
+        (Flavor::Verbatim, true) => "NativeJinjaUnsafeText",
+        (_, true) => "AnsibleUnsafeText",
+        (Flavor::Verbatim, _) => "NativeJinjaText",
+        (Flavor::Written, _) => "AnsibleUnicode",
+        (Flavor::Markup, _) => "Markup",
+        (Flavor::Plain, _) => "str",
+    }
 }
 
 /// `bool(value)`.

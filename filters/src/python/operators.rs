@@ -3,7 +3,8 @@
 use understudy_compat::Value;
 
 use super::{MAX_ITEMS, MAX_TEXT, check_size, defined, float, format, integer, text, time};
-use crate::error::{Error, Result, fail};
+use crate::builtin::html;
+use crate::error::{Error, ErrorKind, Result, fail};
 use crate::trace;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +35,9 @@ impl Operator {
     pub(crate) fn apply(self, left: &Value, right: &Value) -> Result<Value> {
         use Operator::{Add, Concatenate, Modulo, Multiply};
         match (self, defined(left)?, defined(right)?) {
+            (Add, Value::Str(_), Value::Str(_)) if html::is_markup(left) || html::is_markup(right) => {
+                Ok(html::markup(text(&Concatenate.apply(&html::escaped(left)?, &html::escaped(right)?)?)?))
+            }
             (Concatenate, ..) | (Add, Value::Str(_), Value::Str(_)) => {
                 let (left, right) = (text(left)?, text(right)?);
                 check_size(left.len() + right.len(), MAX_TEXT)?;
@@ -93,7 +97,7 @@ impl Operator {
                 fail!("{a} cannot be raised to the power of {b}")
             }
             Operator::Power => a.powf(b),
-            _ if b == 0.0 => fail!("division by zero"),
+            _ if b == 0.0 => return Err(Error::new(ErrorKind::Arithmetic, "division by zero")),
             Operator::Divide => a / b,
             Operator::Modulo => rest(),
             Operator::FloorDivide => ((a - rest()) / b).round().copysign(a / b),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use minijinja::machinery::{Span, ast};
 use minijinja::value::ValueKind;
 use understudy_compat::{Text, Value};
@@ -18,6 +19,7 @@ struct Lowering<'a> {
     source: &'a str,
     newline: &'a str,
     blocks: Vec<Arc<Block>>,
+    plugins: Vec<Callee>,
     mutates: bool,
     reads_varargs: bool,
     reads_kwargs: bool,
@@ -29,8 +31,17 @@ pub(super) fn template(parsed: &ast::Stmt, source: &str, syntax: Syntax) -> Resu
     let mut lowering = Lowering { source, newline: &syntax.newline, ..Lowering::default() };
     let top = if let ast::Stmt::Template(top) = parsed { &top.children } else { std::slice::from_ref(parsed) };
     let body = trace::observe(|| lowering.body(top)).0?;
-    let Lowering { blocks, mutates, .. } = lowering;
-    Ok(Template { body, blocks, syntax, lone_variable: None, trailing_newlines: 0, mutates, memos: Default::default() })
+    let Lowering { blocks, plugins, mutates, .. } = lowering;
+    Ok(Template {
+        body,
+        blocks,
+        syntax,
+        lone_variable: None,
+        trailing_newlines: 0,
+        mutates,
+        plugins,
+        memos: Default::default(),
+    })
 }
 
 fn name_of(expr: &ast::Expr) -> Result<Text> {
@@ -61,12 +72,7 @@ impl Lowering<'_> {
                 (it.span(), Action::Set(self.target(&it.target)?, self.capture(&it.body, it.filter.as_ref())?))
             }
             Stmt::FilterBlock(it) => (it.span(), Action::Emit(self.capture(&it.body, Some(&it.filter))?)),
-            Stmt::AutoEscape(it) => match &it.enabled {
-                ast::Expr::Const(enabled) if !enabled.value.is_true() => {
-                    (it.span(), Action::With(Vec::new(), self.body(&it.body)?))
-                }
-                _ => return Err(Error::syntax("autoescape is not supported: use the escape filter")),
-            },
+            Stmt::AutoEscape(it) => (it.span(), Action::AutoEscape(self.expr(&it.enabled)?, self.body(&it.body)?)),
             Stmt::Block(it) => {
                 let block = Arc::new(Block { name: it.name.into(), required: it.required, body: self.body(&it.body)? });
                 self.blocks.push(block.clone());
@@ -245,6 +251,7 @@ impl Lowering<'_> {
             Some(input) => self.expr(input)?,
             None => self.captured.take().ok_or_else(|| Error::syntax("a filter has no input"))?,
         };
+        self.plugins.extend((!callee.is_native()).then(|| callee.clone()));
         Ok(Expr::Apply(input.into(), callee, self.arguments(arguments)?))
     }
 
@@ -259,6 +266,11 @@ impl Lowering<'_> {
     }
 
     fn arguments(&mut self, arguments: &[ast::CallArg]) -> Result<Vec<Argument>> {
+        let names =
+            arguments.iter().filter_map(|it| if let ast::CallArg::Kwarg(name, _) = it { Some(name) } else { None });
+        if let Some(name) = names.duplicates().next() {
+            return Err(Error::syntax(format_args!("keyword argument repeated: {name}")));
+        }
         let each = arguments.iter().map(|argument| match argument {
             ast::CallArg::Pos(value) => self.expr(value).map(Argument::Positional),
             ast::CallArg::Kwarg(name, value) => Ok(Argument::Named((*name).into(), self.expr(value)?)),

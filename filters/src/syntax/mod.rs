@@ -22,6 +22,7 @@ pub(crate) struct Syntax {
     line_comment: String,
     trim_blocks: bool,
     lstrip_blocks: bool,
+    pub autoescape: bool,
     pub newline: String,
     /// In a playbook, YAML has already resolved escapes, so strings within `{{ }}` keep their backslashes.
     pub literal_backslashes: bool,
@@ -42,6 +43,7 @@ impl Syntax {
             line_comment: String::new(),
             trim_blocks: options.trim_blocks.unwrap_or(true),
             lstrip_blocks: options.lstrip_blocks.unwrap_or(false),
+            autoescape: false,
             newline: or(&options.newline_sequence, "\n"),
             literal_backslashes: false,
         }
@@ -68,6 +70,7 @@ impl Syntax {
                 "newline_sequence" => self.newline = text,
                 "trim_blocks" => self.trim_blocks = value.is_truthy(),
                 "lstrip_blocks" => self.lstrip_blocks = value.is_truthy(),
+                "autoescape" => self.autoescape = value.is_truthy(),
                 _ => {}
             }
         }

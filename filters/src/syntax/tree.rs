@@ -20,6 +20,8 @@ pub(crate) struct Template {
     pub trailing_newlines: usize,
     /// Whether it calls a method such as `append`.
     pub mutates: bool,
+    /// The filters and tests that it names and that are not native.
+    pub plugins: Vec<Callee>,
     pub memos: [Memo; Conversion::COUNT],
 }
 
@@ -39,6 +41,7 @@ pub(crate) enum Action {
     },
     For(Arc<ForLoop>),
     With(Vec<(Target, Expr)>, Vec<Statement>),
+    AutoEscape(Expr, Vec<Statement>),
     Set(Target, Expr),
     Block(Arc<Block>),
     Extends(Expr),

@@ -1,0 +1,76 @@
+//! `url`, by way of the native `uri` module.
+
+use understudy_compat::{Value, dict};
+use understudy_filters::Error;
+use understudy_modules::{Reply, Request, run_local};
+
+use super::config::{Entry, entries};
+use super::{Found, Lookup, failure, from_library};
+
+pub(super) const OPTIONS: &str = "split_lines username password headers validate_certs use_proxy force timeout \
+    http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers";
+
+/// The options that a variable or the configuration can give too.
+const CONFIGURABLE: &[Entry] = entries! {
+    "force" Switch [url_lookup.force] [ANSIBLE_LOOKUP_URL_FORCE] [ansible_lookup_url_force] = "no";
+    "timeout" Text [url_lookup.timeout] [ANSIBLE_LOOKUP_URL_TIMEOUT] [ansible_lookup_url_timeout] = "10";
+    "http_agent" Text [url_lookup.agent] [ANSIBLE_LOOKUP_URL_AGENT] [ansible_lookup_url_agent];
+    "force_basic_auth" Switch [url_lookup.force_basic_auth] [ANSIBLE_LOOKUP_URL_FORCE_BASIC_AUTH]
+        [ansible_lookup_url_force_basic_auth] = "no";
+    "follow_redirects" Text [url_lookup.follow_redirects] [ANSIBLE_LOOKUP_URL_FOLLOW_REDIRECTS]
+        [ansible_lookup_url_follow_redirects] = "urllib2";
+    "use_gssapi" Switch [url_lookup.use_gssapi] [ANSIBLE_LOOKUP_URL_USE_GSSAPI] [ansible_lookup_url_use_gssapi];
+    "use_netrc" Switch [url_lookup.use_netrc] [ANSIBLE_LOOKUP_URL_USE_NETRC] [ansible_lookup_url_use_netrc] = "yes";
+    "unix_socket" Text [url_lookup.unix_socket] [ANSIBLE_LOOKUP_URL_UNIX_SOCKET] [ansible_lookup_url_unix_socket];
+    "ca_path" Text [url_lookup.ca_path] [ANSIBLE_LOOKUP_URL_CA_PATH] [ansible_lookup_url_ca_path];
+    "unredirected_headers" List [url_lookup.unredirected_headers] [ANSIBLE_LOOKUP_URL_UNREDIR_HEADERS]
+        [ansible_lookup_url_unredir_headers];
+    "ciphers" List [url_lookup.ciphers] [ANSIBLE_LOOKUP_URL_CIPHERS] [ansible_lookup_url_ciphers];
+};
+
+pub(super) fn url(lookup: &Lookup) -> Found {
+    let mut found = Vec::new();
+    for term in lookup.terms {
+        let mut request = request(lookup)?;
+        request.args.insert("url", term);
+        let result = match run_local(&request) {
+            Reply::Done(result) => result,
+            Reply::Declined(reason) => {
+                let unserved = || Err(failure(format!("the url lookup needs Ansible's library here: {reason}")));
+                found.extend(from_library("url", lookup, term).unwrap_or_else(unserved)?);
+                continue;
+            }
+        };
+        let message = result.get_str("msg").unwrap_or_default();
+        let problem = message.split_once("]: ").filter(|_| result.contains("status")).map_or(message, |(_, why)| why);
+        let content = result.get_str("content").unwrap_or_default();
+        match result.get("status").and_then(Value::as_i64) {
+            Some(200..300) if lookup.switch("split_lines", true) => found.extend(content.lines().map(Value::from)),
+            Some(200..300) => found.push(content.into()),
+            Some(1..) => return Err(failure(format!("Received HTTP error for {term} : {problem}"))),
+            _ => return Err(failure(format!("Failed lookup url for {term} : {problem}"))),
+        }
+    }
+    Ok(found)
+}
+
+fn request(lookup: &Lookup) -> Result<Request, Error> {
+    let given = |name| lookup.options.get(name).cloned();
+    let mut args = dict! {
+        "return_content" => true,
+        "url_username" => given("username"),
+        "url_password" => given("password"),
+        "headers" => given("headers"),
+        "validate_certs" => given("validate_certs"),
+        "use_proxy" => given("use_proxy"),
+    };
+    for entry in CONFIGURABLE {
+        let configured = || entry.resolve(lookup).map(|(value, _)| value).map(|it| it.is_truthy().then_some(it).into());
+        args.insert(entry.name, given(entry.name).map_or_else(configured, Ok)?);
+    }
+    args.insert("use_netrc", args.get("use_netrc").and_then(Value::to_switch).unwrap_or(false));
+    let seconds = args.get("timeout").map_or(Ok(10.0), |seconds| seconds.to_string().parse::<f64>());
+    args.insert("timeout", seconds.map_err(|_| failure("the url lookup's timeout must be a number"))?.ceil() as i64);
+    args.retain(|_, value| !value.is_none());
+    Ok(Request { module: "uri".into(), args, ..Request::default() })
+}
