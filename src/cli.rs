@@ -10,6 +10,7 @@ use understudy_engine::{Config, Error};
 
 use crate::flags::{Running, Selection};
 use crate::rollout::Rollout;
+use crate::test::TestArgs;
 use crate::{shims, vault};
 
 const EXAMPLES: &str = "\
@@ -56,6 +57,8 @@ pub enum Command {
         #[command(flatten)]
         run: PlaybookArgs,
     },
+    /// Test playbooks against pretend hosts
+    Test(TestArgs),
     /// Run one module on some hosts, as ansible does
     #[command(alias = "adhoc")]
     Ansible(AdHocArgs),
@@ -257,6 +260,7 @@ impl Command {
                 let (options, playbooks) = run.into_options();
                 engine::explain_variable(Config::discover()?, options, &playbooks, &host, &variable).map(|()| 0)
             }
+            Command::Test(args) => args.run(&Config::discover()?),
             Command::Ansible(args) => args.run(Config::discover()?),
             Command::Inventory(args) => args.run(Config::discover()?).map(|()| 0),
             Command::Vault(args) => args.run(&Config::discover()?).map(|()| 0),

@@ -4,6 +4,7 @@ mod cli;
 mod flags;
 mod rollout;
 mod shims;
+mod test;
 mod vault;
 
 use std::process::ExitCode;

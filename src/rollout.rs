@@ -1,4 +1,4 @@
-//! The flags that bound, record and resume a run.
+//! The flags that bound, record, resume, mock and report a run.
 
 use std::path::PathBuf;
 
@@ -21,11 +21,21 @@ pub struct Rollout {
     /// Run against this journal with no effects, and fail at the first call that differs
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
+    /// Reach no host and change nothing: this file's rules answer every task
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["journal", "resume", "replay"], help_heading = "Testing and reporting")]
+    mock: Option<PathBuf>,
+    /// Write a JUnit report
+    #[arg(long, value_name = "FILE", help_heading = "Testing and reporting")]
+    junit: Option<PathBuf>,
+    /// Write every event, as JSON lines
+    #[arg(long, value_name = "FILE", help_heading = "Testing and reporting")]
+    events: Option<PathBuf>,
 }
 
 impl Rollout {
     pub fn apply(self, options: &mut Options) {
         options.max_failures = self.max_failures;
+        (options.mock, options.junit, options.events) = (self.mock, self.junit, self.events);
         options.resume_command = (self.journal.is_some() || self.resume.is_some()).then(resume_command);
         options.recording = self
             .journal
@@ -43,7 +53,7 @@ fn resume_command() -> String {
             && !word.starts_with("--vault")
             && ["pass", "secret", "token"].iter().any(|part| word.to_lowercase().contains(part));
         match word.split_once('=').unwrap_or((&word, "")) {
-            (flag, file) if flag.len() > 2 && "--journal".starts_with(flag) => {
+            (flag, file) if flag.len() > 3 && "--journal".starts_with(flag) => {
                 format!("--resume{}", if file.is_empty() { String::new() } else { format!("={}", quote(file)) })
             }
             _ if is_secret => "'(as before)'".into(),

@@ -10,6 +10,7 @@ use understudy_compat::{Dict, Value};
 use crate::action::{ActionError, Invocation};
 use crate::playbook::Task;
 use crate::run::Assignment;
+use crate::vars::Variables;
 use crate::world::World;
 
 pub(crate) type Attempted = Result<Dict, ActionError>;
@@ -32,6 +33,8 @@ pub(crate) struct Reading<'a> {
     /// A lookup's short name, or `random`, `now` and the like.
     pub source: &'a str,
     pub terms: &'a [Value],
+    /// If it is a lookup, the variables that it runs with.
+    pub lookup: Option<&'a Variables<'a>>,
 }
 
 /// How a task, or an item of its loop, ended on a host.
@@ -46,6 +49,11 @@ pub(crate) enum Verdict {
 
 /// The defaults are those of a plain run.
 pub(crate) trait Effects: Send + Sync {
+    /// The first play is about to start.
+    fn begin(&self, _world: &World) -> crate::error::Result<()> {
+        Ok(())
+    }
+
     /// An attempt of an action that is more than bookkeeping on the controller. `live` makes it.
     fn attempt(&self, _invocation: &Invocation, _phase: Phase, live: &mut dyn FnMut() -> Attempted) -> Attempted {
         live()

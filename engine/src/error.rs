@@ -9,7 +9,7 @@ use crate::config::ConfigError;
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A position in a user's file, counted from 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub file: Arc<Path>,
     pub line: u32,

@@ -54,10 +54,46 @@ pub(crate) enum Event<'a> {
     Notice(&'a Notice),
 }
 
+impl Event<'_> {
+    /// The method of an Ansible callback that stands for it.
+    pub fn callback_name(&self) -> Option<&'static str> {
+        Some(match self {
+            Event::PlaybookStart { .. } => "v2_playbook_on_start",
+            Event::PlayStart(_) => "v2_playbook_on_play_start",
+            Event::NoHostsMatched => "v2_playbook_on_no_hosts_matched",
+            Event::NoHostsRemaining => "v2_playbook_on_no_hosts_remaining",
+            Event::TaskStart(info) if info.task.context.is_handler => "v2_playbook_on_handler_task_start",
+            Event::TaskStart(_) => "v2_playbook_on_task_start",
+            Event::HostStart { .. } => "v2_runner_on_start",
+            Event::Result(report) => match report.status {
+                Status::Ok | Status::Changed => "v2_runner_on_ok",
+                Status::Skipped => "v2_runner_on_skipped",
+                Status::Failed => "v2_runner_on_failed",
+                Status::Unreachable => "v2_runner_on_unreachable",
+            },
+            Event::ItemResult(report) => match report.status {
+                Status::Ok | Status::Changed => "v2_runner_item_on_ok",
+                Status::Skipped => "v2_runner_item_on_skipped",
+                Status::Failed | Status::Unreachable => "v2_runner_item_on_failed",
+            },
+            Event::Retry { .. } => "v2_runner_retry",
+            Event::Job { state: JobState::Running, .. } => "v2_runner_on_async_poll",
+            Event::Job { state: JobState::Succeeded, .. } => "v2_runner_on_async_ok",
+            Event::Job { state: JobState::Failed, .. } => "v2_runner_on_async_failed",
+            Event::Diff(_) => "v2_on_file_diff",
+            Event::Included { .. } => "v2_playbook_on_include",
+            Event::Notified { .. } => "v2_playbook_on_notify",
+            Event::Recap(_) => "v2_playbook_on_stats",
+            Event::Notice(_) => return None,
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct PlayInfo<'a> {
     pub name: &'a str,
     pub source: &'a Spanned,
+    pub patterns: &'a [String],
     /// The hosts of this batch.
     pub hosts: &'a [Text],
     /// The fewest failures among them that stop the run.
@@ -115,6 +151,20 @@ pub(crate) struct Report<'a> {
 }
 
 impl Report<'_> {
+    /// Why it failed, in its own words or in those of its first item that did.
+    pub fn reason(&self) -> String {
+        let items =
+            self.values.get("results").and_then(Value::as_list).unwrap_or_default().iter().filter_map(Value::as_dict);
+        let values = items.into_iter().find(|item| item.is_true("failed")).unwrap_or(self.values);
+        let parts = ["censored", "msg", "reason", "message", "stderr"]
+            .iter()
+            .filter_map(|key| values.get(key))
+            .filter(|text| text.is_truthy());
+        Some(parts.map(Value::to_string).collect::<Vec<_>>().join(": "))
+            .filter(|text| !text.is_empty())
+            .unwrap_or_else(|| "failed".into())
+    }
+
     /// Whether the host is out of the run.
     pub fn is_final_failure(&self) -> bool {
         !self.is_ignored

@@ -17,6 +17,7 @@ mod host;
 mod inventory;
 mod journal;
 mod lookup;
+mod mock;
 mod options;
 mod plan;
 mod playbook;
@@ -25,12 +26,13 @@ mod prompt;
 mod report;
 mod run;
 mod settings;
+mod testing;
 mod vars;
 mod world;
 
 pub use command::{
-    AdHoc, InventoryQuery, InventoryView, Listing, VaultCommand, VaultOptions, explain_variable, list_playbooks,
-    run_module, run_playbooks, run_vault, show_inventory, show_plan,
+    AdHoc, InventoryQuery, InventoryView, Listing, TestOptions, VaultCommand, VaultOptions, explain_variable,
+    list_playbooks, run_module, run_playbooks, run_tests, run_vault, show_inventory, show_plan,
 };
 pub use config::{Config, ConfigError};
 pub use connection::ConnectionOptions;

@@ -67,6 +67,14 @@ pub struct Options {
     pub recording: Option<Recording>,
     /// The command that resumes this run, to be shown if it fails.
     pub resume_command: Option<String>,
+    /// Answer every action from this mock file, and reach no host.
+    pub mock: Option<PathBuf>,
+    /// Write a JUnit report here.
+    pub junit: Option<PathBuf>,
+    /// Write every event here, as JSON lines.
+    pub events: Option<PathBuf>,
+    /// Extra variables that win over `extra_vars`.
+    pub(crate) variables: understudy_compat::Dict,
 }
 
 /// What a run does with a journal.
@@ -96,6 +104,11 @@ pub struct Passwords {
 }
 
 impl Options {
+    /// Whether the run has no effects, on the hosts or on the controller.
+    pub(crate) fn is_pretence(&self) -> bool {
+        self.mock.is_some() || matches!(self.recording, Some(Recording::Replay(_)))
+    }
+
     /// The connection's options, with the passwords asked for or read.
     pub(crate) fn connection_with_passwords(&self, config: &Config) -> Result<ConnectionOptions> {
         let (given, mut connection) = (&self.passwords, self.connection.clone());

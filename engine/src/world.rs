@@ -20,6 +20,8 @@ use crate::files::{Files, Secrets, search};
 use crate::host::Hosts;
 use crate::inventory::{Addition, Inventory, pattern, sources};
 use crate::journal::Journal;
+use crate::mock::Mock;
+use crate::mock::rules::Rules;
 use crate::options::{Options, Recording};
 use crate::plan::{Foresight, Harmless};
 use crate::playbook::RoleLibrary;
@@ -36,6 +38,7 @@ pub(crate) enum Purpose {
     /// Only to read it.
     Inspect,
     LookAhead(Arc<Foresight>),
+    Test(Arc<Mock>),
 }
 
 pub(crate) struct World {
@@ -91,7 +94,8 @@ impl World {
         let settings = Settings::new(&config, &options)?;
         let secrets = Secrets::gather(&config, &options.vault, false, &events)?;
         let files = Files::new(secrets, events.clone(), settings.duplicate_key);
-        let extra_vars = vars::extra::parse(&options.extra_vars, &files)?;
+        let mut extra_vars = vars::extra::parse(&options.extra_vars, &files)?;
+        extra_vars.extend((!options.variables.is_empty()).then(|| Arc::new(options.variables.clone().into())));
         let notify: Notify = Arc::new({
             let events = events.clone();
             move |notice| events.notify(notice)
@@ -104,6 +108,10 @@ impl World {
         let inventory_sources = sources::resolve(&config, &options.inventory);
         let omit = Value::from(format!("__omit_place_holder__{:040x}", fastrand::u128(..)));
         let effects: Box<dyn Effects> = match (&purpose, &options.recording) {
+            (Purpose::Test(mock), _) => Box::new(mock.clone()),
+            (Purpose::Run, _) if let Some(file) = &options.mock => Box::new(Arc::new(Mock::new(Rules::of_file(
+                &files.document(&absolute(&file.to_string_lossy(), None))?,
+            )?))),
             (Purpose::Run, Some(Recording::Journal(file))) => Box::new(Journal::record(file, &events)?),
             (Purpose::Run, Some(Recording::Resume(file))) => Box::new(Journal::resume(file, &events)?),
             (Purpose::Run, Some(Recording::Replay(file))) => Box::new(Journal::replay(file, &events)?),
@@ -111,8 +119,7 @@ impl World {
             _ => Box::new(Live),
         };
         let world = Arc::new_cyclic(|this| World {
-            is_for_real: !matches!(purpose, Purpose::LookAhead(_))
-                && !matches!(options.recording, Some(Recording::Replay(_))),
+            is_for_real: matches!(purpose, Purpose::Run | Purpose::Inspect) && !options.is_pretence(),
             foresight: if let Purpose::LookAhead(foresight) = purpose { Some(foresight) } else { None },
             play_number: AtomicU64::new(0),
             has_hidden_values: AtomicBool::new(false),

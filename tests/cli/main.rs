@@ -9,4 +9,5 @@ mod demo;
 mod journal;
 mod plan;
 mod saved_files;
+mod testing;
 mod upstream;

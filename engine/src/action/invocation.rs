@@ -200,12 +200,7 @@ impl<'a> Invocation<'a> {
 
     pub fn call(&self, module: &Resolved, request: Request) -> Result<Dict, ActionError> {
         let mut result = self.send(Some(module), request)?;
-        for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
-            if let Some(text) = result.get(text).filter(|_| !result.contains(lines)) {
-                let split: Value = split_lines(text.as_str().unwrap_or_default()).collect();
-                result.insert(lines, split);
-            }
-        }
+        add_lines(&mut result);
         // Only the controller may say how a result is shown, or add to the inventory.
         result.retain(|key, _| {
             key.as_str().is_none_or(|key| !key.starts_with("_ansible_") && !matches!(key, "add_host" | "add_group"))
@@ -222,6 +217,16 @@ impl<'a> Invocation<'a> {
         let call = HostCall { host: self.host(), target: &target, module, request };
         self.world.events.flush();
         Ok(self.world.hosts.call(&call)?.to_unsafe())
+    }
+}
+
+/// Adds `stdout_lines` and `stderr_lines`.
+pub(crate) fn add_lines(result: &mut Dict) {
+    for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+        if let Some(text) = result.get(text).filter(|_| !result.contains(lines)) {
+            let split: Value = split_lines(text.as_str().unwrap_or_default()).collect();
+            result.insert(lines, split);
+        }
     }
 }
 

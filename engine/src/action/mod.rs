@@ -27,7 +27,8 @@ mod wait_for_connection;
 use understudy_compat::Dict;
 
 pub(crate) use background::await_job;
-pub(crate) use invocation::{ActionError, Invocation, Mode};
+pub(crate) use invocation::{ActionError, Invocation, Mode, add_lines};
+pub(crate) use template::rendered_template;
 pub(crate) use template::template_variables;
 
 type Action = fn(&Invocation) -> Result<Dict, ActionError>;

@@ -48,6 +48,12 @@ pub(super) fn template(invocation: &Invocation) -> Result<Dict, ActionError> {
     install(invocation, args, Upload::Bytes(content.into()), &path, path.file_name().unwrap_or_default().as_ref())
 }
 
+/// The text that the task would install.
+pub(crate) fn rendered_template(invocation: &Invocation) -> Result<String, ActionError> {
+    let [source, dest] = ["src", "dest"].map(|name| invocation.text(name).unwrap_or_default());
+    render(invocation, &source, &invocation.find_file("templates", &source)?, &dest)
+}
+
 fn render(invocation: &Invocation, name: &str, path: &Path, dest: &str) -> Result<String, ActionError> {
     let newline = invocation.text("newline_sequence").map(|given| given.replace("\\n", "\n").replace("\\r", "\r"));
     if !matches!(newline.as_deref(), None | Some("\n" | "\r" | "\r\n")) {

@@ -57,6 +57,8 @@ impl Callbacks {
         }
         let stdout = self.choice.stdout.as_ref().and_then(full_name);
         let mut found: Vec<_> = catalog.callback_plugins().into_keys().collect();
+        // ansible-runner puts its display among the callbacks, and we serve that natively.
+        found.retain(|name| name != "awx_display");
         found.sort();
         let names = stdout.iter().chain(&enabled).chain(&found).map(String::as_str).collect::<Vec<_>>().join(", ");
         if names.is_empty() {

@@ -2,7 +2,7 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use crate::event::{Event, JobState, PlayInfo, Report, Stats, Status, TaskInfo};
+use crate::event::{Event, PlayInfo, Report, Stats, TaskInfo};
 use crate::playbook::Inherited;
 
 pub(super) struct Call {
@@ -14,7 +14,7 @@ pub(super) struct Call {
 
 /// `None` if no plugin wants the event, which then costs nothing.
 pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Option<Call> {
-    let method = method_of(event).filter(|method| is_wanted(method))?;
+    let method = event.callback_name().filter(|method| is_wanted(method))?;
     let object = |kind: &str, content: Value| Value::from(vec![kind.into(), content]);
     let mut keywords = Dict::new();
     let arguments = match event {
@@ -53,38 +53,6 @@ pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Opti
         _ => Vec::new(),
     };
     Some(Call { method, arguments, keywords })
-}
-
-fn method_of(event: &Event) -> Option<&'static str> {
-    Some(match event {
-        Event::PlaybookStart { .. } => "v2_playbook_on_start",
-        Event::PlayStart(_) => "v2_playbook_on_play_start",
-        Event::NoHostsMatched => "v2_playbook_on_no_hosts_matched",
-        Event::NoHostsRemaining => "v2_playbook_on_no_hosts_remaining",
-        Event::TaskStart(info) if info.task.context.is_handler => "v2_playbook_on_handler_task_start",
-        Event::TaskStart(_) => "v2_playbook_on_task_start",
-        Event::HostStart { .. } => "v2_runner_on_start",
-        Event::Result(report) => match report.status {
-            Status::Ok | Status::Changed => "v2_runner_on_ok",
-            Status::Skipped => "v2_runner_on_skipped",
-            Status::Failed => "v2_runner_on_failed",
-            Status::Unreachable => "v2_runner_on_unreachable",
-        },
-        Event::ItemResult(report) => match report.status {
-            Status::Ok | Status::Changed => "v2_runner_item_on_ok",
-            Status::Skipped => "v2_runner_item_on_skipped",
-            Status::Failed | Status::Unreachable => "v2_runner_item_on_failed",
-        },
-        Event::Retry { .. } => "v2_runner_retry",
-        Event::Job { state: JobState::Running, .. } => "v2_runner_on_async_poll",
-        Event::Job { state: JobState::Succeeded, .. } => "v2_runner_on_async_ok",
-        Event::Job { state: JobState::Failed, .. } => "v2_runner_on_async_failed",
-        Event::Diff(_) => "v2_on_file_diff",
-        Event::Included { .. } => "v2_playbook_on_include",
-        Event::Notified { .. } => "v2_playbook_on_notify",
-        Event::Recap(_) => "v2_playbook_on_stats",
-        Event::Notice(_) => return None,
-    })
 }
 
 fn play(info: &PlayInfo) -> Dict {

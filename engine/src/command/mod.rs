@@ -5,6 +5,7 @@ mod inventory;
 mod listing;
 mod plan;
 mod playbook;
+mod test;
 mod vault;
 
 pub use adhoc::{AdHoc, run_module};
@@ -12,6 +13,7 @@ pub use inventory::{InventoryQuery, InventoryView, show_inventory};
 pub use listing::{Listing, list_playbooks};
 pub use plan::{explain_variable, show_plan};
 pub use playbook::run_playbooks;
+pub use test::{TestOptions, run_tests};
 pub use vault::{VaultCommand, VaultOptions, run_vault};
 
 use std::sync::Arc;

@@ -67,7 +67,7 @@ impl Config {
         Ok(config)
     }
 
-    fn read(path: PathBuf) -> Result<Config, ConfigError> {
+    pub(crate) fn read(path: PathBuf) -> Result<Config, ConfigError> {
         let text =
             fs::read_to_string(&path).map_err(|source| ConfigError::Unreadable { path: path.clone(), source })?;
         match ini::parse(&text) {

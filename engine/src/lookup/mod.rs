@@ -181,7 +181,7 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
     } else if source == "password" {
         lookup.variables.world.touch_secret();
     }
-    let found = lookup.variables.read(source, lookup.terms, &mut || run_live(name, lookup).map(Value::from))?;
+    let found = lookup.variables.read(source, Some(lookup.terms), &mut || run_live(name, lookup).map(Value::from))?;
     Ok(found.as_list().unwrap_or_default().to_vec())
 }
 

@@ -101,6 +101,10 @@ pub(crate) const PROMPT: Keywords = Keywords {
 };
 
 impl Keywords {
+    pub const fn new(owner: &'static str, lists: &'static [&'static [&'static str]]) -> Keywords {
+        Keywords { owner, lists }
+    }
+
     pub fn all(self) -> impl Iterator<Item = &'static str> {
         self.lists.iter().flat_map(|list| list.iter().copied())
     }

@@ -8,6 +8,7 @@ use super::arguments::unqualified;
 use super::{Block, Context, HandlerGroup, Role, Step, Task, Work, keywords};
 use crate::error::{Error, Place, Result};
 use crate::files::Spanned;
+use crate::plugins::Resolved;
 use crate::vars::{PlayScope, Variables};
 use crate::world::World;
 use std::sync::Arc;
@@ -89,6 +90,10 @@ impl<'a> Loader<'a> {
             "meta" => Work::Meta(task.meta()?),
             _ if Value::from(&task.action).needs_templating() => Work::Action(None),
             _ => match (self.world.catalog.resolve_action(&task.action, &task.context.collections), call.key) {
+                // With no library to ask, a module that will not really run may be any of Ansible's.
+                (None, _) if !self.world.is_for_real && self.world.catalog.library().is_none() => {
+                    Work::Action(Some(Resolved::unseen(&task.action)))
+                }
                 (None, Some(key)) => return Err(self.unknown_action(&task.action, &key.place())),
                 (resolved, _) => Work::Action(resolved),
             },

@@ -48,6 +48,18 @@ impl Step {
         Step::Block(Arc::new(Block { body, ..Block::default() }))
     }
 
+    /// Those of `rescue` sections too.
+    pub fn every_task(steps: &[Step]) -> Vec<Arc<Task>> {
+        let tasks_of = |step: &Step| match step {
+            Step::Task(task) => vec![task.clone()],
+            Step::Role(_, steps) => Step::every_task(steps),
+            Step::Block(block) => {
+                [&block.body, &block.rescue, &block.always].map(|steps| Step::every_task(steps)).concat()
+            }
+        };
+        steps.iter().flat_map(tasks_of).collect()
+    }
+
     /// The tasks that run when nothing fails, `always` sections included or not.
     pub fn tasks(steps: &[Step], with_always: bool) -> Vec<Arc<Task>> {
         let tasks_of = |step: &Step| match step {

@@ -30,6 +30,11 @@ pub(crate) struct Plugin {
 }
 
 impl Resolved {
+    /// A module of which only the name is known.
+    pub(crate) fn unseen(name: &str) -> Resolved {
+        Resolved { full_name: name.to_owned(), builtin: None, ..Resolved::builtin(name) }
+    }
+
     pub(crate) fn builtin(name: &str) -> Resolved {
         let full_name = format!("{BUILTIN}.{name}");
         Resolved { full_name, builtin: Some(name.to_owned()), module: None, action_plugin: None }

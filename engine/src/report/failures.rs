@@ -38,11 +38,7 @@ impl Consumer for Failures {
             Event::Result(report) if report.is_final_failure() => {
                 let place = &report.task.task.place;
                 let task = format!("{} ({}:{})", report.task.title, place.file.display(), place.line);
-                let reason = ["censored", "stderr", "msg", "reason"]
-                    .iter()
-                    .filter_map(|key| report.values.get(key))
-                    .find(|text| text.is_truthy());
-                let reason = reason.map(ToString::to_string).unwrap_or_else(|| "failed".into());
+                let reason = report.reason();
                 let reason = reason
                     .lines()
                     .next()

@@ -3,12 +3,18 @@
 mod adhoc;
 mod console;
 mod diff;
+mod document;
 mod failures;
+mod job_events;
+pub(crate) mod junit;
+mod profile;
 mod progress;
 mod screen;
 mod values;
 
+use std::fs::File;
 use std::io::{self, IsTerminal};
+use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
 pub(crate) use failures::some_of;
@@ -28,7 +34,9 @@ use crate::settings::{setting, verbosity};
 use crate::world::World;
 
 /// The callbacks for standard output that need no Python.
-const NATIVE: [&str; 5] = ["default", "yaml", "community.general.yaml", "minimal", "oneline"];
+const NATIVE: [&str; 7] = ["default", "yaml", "minimal", "oneline", "json", "awx_display", "community.general.yaml"];
+/// Those that are enabled by name, and need none.
+const NATIVE_ADDITIONS: [&str; 2] = ["profile_tasks", "junit"];
 const ENABLED: Setting = Setting {
     ini: &[("defaults", "callback_whitelist"), ("defaults", "callbacks_enabled")],
     env: &["ANSIBLE_CALLBACK_WHITELIST", "ANSIBLE_CALLBACKS_ENABLED"],
@@ -39,7 +47,13 @@ const ENABLED: Setting = Setting {
 pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -> Result<Arc<Events>> {
     let name = &*stdout_callback(config, chosen);
     let mut screen = Screen::new(config, verbosity(config, options)?);
-    let is_watched = chosen.is_none() && NATIVE.contains(&name) && io::stdout().is_terminal();
+    if !options.is_pretence() {
+        screen.start_log(config);
+    }
+    let is_watched = chosen.is_none()
+        && NATIVE.contains(&name)
+        && !matches!(name, "json" | "awx_display")
+        && io::stdout().is_terminal();
     let shows_progress = config.switch(&setting!("understudy", "progress", "UNDERSTUDY_PROGRESS", "yes"));
     let can_redraw = std::env::var("TERM").is_ok_and(|terminal| terminal != "dumb");
     let footer = (is_watched && shows_progress && can_redraw).then(|| progress::Footer::start(options.max_failures));
@@ -50,14 +64,58 @@ pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -
         "minimal" | "oneline" => {
             events.subscribe(Box::new(adhoc::Brief { screen, format, is_one_line: name == "oneline" }))
         }
+        "json" => events.subscribe(Box::new(document::Document::new(screen))),
         // Under a Python callback, the console is left with the warnings.
         _ => events.subscribe(Box::new(console::Console::new(config, options, screen, format))),
+    }
+    if chosen.is_none() {
+        add_native_callbacks(config, options, &events, name)?;
     }
     footer.into_iter().for_each(|footer| events.subscribe(Box::new(footer)));
     if is_watched || (chosen.is_none() && (options.resume_command.is_some() || options.max_failures.is_some())) {
         events.subscribe(Box::new(failures::Failures::new(Screen::new(config, 0))));
     }
     Ok(events)
+}
+
+fn add_native_callbacks(config: &Config, options: &Options, events: &Events, stdout: &str) -> Result<()> {
+    let is_enabled = |name| config.list(&ENABLED).iter().any(|enabled| short_name(enabled) == name);
+    if is_enabled("profile_tasks") {
+        let shown = config.text(&setting!(
+            "callback_profile_tasks",
+            "task_output_limit",
+            "PROFILE_TASKS_TASK_OUTPUT_LIMIT",
+            "20"
+        ));
+        let shown = shown.and_then(|limit| limit.parse().ok()).unwrap_or(usize::MAX);
+        events.wrap_first(|console| Box::new(profile::Profile::new(console, shown)));
+    }
+    if stdout == "awx_display" {
+        events.wrap_first(|console| Box::new(job_events::RunnerDisplay(<_>::default(), console)));
+    }
+    let folder = config
+        .path(&setting!("callback_junit", "output_dir", "JUNIT_OUTPUT_DIR", "~/.ansible.log"))
+        .filter(|_| is_enabled("junit"));
+    let named_by_time =
+        folder.map(|folder| folder.join(format!("understudy-{}.xml", chrono::Utc::now().timestamp_micros())));
+    for file in named_by_time.into_iter().chain(options.junit.clone()) {
+        events.subscribe(Box::new(junit::RunReport::new(file)?));
+    }
+    if let Some(path) = &options.events {
+        let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+        let file =
+            file.map_err(|error| Error::other(format!("cannot write the events to {}: {error}", path.display())))?;
+        events.subscribe(Box::new(job_events::JsonLines(<_>::default(), io::BufWriter::new(file))));
+    }
+    Ok(())
+}
+
+/// Without the collection, where that is the usual one.
+fn short_name(callback: &str) -> &str {
+    ["ansible.builtin.", "ansible.legacy.", "ansible.posix."]
+        .iter()
+        .find_map(|prefix| callback.strip_prefix(prefix))
+        .unwrap_or(callback)
 }
 
 /// Events of which only the warnings are shown.
@@ -77,7 +135,7 @@ pub(crate) fn warnings_only(config: &Config) -> Arc<Events> {
 
 fn stdout_callback(config: &Config, chosen: Option<&str>) -> String {
     let named = config.text(&setting!("stdout_callback", "ANSIBLE_STDOUT_CALLBACK", "default")).unwrap_or_default();
-    chosen.unwrap_or(&named).trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned()
+    short_name(chosen.unwrap_or(&named)).to_owned()
 }
 
 /// Lets Python callback plugins follow the run. `chosen` is what [`events`] was given.
@@ -86,6 +144,10 @@ pub(crate) fn add_python_callbacks(world: &World, chosen: Option<&str>) -> Resul
     if let Some(name) = stdout.as_ref().filter(|name| world.catalog.find(Kind::Callback, name, &[]).is_none()) {
         let error = Error::other(format!("Invalid callback for stdout specified: {name}"));
         return Err(world.catalog.install_hint(Kind::Callback, name).into_iter().fold(error, Error::hint));
+    }
+    // A callback may report the run to the world outside.
+    if !world.is_for_real && stdout.is_none() {
+        return Ok(());
     }
     let settings = &world.settings;
     let options = dict! {
@@ -98,7 +160,9 @@ pub(crate) fn add_python_callbacks(world: &World, chosen: Option<&str>) -> Resul
         "skip_tags" => settings.skip_tags.clone(),
         "connection" => world.connection_defaults.connection(),
     };
-    let choice = Choice { stdout, enabled: world.config.list(&ENABLED), options };
+    let mut enabled = world.config.list(&ENABLED);
+    enabled.retain(|name| !NATIVE_ADDITIONS.contains(&short_name(name)));
+    let choice = Choice { stdout, enabled, options };
     world.events.wrap_first(|console| Box::new(Callbacks::new(world.bridge.clone(), console, choice)));
     Ok(())
 }

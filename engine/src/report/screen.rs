@@ -64,20 +64,22 @@ impl Screen {
             || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
         let is_forced = config.switch(&setting!("force_color", "ANSIBLE_FORCE_COLOR", "no"));
         let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
-        let mut screen = Screen {
+        Screen {
             verbosity,
             has_colour: is_forced || (!is_refused && io::stdout().is_terminal()),
             width: columns.saturating_sub(1).max(NARROWEST_BANNER),
             out: BufWriter::with_capacity(1 << 16, Out(None)),
             log: None,
-        };
-        if let Some(path) = config.path(&setting!("log_path", "ANSIBLE_LOG_PATH", "")) {
-            match File::options().append(true).create(true).mode(0o600).open(&path) {
-                Ok(file) => screen.log = Some(BufWriter::new(file)),
-                Err(error) => screen.warn(&format!("log file at '{}' is not writeable: {error}", path.display())),
-            }
         }
-        screen
+    }
+
+    /// Copies all that is shown to the log file, if the configuration names one.
+    pub(super) fn start_log(&mut self, config: &Config) {
+        let Some(path) = config.path(&setting!("log_path", "ANSIBLE_LOG_PATH", "")) else { return };
+        match File::options().append(true).create(true).mode(0o600).open(&path) {
+            Ok(file) => self.log = Some(BufWriter::new(file)),
+            Err(error) => self.warn(&format!("log file at '{}' is not writeable: {error}", path.display())),
+        }
     }
 
     pub fn paint(&self, colour: Colour, text: &str) -> String {

@@ -141,6 +141,7 @@ impl<'a> PlaySetup<'a> {
         PlayInfo {
             name: &self.scope.name,
             source: &self.play.source,
+            patterns: &self.patterns,
             hosts,
             batch,
             aborts_at: self.limits(world).aborts_at(hosts.len()),
@@ -156,7 +157,7 @@ fn ordered(world: &World, mut hosts: Vec<Text>, order: Option<&str>) -> Result<V
         "sorted" => hosts.sort(),
         "reverse_sorted" => hosts.sort_by(|a, b| b.cmp(a)),
         "shuffle" => {
-            let reading = Reading { world, host: "", task: None, source: "shuffle", terms: &[] };
+            let reading = Reading { world, host: "", task: None, source: "shuffle", terms: &[], lookup: None };
             if let Ok(seed) = world.effects.read(&reading, &mut || Ok(fastrand::u32(..).into())) {
                 fastrand::Rng::with_seed(seed.as_i64().unwrap_or_default().unsigned_abs()).shuffle(&mut hosts);
             }

@@ -36,7 +36,7 @@ impl HostRecord {
         let mut facts = Facts::default();
         if let Some(cache) = &world.fact_cache {
             // A resumed run must start from the cache as it was, not as the first attempt left it.
-            let reading = Reading { world, host: &name, task: None, source: CACHED_FACTS, terms: &[] };
+            let reading = Reading { world, host: &name, task: None, source: CACHED_FACTS, terms: &[], lookup: None };
             let mut load =
                 || Ok(cache.load(&name).inspect_err(|problem| world.events.warn(problem)).ok().flatten().into());
             let cached = world.effects.read(&reading, &mut load).unwrap_or_default();

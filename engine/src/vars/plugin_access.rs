@@ -12,9 +12,20 @@ use crate::plugins::Kind;
 
 impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
-    pub fn read(&self, source: &str, terms: &[Value], live: &mut dyn FnMut() -> Read) -> Read {
+    /// A lookup has `terms`.
+    pub fn read(&self, source: &str, terms: Option<&[Value]>, live: &mut dyn FnMut() -> Read) -> Read {
         let host = self.defined("inventory_hostname").and_then(Value::as_str).unwrap_or_default();
-        self.world.effects.read(&Reading { world: self.world, host, task: self.task, source, terms }, live)
+        self.world.effects.read(
+            &Reading {
+                world: self.world,
+                host,
+                task: self.task,
+                source,
+                terms: terms.unwrap_or_default(),
+                lookup: terms.map(|_| self),
+            },
+            live,
+        )
     }
 
     /// A look ahead runs no plugin, since it cannot know what one does.
@@ -49,7 +60,7 @@ impl Scope for Variables<'_> {
     }
 
     fn impure(&self, source: &str, produce: &mut dyn FnMut() -> Read) -> Read {
-        self.read(source, &[], produce)
+        self.read(source, None, produce)
     }
 
     fn may_have_plugin(&self, name: &str, is_test: bool) -> bool {

@@ -1,0 +1,255 @@
+//! Pretend hosts: rules answer each action and each lookup with effects, and everything else runs for real.
+
+pub(crate) mod rules;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+use understudy_compat::pattern::fnmatch;
+use understudy_compat::{Dict, Text, Value, dict, json};
+use understudy_filters::ErrorKind;
+
+use self::rules::{Rule, Rules};
+use crate::action::{self, ActionError, Invocation};
+use crate::effects::{Attempted, Effects, Phase, Read, Reading};
+use crate::error::{Error, Place, Result};
+use crate::inventory::pattern;
+use crate::run::Assignment;
+use crate::vars::{CACHED_FACTS, Facts, Variables};
+use crate::world::World;
+
+const COMMANDS: [&str; 4] = ["command", "shell", "raw", "script"];
+
+pub(crate) struct Mock {
+    rules: Rules,
+    state: Mutex<State>,
+    is_second_run: AtomicBool,
+}
+
+#[derive(Default)]
+struct State {
+    /// How often each rule has answered for each host.
+    uses: HashMap<(usize, String), usize>,
+    /// Each host's arguments since they were last taken.
+    arguments: HashMap<String, Vec<Dict>>,
+    /// The calls that were made, by host, which a second run finds done.
+    done: HashSet<(String, String)>,
+    jobs: HashMap<String, Dict>,
+    /// The hosts of each pattern, with the inventory's revision at that time.
+    selections: HashMap<String, (u64, Arc<IndexSet<Text>>)>,
+}
+
+/// Whether a glob fits a task's title, with or without its role.
+pub(crate) fn fits_title(glob: &str, title: &str) -> bool {
+    [Some(title), title.split_once(" : ").map(|(_, name)| name)]
+        .into_iter()
+        .flatten()
+        .any(|name| name == glob || fnmatch(glob, name))
+}
+
+/// Whether two spellings are of one module: `copy` and `ansible.builtin.copy`.
+pub(crate) fn is_same_module(one: &str, other: &str) -> bool {
+    let is_short_for = |short: &str, full: &str| {
+        full.strip_suffix(short).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    };
+    is_short_for(one, other) || is_short_for(other, one)
+}
+
+/// The hosts of a pattern, whatever `--limit` says.
+pub(crate) fn hosts_of(world: &World, hosts: &str) -> Result<IndexSet<Text>> {
+    Ok(pattern::select(&world.inventory(), &pattern::terms(hosts))?.hosts)
+}
+
+impl Mock {
+    pub fn new(rules: Rules) -> Mock {
+        Mock { rules, state: Mutex::default(), is_second_run: AtomicBool::new(false) }
+    }
+
+    /// From now on a call that was made before changes nothing, and any other, or any plain command, does.
+    pub fn start_second_run(&self) {
+        self.is_second_run.store(true, Ordering::Relaxed);
+        self.state.lock().selections.clear();
+    }
+
+    pub fn take_arguments(&self, host: &str) -> Vec<Dict> {
+        self.state.lock().arguments.remove(host).unwrap_or_default()
+    }
+
+    pub fn unused_rules(&self) -> Vec<&Place> {
+        let used: HashSet<_> = self.state.lock().uses.keys().map(|(rule, _)| *rule).collect();
+        self.rules
+            .rules
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !used.contains(index))
+            .map(|(_, rule)| &rule.place)
+            .collect()
+    }
+
+    fn has_host(&self, world: &World, hosts: &str, host: &str) -> Result<bool> {
+        let revision = world.inventory_revision();
+        let known = self
+            .state
+            .lock()
+            .selections
+            .get(hosts)
+            .filter(|(known, _)| *known == revision)
+            .map(|(_, hosts)| hosts.clone());
+        let selected = known.map_or_else(|| hosts_of(world, hosts).map(Arc::new), Ok)?;
+        self.state.lock().selections.insert(hosts.into(), (revision, selected.clone()));
+        Ok(selected.contains(host))
+    }
+
+    /// The first rule that matches, and its next result, templated.
+    fn answer(
+        &self,
+        variables: &Variables,
+        host: &str,
+        title: &str,
+        is_about: impl Fn(&Rule) -> bool,
+    ) -> Result<Option<(&Rule, Option<Value>)>> {
+        let templar = variables.templar();
+        let rules = self.rules.rules.iter().enumerate();
+        for (index, rule) in
+            rules.filter(|(_, rule)| is_about(rule) && rule.task.as_ref().is_none_or(|glob| fits_title(glob, title)))
+        {
+            let mut holds = rule
+                .hosts
+                .as_ref()
+                .map_or(Ok(true), |hosts| self.has_host(variables.world, hosts, host))
+                .map_err(|error| error.at(&rule.place))?;
+            for condition in &rule.when {
+                // A condition on an argument that this call lacks does not hold.
+                holds = holds
+                    && templar.condition(&condition.test).or_else(|error| {
+                        if error.is_undefined() { Ok(false) } else { Err(Error::from(error).at(&condition.place)) }
+                    })?;
+            }
+            if holds {
+                let earlier =
+                    *self.state.lock().uses.entry((index, host.into())).and_modify(|uses| *uses += 1).or_insert(0);
+                let result = rule.results.get(earlier).or(rule.results.last()).map(|result| templar.template(result));
+                return Ok(Some((rule, result.transpose().map_err(|error| Error::from(error).at(&rule.place))?)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What an action gives unless a rule says otherwise.
+    fn usual_result(&self, invocation: &Invocation, module: &str, args: &Dict) -> Dict {
+        let is_command = COMMANDS.contains(&module);
+        let is_new = self
+            .state
+            .lock()
+            .done
+            .insert((invocation.host().into(), format!("{module} {}", Value::from(args.clone()))));
+        let always_changes = is_command && !args.contains("creates") && !args.contains("removes");
+        let only_reads = matches!(
+            module,
+            "stat" | "slurp" | "setup" | "gather_facts" | "find" | "ping" | "pause" | "wait_for" | "uri"
+        );
+        let mut result = dict! { "changed" => self.is_second_run.load(Ordering::Relaxed) && !only_reads && (is_new || always_changes) };
+        result.update(&match module {
+            _ if is_command => dict! { "rc" => 0, "stdout" => "", "stderr" => "" },
+            "stat" => dict! { "stat" => dict! { "exists" => false } },
+            "pause" => dict! { "user_input" => "" },
+            "async_status" => dict! { "finished" => 1 },
+            "gather_facts" => dict! { "ansible_facts" => Dict::new() },
+            _ => Dict::new(),
+        });
+        result
+    }
+}
+
+fn unmatched(kind: &str, name: &str, title: &str, result: &str) -> String {
+    let title = json::dump(&title.replace('[', "[[]").into(), &json::Style::default());
+    format!(
+        "No mock rule matches this {kind}. Add one such as:\n  - {{task: {title}, {kind}: {name}, result: {result}}}"
+    )
+}
+
+impl Effects for Arc<Mock> {
+    fn begin(&self, world: &World) -> Result<()> {
+        for (hosts, facts) in &self.rules.facts {
+            for name in hosts_of(world, hosts)? {
+                let host = world.host(&name);
+                let facts = Variables::new(world).of_host(&host)?.templar().template(facts)?;
+                facts.as_dict().into_iter().for_each(|facts| host.add_facts(world, facts));
+            }
+        }
+        Ok(())
+    }
+
+    fn attempt(&self, invocation: &Invocation, phase: Phase, _live: &mut dyn FnMut() -> Attempted) -> Attempted {
+        let (host, title) = (invocation.host(), invocation.assignment.info.title);
+        if phase == Phase::Await {
+            return Ok(self.state.lock().jobs.remove(host).unwrap_or_default());
+        }
+        let module = invocation.action.builtin.as_deref().unwrap_or(&invocation.action.full_name);
+        let mut args = invocation.args.clone();
+        if module == "template" {
+            args.insert("content", action::rendered_template(invocation)?);
+        } else if let Some(command) = args.get(crate::playbook::FREE_FORM).filter(|_| COMMANDS.contains(&module)) {
+            args.insert("cmd", command.clone());
+        }
+        self.state.lock().arguments.entry(host.into()).or_default().push(args.clone());
+        let mut variables = invocation.variables.clone();
+        variables.overlay.insert("args", args.to_unsafe());
+        let is_gathering = module == "gather_facts";
+        let is_about = |rule: &Rule| {
+            rule.lookup.is_none()
+                && rule
+                    .module
+                    .as_ref()
+                    .is_none_or(|name| is_same_module(name, module) || (is_gathering && is_same_module(name, "setup")))
+        };
+        let mut result = self.usual_result(invocation, module, &args);
+        match self.answer(&variables, host, title, is_about).map_err(ActionError::Fatal)? {
+            Some((rule, _)) if rule.is_unreachable => {
+                return Err(ActionError::Unreachable(format!("made unreachable by the mock rule at {}", rule.place)));
+            }
+            Some((_, given)) => given.iter().filter_map(Value::as_dict).for_each(|given| result.update(given)),
+            None if self.rules.is_lenient == Some(true) || matches!(module, "gather_facts" | "setup" | "pause") => {}
+            None => return Err(ActionError::Failed(unmatched("module", module, title, "{changed: false}"))),
+        }
+        action::add_lines(&mut result);
+        if is_gathering {
+            result.get_mut("ansible_facts").and_then(Value::as_dict_mut).into_iter().for_each(Facts::mark_gathered);
+        } else if invocation.mode.background.is_some() {
+            result.update(&dict! { "ansible_job_id" => "mock", "started" => 1, "finished" => 1 });
+            self.state.lock().jobs.insert(host.into(), result.clone());
+        }
+        Ok(result)
+    }
+
+    fn read(&self, reading: &Reading, live: &mut dyn FnMut() -> Read) -> Read {
+        let failure = |message: String| understudy_filters::Error::new(ErrorKind::Other, message);
+        let Some(variables) = reading.lookup else {
+            return if reading.source == CACHED_FACTS { Ok(Value::None) } else { live() };
+        };
+        let title = reading.task.map(|task| task.title(&task.name)).unwrap_or_default();
+        let mut variables = variables.clone();
+        variables.overlay.insert("terms", Value::from(reading.terms.to_vec()).to_unsafe());
+        let is_about = |rule: &Rule| rule.lookup.as_ref().is_some_and(|name| is_same_module(name, reading.source));
+        match self.answer(&variables, reading.host, &title, is_about).map_err(|error| failure(error.to_string()))? {
+            Some((_, Some(list @ Value::List(_)))) => Ok(list),
+            Some((_, single)) => Ok(vec![single.unwrap_or_else(|| "".into())].into()),
+            None if !crate::lookup::has_effects(reading.source) || reading.source == "random_choice" => live(),
+            None if self.rules.is_lenient == Some(true) => Ok(vec![""].into()),
+            None => Err(failure(unmatched("lookup", reading.source, &title, "text"))),
+        }
+    }
+
+    fn wait(&self, _assignment: &Assignment, _duration: Duration) {}
+
+    fn finish(&self, world: &World, _exit_code: u8) -> Result<()> {
+        self.unused_rules()
+            .iter()
+            .for_each(|place| world.events.warn(format!("The mock rule at {place} never matched.")));
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! The mock file. `docs/testing.md` describes the format, which users' files depend on.
+
+use understudy_compat::Value;
+
+use crate::error::{Place, Result};
+use crate::files::Spanned;
+use crate::playbook::Condition;
+use crate::playbook::keywords::Keywords;
+
+const VERSION: i64 = 1;
+const FILE: Keywords = Keywords::new("mock", &[&["version", "default", "facts", "rules"]]);
+const RULE: Keywords =
+    Keywords::new("mock rule", &[&["module", "lookup", "task", "hosts", "when", "result", "unreachable"]]);
+
+#[derive(Default)]
+pub(crate) struct Rules {
+    /// Whether a call that no rule matches succeeds. `None` if it was not said.
+    pub is_lenient: Option<bool>,
+    /// Host patterns, each with its facts. A later one wins.
+    pub facts: Vec<(String, Value)>,
+    pub rules: Vec<Rule>,
+}
+
+pub(crate) struct Rule {
+    pub place: Place,
+    pub module: Option<String>,
+    pub lookup: Option<String>,
+    pub task: Option<String>,
+    pub hosts: Option<String>,
+    pub when: Vec<Condition>,
+    /// One for each call on a host, of which the last repeats.
+    pub results: Vec<Value>,
+    pub is_unreachable: bool,
+}
+
+/// Refuses a file of ours that lacks its `version`, or has a newer one than `known`.
+pub(crate) fn check_version(document: &Spanned, known: i64) -> Result<()> {
+    let given = document.get("version").ok_or_else(|| {
+        document
+            .error("the file does not say which version of the format it has")
+            .hint(format!("add `version: {known}`"))
+    })?;
+    match given.value().as_i64() {
+        Some(version) if (1..=known).contains(&version) => Ok(()),
+        _ => Err(given
+            .error(format!("this understudy knows the format only up to version {known}"))
+            .hint("use a newer one")),
+    }
+}
+
+impl Rules {
+    pub fn of_file(document: &Spanned) -> Result<Rules> {
+        let rules = Rules::read(document)?;
+        check_version(document, VERSION).map(|()| rules)
+    }
+
+    pub fn read(document: &Spanned) -> Result<Rules> {
+        FILE.check(document, |_| false)?;
+        let default = |given: Spanned| match given.as_str() {
+            Some(word @ ("ok" | "fail")) => Ok(word == "ok"),
+            _ => Err(given.error("`default` is ok or fail")),
+        };
+        let mut facts = Vec::new();
+        if let Some(given) = document.get("facts") {
+            let malformed = |at: &Spanned| {
+                at.error("`facts` maps each host pattern to a mapping of facts")
+                    .hint("facts: {all: {ansible_distribution: Debian}}")
+            };
+            for (pattern, values) in given.entries().ok_or_else(|| malformed(&given))? {
+                values.entries().map(drop).ok_or_else(|| malformed(&values))?;
+                facts.push((pattern.value().to_string(), values.value()));
+            }
+        }
+        let listed =
+            document.get("rules").map(|rules| rules.list_of("`rules`", "rules")).transpose()?.unwrap_or_default();
+        Ok(Rules {
+            is_lenient: document.get("default").map(default).transpose()?,
+            facts,
+            rules: listed.iter().map(Rule::read).collect::<Result<_>>()?,
+        })
+    }
+
+    /// These, with `weaker` behind them.
+    pub fn over(mut self, weaker: Rules) -> Rules {
+        self.is_lenient = self.is_lenient.or(weaker.is_lenient);
+        self.facts.splice(..0, weaker.facts);
+        self.rules.extend(weaker.rules);
+        self
+    }
+}
+
+impl Rule {
+    fn read(source: &Spanned) -> Result<Rule> {
+        RULE.check(source, |_| false)?;
+        let text = |key| source.get(key).map(|given| given.value().to_string());
+        let result = source.get("result").map(|given| given.value());
+        let results = match result {
+            Some(result) if source.get("lookup").is_some() => vec![result],
+            Some(Value::List(results)) => results.to_vec(),
+            single => single.into_iter().collect(),
+        };
+        if source.get("lookup").is_some() && (source.get("module").is_some() || source.get("unreachable").is_some()) {
+            return Err(source.error("a rule for a lookup takes neither `module` nor `unreachable`"));
+        } else if source.get("lookup").is_none()
+            && !results.iter().all(|result| result.as_dict().is_some() || result.needs_templating())
+        {
+            return Err(source.error("`result` is a mapping, or a list of them"));
+        }
+        Ok(Rule {
+            place: source.place(),
+            module: text("module"),
+            lookup: text("lookup"),
+            task: text("task"),
+            hosts: text("hosts"),
+            when: source.get("when").map(|given| Condition::list(&given, "rule")).unwrap_or_default(),
+            results,
+            is_unreachable: source.get("unreachable").is_some_and(|given| given.value().is_truthy()),
+        })
+    }
+}

@@ -1,0 +1,1 @@
+- {name: included, debug: {msg: here}}
