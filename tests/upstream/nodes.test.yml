@@ -17,7 +17,7 @@ tests:
         - {task: Drain Node*, hosts: "workers[0:3]"}
       not_ran:
         - {task: Drain Node*, hosts: "workers[4:]"}
-        - {task: Start services}
+        - {task: Start node service}
         - {play: Re-enable excluders}
 
   - name: at 50 percent the upgrade goes on without those two
@@ -26,10 +26,10 @@ tests:
     expect:
       exit_code: 2
       ran:
-        - {task: Start services, hosts: "workers:!n2:!n3"}
+        - {task: Start node service, hosts: "workers:!n2:!n3"}
         - {play: Re-enable excluders, hosts: "workers:!n2:!n3"}
       not_ran:
-        - {task: Start services, hosts: "n2,n3"}
+        - {task: Start node service, hosts: "n2,n3"}
         - {play: Re-enable excluders, hosts: "n2,n3"}
 
   # UPSTREAM_SDN is upstream at commit 24299e69e2155b60b38a4e7b6ebf78c2a9755a61.

@@ -152,7 +152,7 @@ impl<'a> Run<'a> {
         let (casualties, budget) = (self.casualties.lock(), self.world.options.max_failures.unwrap_or_default());
         let lost: Vec<_> = casualties.iter().cloned().collect();
         let mut text = format!(
-            "Stopped: {} hosts failed or were unreachable ({}), and --max-failures allows {budget}.",
+            "Stopped: {} failed or unreachable ({}), and --max-failures allows {budget}.",
             lost.len(),
             some_of(&lost)
         );

@@ -5,7 +5,7 @@ use understudy_compat::pattern::fnmatch;
 
 use super::file::{Expected, Selector};
 use super::trace::Visit;
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::event::Status;
 use crate::mock::{fits_title, hosts_of, is_same_module};
 use crate::report::some_of;
@@ -17,6 +17,8 @@ const FAILURES_SHOWN: usize = 3;
 pub(super) struct Judge<'a> {
     pub world: &'a World,
     pub visits: &'a [Visit],
+ /// The playbook's tasks, as they are written.
+ pub tasks: &'a [(Place, String)],
 }
 
 impl Judge<'_> {
@@ -30,6 +32,10 @@ impl Judge<'_> {
             problems.extend(self.missing(selector)?);
         }
         for selector in &expected.not_ran {
+            // Or else a misspelt name would make the expectation hold for ever.
+            if selector.task.as_ref().is_some_and(|glob| !self.may_name_a_task(glob)) {
+                problems.push(about(selector, "names no task of the playbook".into()));
+            }
             let chosen = self.chosen(selector)?;
             problems.extend(
                 chosen.first().map(|(_, visit)| about(selector, format!("ran, as '{}' on {}", visit.task, visit.host))),
@@ -50,6 +56,11 @@ impl Judge<'_> {
             problems.extend(failed.take(FAILURES_SHOWN).filter_map(line));
         }
         Ok(problems)
+    }
+
+    fn may_name_a_task(&self, glob: &str) -> bool {
+        let may_become = |title: &str| title.split_once("{{").is_some_and(|(start, _)| glob.starts_with(start.rsplit(" : ").next().unwrap_or(start)));
+        self.tasks.iter().any(|(_, title)| fits_title(glob, title) || may_become(title))
     }
 
     /// The visits that ran and that a selector chooses, each with its place in time.
