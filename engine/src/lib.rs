@@ -14,6 +14,7 @@ mod error;
 mod event;
 mod files;
 mod host;
+mod interrupt;
 mod inventory;
 mod journal;
 mod lookup;

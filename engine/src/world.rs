@@ -225,7 +225,7 @@ impl World {
     }
 
     pub fn check_halt(&self) -> Result<()> {
-        self.halt.get().cloned().map_or(Ok(()), Err)
+        self.halt.get().cloned().map_or_else(crate::interrupt::check, Err)
     }
 
     /// `folder` is that of the file which holds the play.

@@ -101,6 +101,22 @@ fn a_run_killed_at_any_entry_resumes_with_each_finished_effect_done_once() {
 }
 
 #[test]
+fn an_interrupt_lets_the_task_end_starts_no_other_and_says_how_to_resume() {
+    for signal in ["INT", "TERM"] {
+        let project = Project::with_hosts(2);
+        // A local command's parent is the run itself.
+        project.write(
+            "play.yml",
+            GATED.replace("echo before", &format!("test -e open || kill -{signal} $PPID; echo before")),
+        );
+        project.run("-i hosts play.yml -f 1 --journal run").exits(99).says("PLAY RECAP").says("--resume run");
+        assert_eq!(project.read("log"), "before h1\n");
+        project.write("open", "").run("-i hosts play.yml --resume run").exits(0);
+        assert_each_done_once(&project);
+    }
+}
+
+#[test]
 fn a_failed_call_is_tried_again_and_nothing_else() {
     let project = failed_at_the_gate();
     assert_eq!(fs::metadata(project.path("run")).unwrap().permissions().mode() & 0o777, 0o600);

@@ -40,6 +40,7 @@ pub(crate) fn await_job(
     while next_report - poll < limit {
         let step = pause.min(next_report - waited);
         invocation.assignment.wait(step);
+        invocation.world.check_halt().map_err(ActionError::Fatal)?;
         (waited, pause) = (waited + step, (pause + pause / 2).min(poll));
         match ask(invocation, job, "status") {
             Ok(status) if status.is_true("finished") || status.is_true("failed") || status.is_true("skipped") => {

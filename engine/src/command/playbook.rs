@@ -39,6 +39,7 @@ pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> 
 }
 
 fn run_each(world: &World, files: Vec<(PathBuf, Option<String>)>) -> Result<u8> {
+    crate::interrupt::listen()?;
     world.effects.begin(world)?;
     let mut run = Run::new(world);
     let mut exit_code = 0;

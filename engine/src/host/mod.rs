@@ -54,7 +54,7 @@ pub(crate) trait Hosts: Send + Sync {
 
     /// Lets time pass between two calls. Only real hosts need it to.
     fn wait(&self, duration: std::time::Duration) {
-        std::thread::sleep(duration);
+        crate::interrupt::sleep(duration);
     }
 
     /// Ends every connection.

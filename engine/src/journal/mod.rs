@@ -162,6 +162,11 @@ impl Effects for Journal {
         start.map_err(ActionError::Fatal)?;
         self.note_attempt(host, id, false);
         let attempted = live();
+        // What ended badly while the run was being halted may have been cut short, so it stays in flight.
+        let is_success = attempted.as_ref().is_ok_and(|result| !result.is_true("failed") && !result.is_true("rc"));
+        if world.check_halt().is_err() && (!is_success || invocation.task().builtin() == Some("pause")) {
+            return attempted;
+        }
         // The result is true even if it could not be recorded; the run ends after this task.
         let _ = self.write(world, |payload| Ok(Entry::Done { id, outcome: payload(call::store(&attempted))? }));
         attempted

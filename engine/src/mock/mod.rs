@@ -239,7 +239,9 @@ impl Effects for Arc<Mock> {
             Some((_, Some(list @ Value::List(_)))) => Ok(list),
             Some((_, single)) => Ok(vec![single.unwrap_or_else(|| "".into())].into()),
             None if !crate::lookup::has_effects(reading.source) || reading.source == "random_choice" => live(),
-            None if self.rules.is_lenient == Some(true) => Ok(matches!(reading.source, "pipe" | "password" | "url").then_some("").into_iter().collect()),
+            None if self.rules.is_lenient == Some(true) => {
+                Ok(matches!(reading.source, "pipe" | "password" | "url").then_some("").into_iter().collect())
+            }
             None => Err(failure(unmatched("lookup", reading.source, &title, "text"))),
         }
     }

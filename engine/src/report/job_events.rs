@@ -21,7 +21,7 @@ pub(super) struct Narrator {
     playbook: Dict,
     play: Dict,
     last_task: Dict,
- tasks: HashMap<u64, String>,
+    tasks: HashMap<u64, String>,
     began: HashMap<String, DateTime<Utc>>,
 }
 
@@ -73,7 +73,7 @@ impl Narrator {
             }
             Event::TaskStart(info) => {
                 self.tasks.insert(info.task.id, id.into());
- self.last_task = self.task(info);
+                self.last_task = self.task(info);
                 with(self.task(info), dict! { "name" => info.title, "is_conditional" => info.task.context.is_handler })
             }
             Event::HostStart { task, host } => {
@@ -91,13 +91,15 @@ impl Narrator {
                 with(self.task(&report.task), dict! { "host" => report.host, "diff" => report.values.get("diff") })
             }
             Event::Included { task, source, .. } => with(self.task(task), dict! { "included_file" => *source }),
-            Event::Notified { handler, host } => with(self.last_task.clone(), dict! { "host" => *host, "handler" => handler.title }),
+            Event::Notified { handler, host } => {
+                with(self.last_task.clone(), dict! { "host" => *host, "handler" => handler.title })
+            }
             Event::Recap(stats) => {
                 self.play = Dict::new();
                 totals(stats)
             }
             Event::NoHostsRemaining => self.last_task.clone(),
- Event::NoHostsMatched | Event::Notice(_) => Dict::new(),
+            Event::NoHostsMatched | Event::Notice(_) => Dict::new(),
         }
     }
 

@@ -59,6 +59,7 @@ impl Assignment<'_> {
                 outcome.values.insert("retries", order.attempts);
                 self.report(&outcome, |report| Event::Retry { report, left: order.attempts - attempt });
                 self.wait(order.delay);
+                self.world.check_halt()?;
             }
         }
         Ok(outcome)

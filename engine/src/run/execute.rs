@@ -30,6 +30,8 @@ impl<'a> Assignment<'a> {
     pub(super) fn run(&self) -> Outcome {
         if let Some(foresight) = &self.world.foresight {
             return self.foresee(foresight);
+        } else if let Err(reason) = self.world.check_halt() {
+            return Outcome::failure(reason);
         }
         self.world.events.emit(Event::HostStart { task: self.info, host: &self.host.name });
         let mut outcome = match self.variables() {

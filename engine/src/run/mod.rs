@@ -34,7 +34,7 @@ pub(crate) use target::{connection_variable, target_of};
 
 use self::batch::{Batch, Ending};
 use self::fan_out::Workers;
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::event::{Event, Stats};
 use crate::host::Notice;
 use crate::playbook::Playbook;
@@ -85,7 +85,11 @@ impl<'a> Run<'a> {
         let mut plays = playbook.plays.iter();
         for play in plays.by_ref() {
             self.world.enter_play(&play.scope.folder);
-            if !self.batches(&PlaySetup::new(self.world, play, true)?)? {
+            let goes_on = PlaySetup::new(self.world, play, true).and_then(|setup| self.batches(&setup));
+            if goes_on.as_ref().is_err_and(|error| error.kind() == Kind::Interrupted) {
+                self.world.events.emit(Event::Recap(&self.stats.lock()));
+            }
+            if !goes_on? {
                 break;
             }
         }

@@ -30,6 +30,7 @@ impl Batch<'_> {
     pub(super) fn task(&self, task: &Arc<Task>, hosts: &[&Member], safety: Safety) -> Result<()> {
         let mut hosts = active(hosts);
         let Some(first) = hosts.first().filter(|_| !self.is_stopped()) else { return Ok(()) };
+        self.world.check_halt()?;
         let scope = self.scope();
         let manner = self.manner(task, first, &scope)?;
         if let Work::Meta(meta) = task.work {
@@ -45,7 +46,11 @@ impl Batch<'_> {
         self.world.events.emit(Event::TaskStart(info));
         let outcomes = self.execute_all(info, &hosts, &scope, manner.throttle, safety);
         self.world.events.flush();
-        self.world.check_halt()?;
+        if let Err(reason) = self.world.check_halt() {
+            let mut finished = hosts.iter().zip(&outcomes).filter(|(_, outcome)| !outcome.is_trouble());
+            finished.try_for_each(|(member, outcome)| self.record(task, member, outcome, manner.runs_once, safety))?;
+            return Err(reason);
+        }
         drop(scope);
 
         let is_watched =

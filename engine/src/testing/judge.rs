@@ -17,8 +17,8 @@ const FAILURES_SHOWN: usize = 3;
 pub(super) struct Judge<'a> {
     pub world: &'a World,
     pub visits: &'a [Visit],
- /// The playbook's tasks, as they are written.
- pub tasks: &'a [(Place, String)],
+    /// The playbook's tasks, as they are written.
+    pub tasks: &'a [(Place, String)],
 }
 
 impl Judge<'_> {
@@ -59,7 +59,11 @@ impl Judge<'_> {
     }
 
     fn may_name_a_task(&self, glob: &str) -> bool {
-        let may_become = |title: &str| title.split_once("{{").is_some_and(|(start, _)| glob.starts_with(start.rsplit(" : ").next().unwrap_or(start)));
+        let may_become = |title: &str| {
+            title
+                .split_once("{{")
+                .is_some_and(|(start, _)| glob.starts_with(start.rsplit(" : ").next().unwrap_or(start)))
+        };
         self.tasks.iter().any(|(_, title)| fits_title(glob, title) || may_become(title))
     }
 

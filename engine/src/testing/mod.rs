@@ -47,7 +47,8 @@ pub(crate) fn run(test: &mut Test) -> Verdict {
 
 fn judge(test: &Test, mock: &Arc<Mock>, verdict: &mut Verdict) -> Result<()> {
     let (world, exit_code, visits) = play(test, mock, verdict)?;
-    verdict.problems = Judge { world: &world, visits: &visits, tasks: &verdict.tasks }.problems(&test.expected, exit_code)?;
+    verdict.problems =
+        Judge { world: &world, visits: &visits, tasks: &verdict.tasks }.problems(&test.expected, exit_code)?;
     if test.expected.is_idempotent {
         mock.start_second_run();
         let (_, _, again) = play(test, mock, verdict)?;
