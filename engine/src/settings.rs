@@ -78,6 +78,13 @@ pub(crate) const REFUSED: &[(Setting, &[&str])] = &[
         setting!("jinja2_extensions", "ANSIBLE_JINJA2_EXTENSIONS", ""),
         &["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.with_", "jinja2.ext.i18n", "[]"],
     ),
+    (setting!("null_representation", "ANSIBLE_NULL_REPRESENTATION", ""), &[]),
+    (
+        setting!("jinja2", "dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS", ""),
+        &["string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "ppretty", "json"],
+    ),
+    (setting!("yaml_valid_extensions", "ANSIBLE_YAML_FILENAME_EXT", ""), &[".yml", ".yaml", ".json"]),
+    (setting!("task_includes_static", "ANSIBLE_TASK_INCLUDES_STATIC", ""), &["false", "no", "off", "0"]),
     (setting!("enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER", ""), &["false", "no", "off", "0"]),
     (setting!("allow_unsafe_lookups", "ANSIBLE_ALLOW_UNSAFE_LOOKUPS", ""), &["false", "no", "off", "0"]),
 ];

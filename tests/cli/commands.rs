@@ -31,6 +31,11 @@ fn a_vault_goes_through_encrypt_rekey_and_decrypt() {
     project.run("vault encrypt --vault-id prod@old secret.yml").exits(0);
     assert!(project.read("secret.yml").starts_with("$ANSIBLE_VAULT;1.2;AES256;prod\n"));
     project.run("ansible -i hosts h1 -m debug -a var=pin -e @secret.yml --vault-id old").exits(0).says("1234");
+    project
+        .run("explain h1 pin -i hosts -e @secret.yml --vault-id old")
+        .exits(0)
+        .says("secret.yml:1")
+        .never_says("1234");
     project.run("vault rekey --vault-id old --new-vault-password-file new secret.yml").exits(0);
     project.run("vault view --vault-id old secret.yml").exits(1).says("Decryption failed");
     project.run("vault decrypt --vault-pass-file new secret.yml").exits(0);

@@ -1,7 +1,7 @@
 //! Following one variable of one host through a playbook.
 
 use parking_lot::Mutex;
-use understudy_compat::Value;
+use understudy_compat::{Value, vault};
 
 use super::ONLY_THE_RUN;
 use crate::error::{Place, Result};
@@ -31,8 +31,11 @@ impl Watch {
 
     pub fn observe(&self, variables: &Variables, whereabouts: impl FnOnce() -> String) {
         let Some(raw) = variables.get(&self.name) else { return };
+        let definitions = variables.definitions(&self.name);
         let value = match variables.templar().template(&raw) {
-            _ if holds_vault(&raw) || variables.world.has_touched_secrets() && raw.needs_templating() => {
+            _ if definitions.first().is_some_and(is_vaulted)
+                || variables.world.has_touched_secrets() && raw.needs_templating() =>
+            {
                 "(not shown: it may hold a secret)".into()
             }
             Ok(value) => value.repr(),
@@ -40,7 +43,6 @@ impl Watch {
             Err(error) => format!("(cannot be worked out here: {error})"),
         };
         let mut answer = format!("  {} = {value}\n", self.name);
-        let definitions = variables.definitions(&self.name);
         if definitions.is_empty() {
             answer += "    from   the run itself\n";
         }
@@ -67,7 +69,7 @@ impl Watch {
         let place =
             definition.place.as_ref().or(setter).map(|place| format!(" at {}:{}", place.file.display(), place.line));
         let written = match &definition.value {
-            value if holds_vault(value) => "(vaulted)".into(),
+            _ if is_vaulted(definition) => "(vaulted)".into(),
             Value::Object(_) => "(unknown)".into(),
             value => value.repr(),
         };
@@ -80,6 +82,11 @@ impl Watch {
         let parts: Vec<_> = answers.iter().map(|(whereabouts, answer)| format!("{whereabouts}:\n{answer}")).collect();
         (!parts.is_empty()).then(|| parts.join("\n"))
     }
+}
+
+fn is_vaulted(definition: &Definition) -> bool {
+    let is_vault = |place: &Place| std::fs::read(&place.file).is_ok_and(|content| vault::is_encrypted(&content));
+    holds_vault(&definition.value) || definition.place.as_ref().is_some_and(is_vault)
 }
 
 fn holds_vault(value: &Value) -> bool {
