@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folder = output.ancestors().nth(4).unwrap_or(&output).join("agent");
     let agent = fs::read(build_agent(&folder)?)?;
     fs::write(output.join("agent"), &agent)?;
-    println!("cargo::rustc-env=AGENT_HASH={:x}", Sha1::digest(&agent));
+    println!("cargo::rustc-env=AGENT_HASH={}", hex::encode(Sha1::digest(&agent)));
     Ok(())
 }
 

@@ -100,7 +100,7 @@ impl World {
             let events = events.clone();
             move |notice| events.notify(notice)
         });
-        let catalog = Arc::new(Catalog::new(&config, playbook_folders, &options.module_paths));
+        let catalog = Arc::new(Catalog::new(&config, playbook_folders, &options.module_paths).filtered(&config)?);
         let bridge = Arc::new(Bridge::new(&config, catalog.clone(), notify.clone(), settings.verbosity));
         let hosts = Box::new(LiveHosts::new(bridge.clone(), notify));
         let connection_defaults = Defaults::new(&config, &options.connection_with_passwords(&config)?)?;

@@ -15,7 +15,7 @@ mod templar;
 mod templates;
 mod trace;
 
-pub use builtin::{combine, filter_names, hash_password, new_salt, test_names};
+pub use builtin::{combine, combine_appending, filter_names, hash_password, new_salt, test_names};
 pub use error::{Error, ErrorKind};
 pub use python::random::Random;
 pub use scope::Scope;

@@ -29,6 +29,11 @@ pub trait Scope {
         true
     }
 
+    /// Whether a user's plugin may define a filter or a test in place of the builtin of this name.
+    fn may_override(&self, _name: &str, _is_test: bool) -> bool {
+        false
+    }
+
     /// Every read of the clock or of unseeded randomness passes here, so that it can be recorded and replayed.
     fn impure(&self, _source: &str, produce: &mut dyn FnMut() -> Result<Value, Error>) -> Result<Value, Error> {
         produce()

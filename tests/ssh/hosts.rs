@@ -146,3 +146,52 @@ fn a_python_connection_plugin_carries_the_agent_and_the_worker() {
     let tasks = format!("{WHO}\n    - known_hosts: {{name: nobody, state: absent, path: ~/known}}");
     machine.play(variables, &tasks).ran_as("carol");
 }
+
+#[test]
+fn an_agent_can_be_supplied_for_another_architecture() {
+    let machine = machine!();
+    machine.play("", WHO).ran_as("alice");
+    // A stand-in: our own agent with one more byte, on a host that claims to be another machine.
+    machine.sh("mkdir agents; mv /mnt/home/alice/.understudy/agent-* agents/agent-riscv64; echo >>agents/agent-riscv64
+        printf '#!/bin/sh\n[ $1 = -m ] || printf \"Linux \"; echo riscv64' >/mnt/bin/uname; chmod 755 /mnt/bin/uname
+        mount --bind /mnt/bin/uname /usr/bin/uname");
+    machine.sh("echo export UNDERSTUDY_AGENTS=agents >environment");
+    machine.play("", WHO).ran_as("alice").never_says("agent cannot run");
+    machine.sh("cmp agents/agent-riscv64 /mnt/home/alice/.understudy/agent-*");
+}
+
+#[test]
+fn an_account_can_be_removed_after_a_task_ran_as_it() {
+    let machine = machine!();
+    let tasks = "
+    - {command: id, become: true, become_user: bob}
+    - {command: id, vars: {ansible_user: carol}}
+    - {user: {name: '{{ item }}', state: absent}, loop: [bob, carol], become: true}";
+    machine.play("", tasks).exits(0);
+    machine.sh("! id bob && ! id carol");
+}
+
+#[test]
+fn the_discovered_python_is_reported_once() {
+    let machine = machine!();
+    let tasks = "
+    - {ping: , register: first}
+    - {ping: , register: second}
+    - assert: {that: [first.ansible_facts.discovered_interpreter_python is file, second.ansible_facts is undefined]}";
+    machine.play("ansible_python_interpreter=auto", tasks).exits(0);
+}
+
+#[test]
+fn reboot_waits_for_a_new_boot() {
+    let machine = machine!();
+    // The stand-in cuts the connection, and a moment later changes what counts as the boot's id.
+    machine.sh("echo old >/mnt/boot; mkdir /mnt/sbin; printf '%s\n' '#!/bin/sh' 'PATH=/usr/bin:/bin' \
+        'echo \"$@\" >/mnt/asked; (sleep 1; echo new >/mnt/boot) >/dev/null 2>&1 &' 'kill -9 $(ps -o ppid= $PPID)' \
+        >/mnt/sbin/shutdown; chmod 755 /mnt/sbin/shutdown");
+    let tasks = "
+    - reboot: {search_paths: [/mnt/sbin], boot_time_command: cat /mnt/boot, connect_timeout: 5, msg: it's time}
+      become: true
+    - command: grep new /mnt/boot";
+    machine.play("", tasks).exits(0);
+    assert_eq!(machine.sh("cat /mnt/asked"), "-r +0 it's time\n");
+}

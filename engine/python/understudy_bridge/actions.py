@@ -64,9 +64,12 @@ class Connection:
     close = _connect = reset
 
 
-def _execute_module(self: Any, module_name: str | None = None, module_args: Any = None, *_: Any, **__: Any) -> Any:
-    arguments = self._task.args if module_args is None else module_args
-    result = self._connection.engine.ask("run_module", module_name or self._task.action, dict(arguments))
+def _execute_module(self: Any, module_name: str | None = None, module_args: Any = None, *_: Any, **how: Any) -> Any:
+    name = module_name or self._task.action
+    arguments = dict(self._task.args if module_args is None else module_args)
+    if how.get("ignore_unknown_opts") and name == "ansible.legacy.stat":
+        arguments.pop("get_size", None)  # Only the module for Windows has it.
+    result = self._connection.engine.ask("run_module", name, arguments)
     for stream in ("stdout", "stderr"):
         if isinstance(result.get(stream), str):
             result.setdefault(f"{stream}_lines", result[stream].splitlines())

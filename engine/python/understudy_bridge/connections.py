@@ -18,7 +18,8 @@ _numbers = itertools.count()
 
 
 def connect(engine: Engine, name: str, variables: str, context: dict[str, Any]) -> int:
-    play_context = PlayContext(executable="/bin/sh", verbosity=library.display.verbosity, timeout=10, **context)
+    verbosity = library.display.verbosity
+    play_context = PlayContext(connection=name, executable="/bin/sh", verbosity=verbosity, timeout=10, **context)
     with open(os.devnull) as no_input:
         connection = library.plugin("connection", name, play_context, no_input)
     connection.set_options(task_keys=context, var_options=json.loads(variables))

@@ -21,7 +21,7 @@ def inventory(engine: Engine, name: str, source: str) -> dict[str, Any] | None:
         return None
     data.current_source = source
     plugin.parse(data, library.data_loader(os.getcwd()), source, cache=True)
-    if getattr(plugin, "_cache", None) is not None and hasattr(plugin._cache, "update_cache_if_changed"):
+    if hasattr(plugin, "update_cache_if_changed") and hasattr(getattr(plugin, "_cache", None), "update_cache_if_changed"):
         plugin.update_cache_if_changed()
     found: dict[str, Any] = {
         group.name: {

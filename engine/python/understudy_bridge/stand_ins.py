@@ -86,4 +86,7 @@ class Task(Named):
 
 
 class PlayContext(Fields):
-    OPTIONAL = "password become_pass become_exe become_flags shell network_os connection_user ssh_executable"
+    OPTIONAL = """
+        become become_exe become_flags become_method become_pass become_user connection_user network_os password
+        private_key_file shell ssh_executable
+    """

@@ -98,6 +98,19 @@ def seconds(duration):
     return None if duration is None else float(duration["secs"] + duration["nanos"] / 1e9)
 
 
+def parse_result(output):
+    # type: (Any) -> Json
+    """The JSON object among a module's output."""
+    output = output[("\n" + output).index("\n{") :]
+    result, end = json.JSONDecoder().raw_decode(output)
+    junk = output[end:].strip()
+    if junk:
+        earlier = result.get("warnings") or []
+        warning = "Module invocation had junk after the JSON data: " + junk
+        result["warnings"] = (earlier if isinstance(earlier, list) else [earlier]) + [warning]
+    return dict(result)
+
+
 def start_in_background(work, request, wire):
     # type: (Callable[[], object], Json, Wire) -> Json
     """Starts a job that outlives the connection, and leaves its result where `async_status` looks."""
@@ -120,7 +133,7 @@ def start_in_background(work, request, wire):
         rc, stdout, stderr = supervise(work, request, seconds(request["background"]["time_limit"]), None)
         text, errors = stdout.decode("utf-8", "replace"), stderr.decode("utf-8", "replace")
         try:
-            record(json.JSONDecoder().raw_decode(text[("\n" + text).index("\n{") :])[0])
+            record(parse_result(text))
         except ValueError:
             problem = "Timeout exceeded" if rc is None else "The module printed no result"
             record({"failed": 1, "msg": problem, "data": text, "stderr": errors, "ansible_job_id": job})

@@ -1,6 +1,5 @@
 """Answers the controller until the connection closes."""
 
-import gc
 import os
 import shutil
 import site
@@ -9,6 +8,7 @@ import sys
 from .importer import Importer, run_module
 from .jobs import in_shell, seconds, start_in_background, supervise, timed_out
 from .stand_in import StandIn
+from .warmth import Warmth
 from .wire import MAGIC, Wire, native
 
 MYPY = False
@@ -28,6 +28,7 @@ class Worker(object):
         # type: () -> None
         self.wire = Wire()
         self.importer = Importer()
+        self.warmth = Warmth()
         self.packages = installed_packages()
         self.stand_in = StandIn(self.wire)
         sys.meta_path.insert(0, self.importer)
@@ -35,7 +36,8 @@ class Worker(object):
     def serve(self):
         # type: () -> None
         self.wire.write(MAGIC)
-        self.wire.send({"kind": "hello", "cache_tag": getattr(getattr(sys, "implementation", None), "cache_tag", None)})
+        cache_tag = getattr(getattr(sys, "implementation", None), "cache_tag", None)
+        self.wire.send({"kind": "hello", "cache_tag": cache_tag, "python": sys.executable})
         try:
             while True:
                 order, body = self.wire.receive()
@@ -61,24 +63,25 @@ class Worker(object):
         # type: (Json, bytes) -> tuple[Json, bytes]
         request, name = order["request"], order["module"]
         self.importer.add(order["units"], body)
-        if name and "ansible.module_utils.basic" not in sys.modules:
-            try:
-                __import__("ansible.module_utils.basic")
-            except BaseException:  # The job meets the error again, and reports it.
-                pass
-            # Keeps the collector from touching, and so copying, the pages that children share.
-            getattr(gc, "freeze", gc.collect)()
+        if name:
+            self.warmth.before(name)
+        loaded = len(sys.modules)
 
         def work():
             # type: () -> None
-            if name:
+            if not name:
+                return in_shell(order["input"])
+            try:
                 run_module(self.importer, native(name), order["input"].encode("utf-8"))
-            else:
-                in_shell(order["input"])
+            finally:
+                if not request.get("background"):
+                    self.warmth.tell_imports(loaded)
 
         if request.get("background"):
             return {"kind": "done", "result": start_in_background(work, request, self.wire)}, b""
         rc, stdout, stderr = supervise(work, request, seconds(request.get("timeout")), self.wire)
+        if name:
+            self.warmth.after(name)
         if rc is None:
             return {"kind": "done", "result": timed_out(request)}, b""
         return {"kind": "ran", "rc": rc, "stdout": len(stdout)}, stdout + stderr

@@ -2,9 +2,12 @@
 
 use understudy_compat::{Dict, Value, dict};
 
+use super::wait_for_connection::seconds;
 use super::{ActionError, Invocation};
 use crate::settings::setting;
 use crate::vars::Facts;
+
+const SETUP: &str = "ansible.legacy.setup";
 
 pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError> {
     let names: Vec<String> = match invocation.templar.variable("ansible_facts_modules")? {
@@ -12,18 +15,31 @@ pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError>
         Some(names) => names.to_string().split(',').map(|name| name.trim().to_owned()).collect(),
         None => invocation.world.config.list(&setting!("facts_modules", "ANSIBLE_FACTS_MODULES", "smart")),
     };
+    let names = without_smart(invocation, names)?;
+    let is_parallel = match invocation.templar.variable("ansible_facts_parallel")? {
+        Some(given) => given.to_switch(),
+        None => invocation.switch("parallel")?,
+    };
     let (mut result, mut failed, mut skipped) = (dict! { "ansible_facts" => Dict::new() }, Dict::new(), Dict::new());
-    for name in names.iter().map(|name| if name == "smart" { "ansible.legacy.setup" } else { name }) {
+    for name in names.iter().map(String::as_str) {
         let module = invocation.module(name)?;
         let mut args = invocation.args.clone();
-        args.remove("parallel");
+        args.retain(|name, _| !matches!(name.as_str(), Some("parallel" | "network_os")));
+        let mut limit = None;
         if module.short_name() != "setup" {
             args.retain(|name, _| {
                 !matches!(name.as_str(), Some("gather_subset" | "gather_timeout" | "filter" | "fact_path"))
             });
+            // Ansible enforces the timeout only on the modules that it runs side by side.
+            limit = seconds(invocation, "gather_timeout")?.filter(|_| is_parallel.unwrap_or(names.len() > 1));
         }
-        let answer =
-            invocation.call(&module, invocation.request(&module, invocation.with_defaults_of(&module, args)?)?)?;
+        let mut request = invocation.request(&module, invocation.with_defaults_of(&module, args)?)?;
+        limit = limit.filter(|limit| !limit.is_zero() && request.timeout.is_none_or(|own| *limit < own));
+        request.timeout = limit.or(request.timeout);
+        let mut answer = invocation.call(&module, request)?;
+        if limit.is_some() && answer.contains("timedout") {
+            answer = dict! { "failed" => true, "msg" => "Timeout exceeded" };
+        }
         if answer.is_true("failed") {
             failed.insert(name, answer);
         } else if answer.is_true("skipped") {
@@ -32,7 +48,7 @@ pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError>
             let kept = ["ansible_facts", "warnings", "deprecations"]
                 .into_iter()
                 .filter_map(|key| Some((key, answer.get(key)?)));
-            result = understudy_filters::combine(&result, &kept.collect(), true);
+            result = understudy_filters::combine_appending(&result, &kept.collect());
         }
     }
     let listed = |modules: &Dict| modules.keys().map(Value::to_string).collect::<Vec<_>>().join(", ");
@@ -48,4 +64,26 @@ pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError>
     }
     result.get_mut("ansible_facts").and_then(Value::as_dict_mut).into_iter().for_each(Facts::mark_gathered);
     Ok(result)
+}
+
+/// Puts the module that suits the host in the place of `smart`. A network system's is named after it.
+fn without_smart(invocation: &Invocation, mut names: Vec<String>) -> Result<Vec<String>, ActionError> {
+    if names.extract_if(.., |name| name == "smart").count() == 0 {
+        return Ok(names);
+    }
+    let has_setup = names.iter().any(|name| ["setup", "ansible.builtin.setup", SETUP].contains(&name.as_str()));
+    let variable = invocation.templar.variable("ansible_network_os")?.filter(Value::is_truthy);
+    let Some(system) = invocation.text("network_os").or(variable.map(|system| system.to_string())) else {
+        names.extend((!has_setup).then(|| SETUP.to_owned()));
+        return Ok(names);
+    };
+    names.extend(Some(format!("{system}_facts")).filter(|name| invocation.module(name).is_ok()));
+    if has_setup {
+        let warning = "Detected 'setup' module and a network OS is set. Its facts may be those of the controller.";
+        invocation.world.events.warn(warning);
+    }
+    match names.is_empty() {
+        true => Err(ActionError::Failed(format!("No fact modules available for {system}. Name one in facts_modules."))),
+        false => Ok(names),
+    }
 }

@@ -126,7 +126,7 @@ fn select(invocation: &Invocation, found: Vec<PathBuf>) -> Result<Vec<PathBuf>> 
             || ignored.iter().any(|ignored| ignored.is_match(&name))
         {
             continue;
-        } else if extensions.iter().any(|known| file.extension().is_some_and(|end| end == known.as_str())) {
+        } else if extensions.iter().any(|known| file.extension().unwrap_or_default() == known.as_str()) {
             selected.push(file);
         } else if invocation.args.get("ignore_unknown_extensions").and_then(Value::to_switch) != Some(true) {
             return Err(Error::other(format!(

@@ -9,7 +9,7 @@ use understudy_compat::{Dict, Value};
 use understudy_filters::Templar;
 use understudy_modules::{Background, Request};
 
-use crate::connection::Target;
+use crate::connection::{DISCOVERED_PYTHON, Target};
 use crate::error::{Error, nearest};
 use crate::event::Delegate;
 use crate::host::{CallError, HostCall};
@@ -118,6 +118,11 @@ impl<'a> Invocation<'a> {
         Ok(self.target.get_or_init(|| target))
     }
 
+    /// The same attempt, with another way to its host.
+    pub(super) fn through(&self, target: Target) -> Invocation<'a> {
+        Invocation { target: OnceCell::from(target), ..*self }
+    }
+
     /// Refuses any argument but those that are `valid`.
     pub fn only(&self, valid: &[&str]) -> Result<(), ActionError> {
         let unknown: Vec<_> =
@@ -213,6 +218,10 @@ impl<'a> Invocation<'a> {
         let mut target = Cow::Borrowed(self.target()?);
         if let Some(name) = module.and_then(|module| self.world.bridge.modules.interpreter_variable(module)) {
             target.to_mut().script_interpreter = self.templar.variable(&name)?.map(|command| command.to_string());
+        }
+        if target.python.starts_with("auto") && self.delegate.is_none() {
+            let facts = self.variables.get("ansible_facts");
+            target.to_mut().reports_python = facts.is_none_or(|facts| facts.get(DISCOVERED_PYTHON).is_none());
         }
         let call = HostCall { host: self.host(), target: &target, module, request };
         self.world.events.flush();

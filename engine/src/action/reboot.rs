@@ -55,15 +55,14 @@ pub(super) fn reboot(invocation: &Invocation) -> Result<Dict, ActionError> {
         Err(error) => return Err(error),
     }
     let timed_out = |what| Some(format!("Timed out waiting for {what} (timeout={})", limit.as_secs()));
-    let is_new = || {
-        Ok(execute(invocation, &identify)?
-            .map_or_else(Some, |boot| (boot == before || boot.is_empty()).then_some(boot)))
+    let is_new = |trial: &Invocation| {
+        Ok(execute(trial, &identify)?.map_or_else(Some, |boot| (boot == before || boot.is_empty()).then_some(boot)))
     };
     if retry(invocation, limit, PAUSE, is_new)?.is_some() {
         return report(true, timed_out("last boot time check"));
     }
     let test = invocation.text("test_command").unwrap_or("whoami".into());
-    let complaint = retry(invocation, limit, PAUSE, || Ok(execute(invocation, &test)?.err()))?;
+    let complaint = retry(invocation, limit, PAUSE, |trial| Ok(execute(trial, &test)?.err()))?;
     report(true, complaint.and(timed_out("post-reboot test command")))
 }
 

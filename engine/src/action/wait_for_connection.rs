@@ -24,12 +24,18 @@ pub(super) fn retry(
     invocation: &Invocation,
     limit: Duration,
     pause: Duration,
-    mut attempt: impl FnMut() -> Result<Option<String>, ActionError>,
+    mut attempt: impl FnMut(&Invocation) -> Result<Option<String>, ActionError>,
 ) -> Result<Option<String>, ActionError> {
-    let start = Instant::now();
+    let (start, usual) = (Instant::now(), invocation.target()?);
+    let patience = seconds(invocation, "connect_timeout")?.map(|time| time.as_secs()).filter(|seconds| *seconds > 0);
+    let trial = invocation.through(patience.map_or_else(|| usual.clone(), |seconds| usual.with_timeout(seconds)));
     loop {
-        invocation.world.hosts.reset(invocation.target()?);
-        let complaint = match attempt() {
+        invocation.world.hosts.reset(usual);
+        let outcome = attempt(&trial);
+        if patience.is_some() {
+            invocation.world.hosts.reset(trial.target()?);
+        }
+        let complaint = match outcome {
             Err(ActionError::Unreachable(message) | ActionError::Failed(message)) => Some(message),
             other => other?,
         };
@@ -49,8 +55,8 @@ pub(super) fn wait_for_connection(invocation: &Invocation) -> Result<Dict, Actio
     }
     let start = Instant::now();
     invocation.assignment.wait(seconds(invocation, "delay")?.unwrap_or_default());
-    let complaint = retry(invocation, limit, pause, || {
-        let answer = invocation.run_module("ansible.legacy.ping", Dict::new())?;
+    let complaint = retry(invocation, limit, pause, |trial| {
+        let answer = trial.run_module("ansible.legacy.ping", Dict::new())?;
         Ok((answer.get_str("ping") != Some("pong"))
             .then(|| answer.get_str("msg").unwrap_or("ping test failed").to_owned()))
     })?;

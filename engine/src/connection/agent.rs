@@ -1,8 +1,13 @@
 //! Puts the embedded agent on a host, and starts it.
 
 use std::env::consts::ARCH;
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::LazyLock;
+use std::{env, fs};
 
+use sha1::{Digest, Sha1};
+use understudy_compat::shell;
 use understudy_modules::wire;
 
 use super::launch::read_until;
@@ -11,10 +16,49 @@ use super::pipe::Pipe;
 const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
 const WANTS_UPLOAD: &str = "understudy:upload ";
 
+/// An agent for another architecture.
+struct Foreign {
+    /// As `uname -m` prints it.
+    machine: String,
+    hash: String,
+    content: Vec<u8>,
+}
+
+/// The files `agent-MACHINE` in the folder that `UNDERSTUDY_AGENTS` names.
+static FOREIGN: LazyLock<Result<Vec<Foreign>, String>> = LazyLock::new(|| {
+    let Some(folder) = env::var_os("UNDERSTUDY_AGENTS").filter(|name| !name.is_empty()) else { return Ok(Vec::new()) };
+    read_agents(folder.as_ref())
+        .map_err(|error| format!("cannot read UNDERSTUDY_AGENTS, {}: {error}", folder.display()))
+});
+
+fn read_agents(folder: &Path) -> io::Result<Vec<Foreign>> {
+    let mut agents = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if let Some(machine) = entry.file_name().to_string_lossy().strip_prefix("agent-") {
+            let content = fs::read(entry.path())?;
+            agents.push(Foreign { machine: machine.to_owned(), hash: hex::encode(Sha1::digest(&content)), content });
+        }
+    }
+    Ok(agents)
+}
+
 /// The script whose other end is [`start`].
-pub(super) fn script() -> String {
+pub(super) fn script() -> Result<String, String> {
+    let mut script = format!("name=agent-{} size={}\n", env!("AGENT_HASH"), AGENT.len());
+    for Foreign { machine, hash, content } in FOREIGN.as_ref()? {
+        let (machine, size) = (shell::quote(machine), content.len());
+        script += &format!("[ \"${{machine:=$(uname -m)}}\" = {machine} ] && name=agent-{hash} size={size}\n");
+    }
     let lines = include_str!("start_agent.sh").lines().map(str::trim).filter(|line| !line.starts_with('#'));
-    format!("name=agent-{} size={}\n{}", env!("AGENT_HASH"), AGENT.len(), lines.collect::<Vec<_>>().join("\n"))
+    Ok(format!("machine= {script}{}", lines.collect::<Vec<_>>().join("\n")))
+}
+
+/// The agent for what `uname -sm` prints.
+fn agent_for(platform: &str) -> Option<&'static [u8]> {
+    let machine = platform.strip_prefix("Linux ")?;
+    let supplied = FOREIGN.iter().flatten().find(|agent| agent.machine == machine);
+    supplied.map(|agent| &agent.content[..]).or((machine == ARCH).then_some(AGENT))
 }
 
 /// Waits until the agent answers. The error says why it cannot run on this host.
@@ -27,11 +71,11 @@ pub(super) fn start(pipe: &mut Pipe) -> Result<(), String> {
     };
     if let (true, _) = next(&[WANTS_UPLOAD, &magic])? {
         let (_, platform) = next(&["\n"])?;
-        if platform != format!("Linux {ARCH}") {
-            return Err(format!("it is built for Linux {ARCH}, and the host has {platform}"));
-        }
+        let agent = agent_for(&platform).ok_or_else(|| {
+            format!("it is built for Linux {ARCH}, and the host has {platform}. UNDERSTUDY_AGENTS can supply others.")
+        })?;
         // If the upload breaks off, the host's own words say more than our error.
-        let _ = pipe.write_all(AGENT);
+        let _ = pipe.write_all(agent);
         read_until(pipe, &[&magic])
             .map_err(|chatter| format!("it did not start after its upload. {}", chatter.text))?;
     }

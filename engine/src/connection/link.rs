@@ -21,11 +21,16 @@ pub(super) enum Link {
 }
 
 impl Link {
-    pub(super) fn open(login: &Login, bridge: &Arc<Bridge>, notify: &Notify) -> Result<Link, CallError> {
+    pub(super) fn open(
+        login: &Login,
+        settings: &ssh::SharedSettings,
+        bridge: &Arc<Bridge>,
+        notify: &Notify,
+    ) -> Result<Link, CallError> {
         let address = login.address.clone();
         match &login.transport {
             Transport::Local => Ok(Link::Process(Vec::new())),
-            Transport::Ssh(options) => ssh::open(login, options, notify),
+            Transport::Ssh(options) => ssh::open(login, options, settings, notify),
             Transport::Chroot => Ok(Link::Process(vec!["chroot".into(), "--".into(), address])),
             Transport::Container { program, extra_args } => {
                 let mut words = vec![program.to_string()];

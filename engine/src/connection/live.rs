@@ -13,12 +13,15 @@ use super::link::Link;
 use super::pool::Pool;
 use super::serve::Serving;
 use super::session::Session;
+use super::ssh::SharedSettings;
 use super::target::{Login, Transport};
 use crate::bridge::{Bridge, Notify};
 use crate::host::{CallError, HostCall, Hosts};
 
 /// By default sshd drops some logins once ten are under way, and a jump host sees them all.
 const MAX_OPENERS: usize = 8;
+/// How long sshd is given to end a login's processes, which it does not report.
+const LOGOUT_TIME: Duration = Duration::from_millis(500);
 
 pub(crate) struct LiveHosts(Arc<Shared>);
 
@@ -29,6 +32,7 @@ struct Shared {
     local: Arc<Pool>,
     remote: Mutex<HashMap<Arc<Login>, Arc<Pool>>>,
     ahead: Mutex<Ahead>,
+    ssh_settings: SharedSettings,
 }
 
 /// Connections to open ahead of need.
@@ -41,7 +45,14 @@ struct Ahead {
 impl LiveHosts {
     pub(crate) fn new(bridge: Arc<Bridge>, notify: Notify) -> LiveHosts {
         let local = Arc::new(Pool::new(false));
-        LiveHosts(Arc::new(Shared { bridge, notify, local, remote: Mutex::default(), ahead: Mutex::default() }))
+        LiveHosts(Arc::new(Shared {
+            bridge,
+            notify,
+            local,
+            remote: Mutex::default(),
+            ahead: Mutex::default(),
+            ssh_settings: SharedSettings::default(),
+        }))
     }
 }
 
@@ -69,11 +80,35 @@ impl Shared {
 
     /// Some links connect only when a command starts, so opening includes starting the agent.
     fn open_once(&self, target: &Target) -> Result<Session, CallError> {
-        let mut session = Session::new(Link::open(&target.login, &self.bridge, &self.notify)?);
+        let mut session = Session::new(Link::open(&target.login, &self.ssh_settings, &self.bridge, &self.notify)?);
         if !target.is_local() {
             session.warm_up(target)?;
         }
         Ok(session)
+    }
+
+    /// `userdel` and `usermod` refuse an account that has processes, so ours leave before a task that may run them.
+    fn release_accounts(&self, call: &HostCall) {
+        let (args, login) = (&call.request.args, &call.target.login);
+        let named = match call.request.module.as_str() {
+            "user" => args.get_str("name").or(args.get_str("user")),
+            "command" | "shell" | "raw" => (args.get_str("_raw_params").or(args.get_str("cmd")))
+                .filter(|line| ["userdel", "usermod", "deluser"].iter().any(|tool| line.contains(tool))),
+            _ => None,
+        };
+        let Some(named) = named else { return };
+        let is_meant = |user: &str| user != "root" && named.split([' ', '\n', ';', '"', '\'']).any(|word| word == user);
+        self.pool(call.target).dismiss(&is_meant);
+        let is_their_login = |other: &Login| {
+            (&other.address, other.port) == (&login.address, login.port)
+                && other.user != login.user
+                && other.user.as_deref().is_some_and(is_meant)
+        };
+        let closed: Vec<_> = self.remote.lock().extract_if(|other, _| is_their_login(other)).collect();
+        if !closed.is_empty() {
+            drop(closed);
+            thread::sleep(LOGOUT_TIME);
+        }
     }
 
     fn open_ahead(&self) {
@@ -90,7 +125,13 @@ impl Hosts for LiveHosts {
     fn call(&self, call: &HostCall) -> Result<Dict, CallError> {
         let Shared { bridge, notify, .. } = &*self.0;
         let serve = |session: &mut Session| Serving { session, call, bridge, notify }.run();
-        self.0.pool(call.target).with_session(&|| self.0.open(call.target), serve)
+        self.0.release_accounts(call);
+        let outcome = self.0.pool(call.target).with_session(&|| self.0.open(call.target), serve);
+        if call.target.is_local() {
+            // The task may have edited `~/.ssh/config`.
+            self.0.ssh_settings.forget();
+        }
+        outcome
     }
 
     fn prepare(&self, target: &Target) {

@@ -20,4 +20,5 @@ pub(crate) use defaults::Defaults;
 pub(crate) use launch::read_until;
 pub(crate) use live::LiveHosts;
 pub(crate) use pipe::Pipe;
+pub(crate) use serve::DISCOVERED_PYTHON;
 pub(crate) use target::{Keywords, Target};

@@ -19,6 +19,11 @@ pub(super) trait Stream: Read + Write + Send {
 
     /// Whether nothing has happened on it since the last read, not even its end.
     fn is_quiet(&self) -> bool;
+
+    /// Ends the process's input, while its output can still be read.
+    fn end_input(&mut self) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 /// A process's input, and its output with its errors mixed in.
@@ -35,6 +40,12 @@ impl Pipe {
 
     pub(super) fn is_quiet(&self) -> bool {
         self.0.buffer().is_empty() && self.0.get_ref().is_quiet()
+    }
+
+    /// Ends the process's input, and gives it a moment to leave.
+    pub(super) fn dismiss(&mut self) {
+        self.set_patience(Some(Duration::from_secs(2)));
+        let _ = self.0.get_mut().end_input().and_then(|()| io::copy(&mut self.take(1 << 20), &mut io::sink()));
     }
 
     /// Starts a process here. It costs one file descriptor.
@@ -119,6 +130,10 @@ impl Stream for Process {
 
     fn is_quiet(&self) -> bool {
         !stirs(&self.file, Duration::ZERO)
+    }
+
+    fn end_input(&mut self) -> io::Result<()> {
+        Ok(rustix::net::shutdown(&self.file, rustix::net::Shutdown::Write)?)
     }
 }
 

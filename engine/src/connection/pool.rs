@@ -40,6 +40,11 @@ impl Pool {
         }
     }
 
+    /// See [`Session::dismiss`].
+    pub(super) fn dismiss(&self, is_meant: &dyn Fn(&str) -> bool) {
+        self.state.lock().idle.iter_mut().for_each(|session| session.dismiss(is_meant));
+    }
+
     fn open(&self, state: &mut MutexGuard<State>, open: &dyn Fn() -> Result<Session, CallError>) -> Option<Session> {
         state.is_opening = true;
         let opened = MutexGuard::unlocked(state, open);

@@ -13,6 +13,9 @@ use crate::bridge::{Bridge, Job, Notify, Program, module};
 use crate::host::{CallError, HostCall, Notice};
 use crate::plugins::Resolved;
 
+/// The fact that names the Python which `auto` chose.
+pub(crate) const DISCOVERED_PYTHON: &str = "discovered_interpreter_python";
+
 pub(super) struct Serving<'a> {
     pub session: &'a mut Session,
     pub call: &'a HostCall<'a>,
@@ -31,8 +34,10 @@ impl Serving<'_> {
             "there is no native version".to_owned()
         } else {
             match self.native(request)? {
-                Reply::Done(result) => {
+                Reply::Done(mut result) => {
                     self.tell(format!("{name} was served natively"));
+                    let python = self.python_behind(&result);
+                    self.report_python(&mut result, python);
                     return Ok(result);
                 }
                 Reply::Declined(reason) => reason,
@@ -41,6 +46,34 @@ impl Serving<'_> {
         match resolved.builtin.as_deref() {
             Some("raw" | "script") => self.without_module(request),
             _ => self.module_file(resolved, &reason),
+        }
+    }
+
+    /// The host's Python, for the two native modules that people run to learn of it.
+    fn python_behind(&mut self, result: &Dict) -> Option<String> {
+        let HostCall { request, target, .. } = self.call;
+        match request.module.as_str() {
+            _ if !target.reports_python || result.is_true("failed") => None,
+            "setup" => Some(result.get("ansible_facts")?.get("ansible_python")?.get("executable")?.to_string()),
+            "ping" => {
+                let command = self.bridge.modules.discovery_command(target);
+                let ran = self.internal(&helper(internal::EXEC, dict! { "command" => command }, None)).ok()?;
+                ran.get_str("stdout")?.lines().last().map(str::to_owned)
+            }
+            _ => None,
+        }
+    }
+
+    fn report_python(&self, result: &mut Dict, python: Option<String>) {
+        // Only we may name an interpreter that was discovered.
+        if let Some(facts) = result.get_mut("ansible_facts").and_then(Value::as_dict_mut) {
+            let is_ours = |name: &str| name.trim_start_matches("ansible_").starts_with("discovered_interpreter_");
+            facts.retain(|name, _| !name.as_str().is_some_and(is_ours));
+        }
+        let Some(python) = python.filter(|_| self.call.target.reports_python) else { return };
+        result.set_default("ansible_facts", Dict::new());
+        if let Some(facts) = result.get_mut("ansible_facts").and_then(Value::as_dict_mut) {
+            facts.insert(DISCOVERED_PYTHON, python);
         }
     }
 
@@ -187,7 +220,13 @@ impl Serving<'_> {
 
     fn in_worker(&mut self, job: &Job, request: &Request) -> Result<Dict, CallError> {
         let script = self.bridge.modules.worker_script(self.call.target, request);
-        self.session.with_worker(self.call.target, &script, |worker| worker.run(job, request)).or_else(without_python)
+        let run = |worker: &mut module::Worker| Ok(worker.run(job, request)?.map(|ran| (ran, worker.python.clone())));
+        let (mut result, python) = match self.session.with_worker(self.call.target, &script, run) {
+            Ok(ran) => ran,
+            Err(error) => return without_python(error),
+        };
+        self.report_python(&mut result, python);
+        Ok(result)
     }
 }
 

@@ -91,6 +91,14 @@ impl Session {
         Ok(())
     }
 
+    /// Ends the servers that `become` started for the users that `is_meant` picks.
+    pub(super) fn dismiss(&mut self, is_meant: &dyn Fn(&str) -> bool) {
+        let is_theirs = |identity: &Identity| identity.escalation.as_ref().is_some_and(|own| is_meant(&own.user));
+        for (_, mut server) in self.servers.extract_if(.., |(identity, _)| is_theirs(identity)) {
+            server.pipe().dismiss();
+        }
+    }
+
     fn launch(&mut self, target: &Target, script: &str) -> Result<Pipe, CallError> {
         if let Some((_, error)) = self.refusal.take_if(|(own, _)| *own == Identity::of(target)) {
             return Err(error);
@@ -144,7 +152,8 @@ impl Session {
         if let Some((_, reason)) = self.without_agent.iter().find(|(own, _)| *own == identity) {
             return Err(StartError::CannotRun(reason.clone()));
         }
-        let mut pipe = self.launch(target, &agent::script()).map_err(StartError::Call)?;
+        let script = agent::script().map_err(|problem| StartError::Call(CallError::Failed(problem)))?;
+        let mut pipe = self.launch(target, &script).map_err(StartError::Call)?;
         agent::start(&mut pipe).map_err(|reason| {
             self.without_agent.push((identity, reason.clone()));
             StartError::CannotRun(reason)

@@ -9,7 +9,8 @@ for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/
   case $1:$3 in drwx--[-S]---*:"$uid") ;; *) continue ;; esac
   case " $* " in *" -rwx------"*" $size "*) [ -x "$agent" ] && exec "$agent" 2>/dev/null ;; esac
 
-  set -- $(df -Pk "$folder" 2>/dev/null | sed 1d)
+  room=$(df -Pk "$folder" 2>/dev/null)
+  set -- ${room#*"${IFS#??}"}
   [ "$4" -le $((size / 1024 + 64)) ] 2>/dev/null && continue
   part=$agent.$$
   # On a file system mounted noexec, nothing counts as executable.

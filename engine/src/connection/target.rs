@@ -50,6 +50,8 @@ pub(crate) struct Target {
     /// The command for a module whose `#!` line names another interpreter than Python, if a variable gives one.
     pub(crate) script_interpreter: Option<String>,
     pub(crate) remote_tmp: String,
+    /// Whether a result should say which Python was discovered.
+    pub(crate) reports_python: bool,
     /// Where a local task starts.
     pub(crate) folder: Option<PathBuf>,
 }
@@ -180,6 +182,7 @@ impl Target {
             python: variables.filled(&["ansible_python_interpreter"])?.unwrap_or_else(|| defaults.python.clone()),
             script_interpreter: None,
             remote_tmp: variables.filled(&["ansible_remote_tmp"])?.unwrap_or_else(|| defaults.remote_tmp.clone()),
+            reports_python: false,
             folder: None,
         })
     }
@@ -187,6 +190,14 @@ impl Target {
     /// Makes local tasks start in `folder`, as Ansible starts them in the playbook's.
     pub(crate) fn in_folder(self, folder: &Path) -> Target {
         Target { folder: self.is_local().then(|| folder.to_owned()), ..self }
+    }
+
+    /// The same host, on connections of their own that give up connecting after `seconds`.
+    pub(crate) fn with_timeout(&self, seconds: u64) -> Target {
+        let Login { address, user, port, transport: Transport::Ssh(ssh) } = &*self.login else { return self.clone() };
+        let transport = Transport::Ssh(Ssh { timeout: seconds, ..ssh.clone() });
+        let login = Arc::new(Login { address: address.clone(), user: user.clone(), port: *port, transport });
+        Target { login, ..self.clone() }
     }
 
     /// Finds the connection plugin, if one is needed, and reads the variables that its documentation names.

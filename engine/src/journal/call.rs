@@ -1,6 +1,5 @@
 //! Attempts and their outcomes as plain data, and how two of them differ.
 
-use sha1::{Digest, Sha1};
 use understudy_compat::{Dict, Value, dict, json};
 
 use crate::action::{ActionError, Invocation};
@@ -39,9 +38,7 @@ fn source_digest(invocation: &Invocation) -> Option<String> {
         _ => return None,
     };
     let name = invocation.text("src").filter(|name| !name.starts_with(['/', '~']))?;
-    let mut hasher = Sha1::new();
-    std::io::copy(&mut std::fs::File::open(invocation.find_file(folder, &name).ok()?).ok()?, &mut hasher).ok()?;
-    Some(format!("{:x}", hasher.finalize()))
+    understudy_modules::digest_of_file("sha1", &invocation.find_file(folder, &name).ok()?).ok()
 }
 
 pub(super) fn store(attempted: &Attempted) -> Value {

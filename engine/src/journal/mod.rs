@@ -173,11 +173,11 @@ impl Effects for Journal {
     }
 
     fn read(&self, reading: &Reading, live: &mut dyn FnMut() -> Read) -> Read {
-        let terms = Sha1::digest(Value::from(reading.terms.to_vec()).repr());
+        let terms = hex::encode(Sha1::digest(Value::from(reading.terms.to_vec()).repr()));
         let source = if reading.terms.is_empty() {
             reading.source.to_owned()
         } else {
-            format!("{} {terms:.12x}", reading.source)
+            format!("{} {terms:.12}", reading.source)
         };
         let key = (reading.host.to_owned(), reading.task.map(call::task_name).unwrap_or_default(), source);
         let recorded = {

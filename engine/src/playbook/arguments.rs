@@ -67,7 +67,7 @@ pub(super) fn parse(task: &Spanned, keywords: Keywords, is_action: impl Fn(&str)
         }
     }
     if let Some(internal) = args.keys().filter_map(Value::as_str).find(|name| name.starts_with("_ansible_")) {
-        return Err(task.error(format!("invalid parameter specified for action '{action}': '{internal}'")));
+        return Err(task.error(format!("invalid parameter specified for action '{action}': '{internal}'. Its prefix is reserved for internal use only.")));
     }
     let short = unqualified(&action);
     if matches!(short, "command" | "shell" | "script")

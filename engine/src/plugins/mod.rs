@@ -2,8 +2,10 @@
 
 mod builtin;
 mod collections;
+mod declared;
 mod kind;
 mod library;
+mod rejected;
 mod resolve;
 #[cfg(test)]
 mod tests;
@@ -46,6 +48,9 @@ pub(crate) struct Catalog {
     collection_paths: Vec<PathBuf>,
     scans_sys_path: bool,
     library: OnceLock<Option<Library>>,
+    declared: declared::Functions,
+    /// Builtin modules that the site has switched off.
+    rejected: Vec<String>,
     listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
     runtimes: Mutex<HashMap<String, Arc<collections::Runtime>>>,
 }
@@ -74,9 +79,14 @@ impl Catalog {
             collection_paths: config.paths(&COLLECTIONS_PATH),
             scans_sys_path: config.switch(&SCAN_SYS_PATH),
             library: OnceLock::new(),
+            declared: declared::Functions::default(),
+            rejected: Vec::new(),
             listings: Mutex::default(),
             runtimes: Mutex::default(),
         };
+        for (kind, folders) in &catalog.configured {
+            folders.iter().for_each(|folder| catalog.note_functions(*kind, folder));
+        }
         playbook_dirs.iter().for_each(|folder| catalog.add_content_folder(folder));
         catalog
     }
@@ -99,6 +109,7 @@ impl Catalog {
                 None => &mut content.collections,
             };
             if !known.contains(&inner) {
+                kind.into_iter().for_each(|kind| self.note_functions(kind, &inner));
                 known.push(inner);
             }
         }

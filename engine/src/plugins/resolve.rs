@@ -63,6 +63,9 @@ impl Catalog {
     fn action_in(&self, collection: &str, name: &str) -> Option<Resolved> {
         let overridden = |kind| collection == LEGACY && self.user_plugin(kind, name).is_some();
         if [BUILTIN, LEGACY].contains(&collection) && builtin::is_action(name) {
+            if self.rejected.iter().any(|rejected| rejected == name) && !overridden(Kind::Module) {
+                return None;
+            }
             if overridden(Kind::Action) && !overridden(Kind::Module) {
                 let action_plugin = self.user_plugin(Kind::Action, name);
                 return Some(Resolved { full_name: name.to_owned(), builtin: None, module: None, action_plugin });

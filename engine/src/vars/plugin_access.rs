@@ -5,7 +5,7 @@ use understudy_filters::{Error, ErrorKind, Scope, Templar};
 use understudy_modules::Request;
 
 use super::Variables;
-use crate::bridge::TaskAccess;
+use crate::bridge::{BridgeError, TaskAccess};
 use crate::effects::{Read, Reading};
 use crate::host::CallError;
 use crate::plugins::Kind;
@@ -34,6 +34,11 @@ impl Variables<'_> {
     }
 }
 
+fn template_error(error: BridgeError) -> Error {
+    let kind = if matches!(error, BridgeError::Undefined(_)) { ErrorKind::Undefined } else { ErrorKind::Other };
+    Error::new(kind, error.to_string())
+}
+
 impl Scope for Variables<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
         self.get(name)
@@ -48,7 +53,7 @@ impl Scope for Variables<'_> {
             return Some(refusal);
         }
         let answer = self.world.bridge.filter(name, self.collections(), args, kwargs, self)?;
-        Some(answer.map_err(|error| Error::new(ErrorKind::Other, error.to_string())))
+        Some(answer.map_err(template_error))
     }
 
     fn plugin_test(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
@@ -56,7 +61,7 @@ impl Scope for Variables<'_> {
             return Some(refusal);
         }
         let answer = self.world.bridge.test(name, self.collections(), args, kwargs, self)?;
-        Some(answer.map_err(|error| Error::new(ErrorKind::Other, error.to_string())))
+        Some(answer.map_err(template_error))
     }
 
     fn impure(&self, source: &str, produce: &mut dyn FnMut() -> Read) -> Read {
@@ -65,6 +70,10 @@ impl Scope for Variables<'_> {
 
     fn may_have_plugin(&self, name: &str, is_test: bool) -> bool {
         self.world.bridge.sources_of(if is_test { Kind::Test } else { Kind::Filter }, name).is_some()
+    }
+
+    fn may_override(&self, name: &str, is_test: bool) -> bool {
+        self.world.catalog.declares_function(if is_test { Kind::Test } else { Kind::Filter }, name)
     }
 
     fn warn(&self, message: &str) {

@@ -53,6 +53,13 @@ pub fn combine(base: &Dict, over: &Dict, recursive: bool) -> Dict {
     merge(base, over, recursive, |_, new| new.iter().collect())
 }
 
+/// As a recursive [`combine`], but each list is followed by the new one, less the items that come again.
+pub fn combine_appending(base: &Dict, over: &Dict) -> Dict {
+    merge(base, over, true, APPEND_NEW)
+}
+
+const APPEND_NEW: ListMerge = |old, new| old.iter().filter(|item| !new.contains(item)).chain(new).collect();
+
 fn merge(base: &Dict, over: &Dict, recursive: bool, lists: ListMerge) -> Dict {
     let mut merged = base.clone();
     for (key, new) in over {
@@ -79,7 +86,7 @@ fn combine_all(call: &Call) -> Result<Value> {
         "keep" => |old, _| old.iter().collect(),
         "append" => |old, new| old.iter().chain(new).collect(),
         "prepend" => |old, new| new.iter().chain(old).collect(),
-        "append_rp" => |old, new| old.iter().filter(|item| !new.contains(item)).chain(new).collect(),
+        "append_rp" => APPEND_NEW,
         "prepend_rp" => |old, new| new.iter().chain(old.iter().filter(|item| !new.contains(item))).collect(),
         _ => fail!("'list_merge' can only be 'replace', 'keep', 'append', 'prepend', 'append_rp' or 'prepend_rp'"),
     };

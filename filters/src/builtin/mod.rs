@@ -22,7 +22,7 @@ use foldhash::HashMap;
 use understudy_compat::{Dict, Text, Value};
 
 pub use hashes::{hash_password, new_salt};
-pub use mappings::combine;
+pub use mappings::{combine, combine_appending};
 
 use crate::call::{Call, Function, Predicate};
 use crate::error::{Error, Result};
@@ -154,7 +154,10 @@ impl Callee {
         }
         let call = Call { templar, name: &self.name, input, args, named };
         let is_native = if self.is_test { self.test.is_some() } else { self.filter.is_some() };
-        let yields = self.is_lib_utils && templar.templates().settings().python_lib_utils;
+        let yields = match self.is_lib_utils {
+            true => templar.templates().settings().python_lib_utils,
+            false => templar.scope().may_override(&self.name, self.is_test),
+        };
         if (!is_native || yields)
             && let Some(result) = self.ask_plugin(&call)
         {

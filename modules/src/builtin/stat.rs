@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rustix::fs::Access;
+use rustix::fs::{Access, FileType};
 use understudy_compat::{Dict, dict};
 
 use crate::host::{accounts, digest, error_text, files, flags};
@@ -74,21 +74,24 @@ fn run(task: &Task) -> Outcome {
 }
 
 fn media_type(task: &Task, path: &Path) -> Option<(String, String)> {
-    // Starting `file` takes far longer than all the rest, so spare it the obvious.
-    match path.symlink_metadata().ok()? {
-        found if found.is_dir() => task.tool("file").ok().map(|_| ("inode/directory".into(), "binary".into())),
+    let tool = task.tool("file").ok()?;
+    // Starting `file` takes far longer than all the rest, so spare it what it would tell without reading.
+    let found = path.symlink_metadata().ok()?;
+    let inode = match FileType::from_raw_mode(found.mode()) {
+        FileType::Directory => "directory",
+        FileType::Fifo => "fifo",
+        FileType::Socket => "socket",
+        FileType::CharacterDevice => "chardevice",
+        FileType::BlockDevice => "blockdevice",
+        FileType::RegularFile if found.len() == 0 => "x-empty",
+        FileType::Symlink if path.exists() && task.environment.get("POSIXLY_CORRECT").is_none() => "symlink",
         _ => {
-            let output = task
-                .tool("file")
-                .ok()?
-                .args(["--brief", "--mime-type", "--mime-encoding", "--"])
-                .arg(path)
-                .run()
-                .ok()?;
+            let output = tool.args(["--brief", "--mime-type", "--mime-encoding", "--"]).arg(path).run().ok()?;
             let (kind, charset) = output.stdout.trim().split_once("; charset=")?;
-            Some((kind.into(), charset.into()))
+            return Some((kind.into(), charset.into()));
         }
-    }
+    };
+    Some((format!("inode/{inode}"), "binary".into()))
 }
 
 fn inode_flags(path: &Path) -> Dict {

@@ -107,6 +107,11 @@ impl Modules {
         )
     }
 
+    /// The command that prints the path of the target's Python.
+    pub(crate) fn discovery_command(&self, target: &Target) -> String {
+        self.run_python(target, "-ESc 'import sys; print(sys.executable)'")
+    }
+
     /// The script that starts a worker fit for this request.
     pub(crate) fn worker_script(&self, target: &Target, request: &Request) -> String {
         let is_read_at_start =

@@ -59,6 +59,7 @@ struct Order<'a> {
 enum Answer {
     Hello {
         cache_tag: Option<String>,
+        python: Option<String>,
     },
     /// The body is the job's output, then its errors.
     Ran {
@@ -74,6 +75,8 @@ enum Answer {
 
 pub(crate) struct Worker {
     pipe: Pipe,
+    /// The interpreter's path.
+    pub python: Option<String>,
     /// What its Python calls its bytecode files, such as `cpython-311`.
     cache_tag: Option<String>,
     sent: HashMap<String, Arc<Unit>>,
@@ -86,9 +89,9 @@ impl Worker {
         pipe.write_all(WORKER.content.as_bytes()).map_err(|error| error.to_string())?;
         read_until(&mut pipe, &[&String::from_utf8_lossy(wire::MAGIC)]).map_err(|chatter| chatter.text)?;
         match wire::read_frame(&mut pipe).map_err(|error| error.to_string())?.0 {
-            Answer::Hello { cache_tag } => {
+            Answer::Hello { cache_tag, python } => {
                 let cache_tag = cache_tag.filter(|tag| tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'));
-                Ok(Worker { pipe, cache_tag, sent: HashMap::new() })
+                Ok(Worker { pipe, python, cache_tag, sent: HashMap::new() })
             }
             _ => Err("the Python worker did not say hello".into()),
         }

@@ -1,7 +1,7 @@
 //! The keys in `known_hosts` files. Certificate authorities are left to the system's ssh.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hmac::{Hmac, Mac};
+use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use wildmatch::WildMatch;
 

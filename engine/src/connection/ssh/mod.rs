@@ -4,20 +4,22 @@ mod client;
 mod known_hosts;
 mod session;
 mod settings;
+mod shared_settings;
 
 pub(super) use client::Client;
 pub(super) use session::Session;
 use session::Setback;
 use settings::Settings;
+pub(super) use shared_settings::SharedSettings;
 
 use super::link::Link;
 use super::target::{Login, Ssh};
 use crate::bridge::Notify;
 use crate::host::{CallError, Notice};
 
-pub(super) fn open(login: &Login, options: &Ssh, notify: &Notify) -> Result<Link, CallError> {
+pub(super) fn open(login: &Login, options: &Ssh, shared: &SharedSettings, notify: &Notify) -> Result<Link, CallError> {
     let arguments = client::arguments(login, options)?;
-    let settings = Settings::ask(&options.program, &arguments, &login.address);
+    let settings = shared.ask(&options.program, &arguments, &login.address);
     let is_installed = !matches!(settings, Ok(None));
     let settings = settings.map(|settings| settings.unwrap_or_else(|| Settings::assume(login, options)));
     let reason = match settings.as_ref().map(|settings| Session::open(settings, options)) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use rustix::net::sockopt;
-use ssh2::{ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
+use ssh2::{BlockDirections, ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
 use wildmatch::WildMatch;
 
 use super::known_hosts::KnownKeys;
@@ -166,9 +166,30 @@ impl Session {
         try_each_key().unwrap_or(false)
     }
 
+    /// Until its first command, sshd holds a reply back while its last packet awaits our acknowledgement, which Linux
+    /// delays by 40 ms. Only a request made after we have sent ours overrides that delay.
+    fn open_channel(&self) -> io::Result<ssh2::Channel> {
+        self.ssh.set_blocking(false);
+        let opened = loop {
+            match self.ssh.channel_session().map_err(io::Error::from) {
+                Err(error) if error.kind() != io::ErrorKind::WouldBlock => break Some(Err(error)),
+                Err(_) if matches!(self.ssh.block_directions(), BlockDirections::Inbound) => {}
+                Err(_) => break None,
+                opened => break Some(opened),
+            }
+            #[cfg(target_os = "linux")]
+            let _ = sockopt::set_tcp_quickack(&self.socket, true);
+            if !stirs(&self.socket, LOGIN_PATIENCE) {
+                break Some(Err(io::ErrorKind::TimedOut.into()));
+            }
+        };
+        self.ssh.set_blocking(true);
+        opened.unwrap_or_else(|| Ok(self.ssh.channel_session()?))
+    }
+
     pub(in crate::connection) fn start(&self, command: &str, on_terminal: bool) -> io::Result<Pipe> {
         set_patience(&self.ssh, Some(LOGIN_PATIENCE));
-        let mut channel = self.ssh.channel_session()?;
+        let mut channel = self.open_channel()?;
         // Errors that nobody reads would stall the channel.
         channel.handle_extended_data(ExtendedData::Merge)?;
         for (name, value) in &self.environment {
@@ -276,6 +297,11 @@ impl Stream for Channel {
 
     fn is_quiet(&self) -> bool {
         !self.channel.eof() && !stirs(&self.socket, Duration::ZERO)
+    }
+
+    fn end_input(&mut self) -> io::Result<()> {
+        set_patience(&self.ssh, self.patience);
+        Ok(self.channel.send_eof()?)
     }
 }
 

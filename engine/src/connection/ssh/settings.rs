@@ -29,7 +29,12 @@ const BEYOND_LIBSSH2: [&str; 17] = [
 ];
 
 /// Option names in lower case, each with one value. A name may repeat.
-pub(super) struct Settings(Vec<(String, String)>);
+#[derive(Clone)]
+pub(super) struct Settings {
+    pairs: Vec<(String, String)>,
+    /// The configuration files that ssh read.
+    pub files: Vec<PathBuf>,
+}
 
 impl Settings {
     /// `None` if ssh is not installed. An error is a reason to leave the whole login to the program.
@@ -37,18 +42,37 @@ impl Settings {
         if !Path::new(program).ends_with("ssh") {
             return Err("ssh_executable names it".into());
         }
-        match Command::new(program).arg("-G").args(arguments).args(["--", address]).stdin(Stdio::null()).output() {
+        match Command::new(program)
+            .args(["-G", "-v"])
+            .args(arguments)
+            .args(["--", address])
+            .stdin(Stdio::null())
+            .output()
+        {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Ok(output) if output.status.success() => {
-                Ok(Some(Settings::parse(&String::from_utf8_lossy(&output.stdout))))
-            }
+            Ok(output) if output.status.success() => Ok(Some(Settings::parse(
+                &String::from_utf8_lossy(&output.stdout),
+                &String::from_utf8_lossy(&output.stderr),
+            ))),
             _ => Err("`ssh -G` failed".into()),
         }
     }
 
-    fn parse(text: &str) -> Settings {
+    fn parse(text: &str, log: &str) -> Settings {
         let pairs = text.lines().filter_map(|line| line.split_once(' '));
-        Settings(pairs.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect())
+        let files = log.lines().filter_map(|line| line.strip_prefix("debug1: Reading configuration data "));
+        Settings {
+            pairs: pairs.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect(),
+            files: files.map(PathBuf::from).collect(),
+        }
+    }
+
+    /// The same settings for another host.
+    pub(super) fn for_host(&self, address: &str) -> Settings {
+        let mut settings = self.clone();
+        settings.pairs.retain(|(name, _)| name != "hostname");
+        settings.pairs.push(("hostname".into(), address.into()));
+        settings
     }
 
     /// OpenSSH's defaults, for a machine without it.
@@ -66,11 +90,11 @@ impl Settings {
             ("globalknownhostsfile", "/etc/ssh/ssh_known_hosts".into()),
         ];
         let pairs = pairs.into_iter().chain(keys.into_iter().map(|key| ("identityfile", key)));
-        Settings(pairs.map(|(name, value)| (name.to_owned(), value)).collect())
+        Settings { pairs: pairs.map(|(name, value)| (name.to_owned(), value)).collect(), files: Vec::new() }
     }
 
     pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.pairs.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&str> {

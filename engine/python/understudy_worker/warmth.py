@@ -1,0 +1,73 @@
+"""Work that the worker does once, so that each job's process finds it done."""
+
+import gc
+import mmap
+import sys
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+BASIC = "ansible.module_utils.basic"
+# Python 3.10 and newer list them. Other packages may act on the task's environment as they are imported.
+STANDARD = getattr(sys, "stdlib_module_names", frozenset())
+REPORT_SIZE = 16 << 10
+
+
+def import_ahead(names):
+    # type: (list[str]) -> None
+    gc.disable()
+    for name in names:
+        try:
+            __import__(name)
+        except BaseException:  # The job meets the error again, and reports it.
+            continue
+    # Keeps the collector from touching, and so copying, the pages that children share.
+    getattr(gc, "freeze", gc.collect)()
+    gc.enable()
+
+
+def rehearse(basic):
+    # type: (Any) -> None
+    """Fills Python's caches for the pure functions that every module calls."""
+    given = {"text": "a", "number": "1", "switch": True, "items": ["b"], "table": {"c": 1.5}}
+    kinds = {"text": "path", "number": "int", "switch": "bool", "items": "list", "table": "dict"}
+    for _ in range(10):  # Python specialises a function after its eighth call.
+        basic.jsonify(basic.remove_values(dict(given, count=1, nothing=None), set()))
+        basic.heuristic_log_sanitize("a", set())
+        basic.ModuleArgumentSpecValidator({name: {"type": kind} for name, kind in kinds.items()}).validate(given)
+
+
+class Warmth(object):
+    def __init__(self):
+        # type: () -> None
+        # Shared memory, because a module may close or reuse any file descriptor.
+        self.report = mmap.mmap(-1, REPORT_SIZE)
+        self.imports = {}  # type: dict[str, list[str]]
+
+    def before(self, module):
+        # type: (str) -> None
+        """Imports `basic`, and the parts of the standard library that the module's last job had to import."""
+        if BASIC not in sys.modules:
+            import_ahead([BASIC])
+            try:
+                rehearse(sys.modules[BASIC])
+            except Exception:  # Not every version of the library has those functions.
+                pass
+        if self.imports.get(module):
+            import_ahead(self.imports[module])
+            self.imports[module] = []
+
+    def tell_imports(self, count_before):
+        # type: (int) -> None
+        """Called in the job's process, with the number of modules that it started with."""
+        if STANDARD and len(sys.modules) > count_before:
+            names = [name for name in list(sys.modules)[count_before:] if name.partition(".")[0] in STANDARD]
+            report = " ".join(names).encode("ascii", "replace") + b"\0"
+            if len(report) <= REPORT_SIZE:
+                self.report[: len(report)] = report
+
+    def after(self, module):
+        # type: (str) -> None
+        self.imports.setdefault(module, str(self.report[: self.report.find(b"\0")].decode("ascii")).split())
+        self.report[:1] = b"\0"
