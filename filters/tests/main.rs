@@ -114,6 +114,35 @@ impl Object for CountedHosts {
     }
 }
 
+#[derive(Debug)]
+struct LazyHost(Dict);
+
+impl Object for LazyHost {
+    fn type_name(&self) -> &'static str {
+        "HostVarsVars"
+    }
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        Ok(self.0.clone().into())
+    }
+    fn is_mapping(&self) -> bool {
+        true
+    }
+    fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
+        Ok(self.0.get_key(key).cloned())
+    }
+}
+
+#[test]
+fn only_the_unsafe_text_that_is_used_from_a_lazy_mapping_taints() {
+    let mixed = dict! { "own" => "a", "out" => Value::from("{{ b }}").to_unsafe() };
+    let variables = dict! { "host" => Value::Object(Arc::new(LazyHost(dict! { "r" => mixed }))) };
+    assert!(!template("{{ host.r['own'] | upper }}", &variables).unwrap().holds_unsafe());
+    for used in ["host.r.out | upper", "host.r.out[0]", "(host.r.out.lower)()", "(host.r.get)('out') ~ 1", "host.r ~ 1"]
+    {
+        assert!(template(&format!("{{{{ {used} }}}}"), &variables).unwrap().holds_unsafe(), "{used}");
+    }
+}
+
 #[test]
 fn a_gate_is_computed_once_until_hostvars_changes() {
     let (templates, fleet) = (Templates::default(), (0..100).collect::<Value>());

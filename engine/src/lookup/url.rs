@@ -1,6 +1,6 @@
 //! `url`, by way of the native `uri` module.
 
-use understudy_compat::{Value, dict};
+use understudy_compat::{Value, binary, dict};
 use understudy_filters::Error;
 use understudy_modules::{Reply, Request, run_local};
 
@@ -9,6 +9,8 @@ use super::{Found, Lookup, failure, from_library};
 
 pub(super) const OPTIONS: &str = "split_lines username password headers validate_certs use_proxy force timeout \
     http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers";
+
+const MAX_ANSWER: u64 = 64 << 20;
 
 /// The options that a variable or the configuration can give too.
 const CONFIGURABLE: &[Entry] = entries! {
@@ -32,7 +34,12 @@ pub(super) fn url(lookup: &Lookup) -> Found {
     let mut found = Vec::new();
     for term in lookup.terms {
         let mut request = request(lookup)?;
-        request.args.insert("url", term);
+        // The module would mask the password wherever it occurs in returned content, so the answer goes to a file.
+        let folder = tempfile::tempdir().map_err(failure)?;
+        let answer = folder.path().join("answer");
+        request
+            .args
+            .update(&dict! { "url" => term, "dest" => answer.as_path(), "status_code" => Value::from_iter(200..300) });
         let result = match run_local(&request) {
             Reply::Done(result) => result,
             Reply::Declined(reason) => {
@@ -43,10 +50,13 @@ pub(super) fn url(lookup: &Lookup) -> Found {
         };
         let message = result.get_str("msg").unwrap_or_default();
         let problem = message.split_once("]: ").filter(|_| result.contains("status")).map_or(message, |(_, why)| why);
-        let content = result.get_str("content").unwrap_or_default();
+        let content = || match answer.metadata().map_err(failure)?.len() {
+            ..=MAX_ANSWER => Ok(binary::to_text(&std::fs::read(&answer).map_err(failure)?)),
+            _ => Err(failure(format!("The answer of {term} is over the limit of {} MiB", MAX_ANSWER >> 20))),
+        };
         match result.get("status").and_then(Value::as_i64) {
-            Some(200..300) if lookup.switch("split_lines", true) => found.extend(content.lines().map(Value::from)),
-            Some(200..300) => found.push(content.into()),
+            Some(200..300) if lookup.switch("split_lines", true) => found.extend(content()?.lines().map(Value::from)),
+            Some(200..300) => found.push(content()?.into()),
             Some(1..) => return Err(failure(format!("Received HTTP error for {term} : {problem}"))),
             _ => return Err(failure(format!("Failed lookup url for {term} : {problem}"))),
         }
@@ -57,7 +67,6 @@ pub(super) fn url(lookup: &Lookup) -> Found {
 fn request(lookup: &Lookup) -> Result<Request, Error> {
     let given = |name| lookup.options.get(name).cloned();
     let mut args = dict! {
-        "return_content" => true,
         "url_username" => given("username"),
         "url_password" => given("password"),
         "headers" => given("headers"),

@@ -170,8 +170,9 @@ fn seal(call: &Call) -> Result<Value> {
     let [secret, salt, id, wraps] = call.bind(["secret", "salt", "vault_id", "wrap_object"])?;
     let (plain, secret) = (binary::to_bytes(call.str()?), secret.str()?.as_bytes());
     let id = Some(id.str_or("filter_default")?);
-    let envelope = match salt.optional_str()? {
-        Some(salt) => vault::encrypt_with_salt(&plain, secret, id, salt.as_bytes()).into(),
+    let envelope = match salt.given() {
+        Some(salt) if !salt.is_truthy() => fail!("Unable to encrypt: the salt is empty"),
+        Some(salt) => vault::encrypt_with_salt(&plain, secret, id, salt.to_string().as_bytes()).into(),
         None => call.templar.impure("vault", || Ok(vault::encrypt(&plain, secret, id).into()))?,
     };
     Ok(if wraps.flag() { Value::Object(Arc::new(Envelope(envelope.to_string()))) } else { envelope })

@@ -185,6 +185,13 @@ impl Callee {
     }
 
     fn unknown(&self) -> Error {
+        // `select` and `map` take any text for a name.
+        if self.name.contains(|c: char| !c.is_alphanumeric() && !"_.".contains(c)) {
+            return Error::syntax(format_args!(
+                "TemplateSyntaxError: Could not load \"{0}\": 'invalid plugin name: ansible.builtin.{0}'",
+                self.name
+            ));
+        }
         let (kind, names) = if self.is_test { ("test", test_names()) } else { ("filter", filter_names()) };
         let nearest = names
             .into_iter()

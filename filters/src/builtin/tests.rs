@@ -72,11 +72,7 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     ("abs is_abs", |call| Ok(call.bare()?.str()?.starts_with('/'))),
     ("same_file is_same_file", is_same_file),
     ("mount is_mount", is_mount),
-    ("vault_encrypted", |call| {
-        Ok(
-            matches!(call.bare()?.input, Value::Object(object) if object.is_placeholder() || object.ciphertext().is_some()),
-        )
-    }),
+    ("vault_encrypted", |call| Ok(matches!(call.bare()?.input, Value::Object(object) if object.is_placeholder()))),
     ("vaulted_file", |call| Ok(vault::is_encrypted(&std::fs::read(path(call)?).map_err(Error::other)?))),
     ("uri", |call| Ok(uri(call)?.is_some())),
     ("url", |call| {

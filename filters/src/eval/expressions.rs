@@ -22,14 +22,7 @@ impl Render<'_> {
                 items.iter().map(|item| self.eval(item)).collect::<Result<Vec<_>>>().map(Value::tuple)
             }
             Expr::Dict(entries) => self.dict(entries),
-            Expr::Attribute(owner, name) => match self.eval(owner)? {
-                // After a dot, a dict's method wins over its key of the same name.
-                owner @ Value::Dict(_) if methods::exists(&owner, name) => {
-                    Ok(Callable::Method(owner, name.clone()).into())
-                }
-                owner => python::item(&owner, &name.into()),
-            },
-            Expr::Item(operands) => self.pair(operands, python::item),
+            Expr::Attribute(..) | Expr::Item(_) => self.path(expr).inspect(|end| trace::taint_if(end.holds_unsafe())),
             Expr::Slice(operands) => self.slice(operands),
             Expr::Not(operand) => self.test(operand).map(|truth| Value::Bool(!truth)),
             Expr::Negate(operand) => self.eval(operand).and_then(|operand| python::negate(&operand)),
@@ -49,6 +42,30 @@ impl Render<'_> {
             }
             Expr::Shared(inner, memo) => self.shared(inner, memo),
         }
+    }
+
+    /// Follows `a.b[c]`. Unsafe text that lies beside the way through `hostvars` does not taint the template.
+    fn path(&mut self, expr: &Expr) -> Result<Value> {
+        trace::check_stack()?;
+        let (owner, key) = match expr {
+            Expr::Attribute(owner, name) => match self.path(owner)? {
+                // After a dot, a dict's method wins over its key of the same name.
+                owner @ Value::Dict(_) if methods::exists(&owner, name) => {
+                    trace::taint_if(owner.holds_unsafe());
+                    return Ok(Callable::Method(owner, name.clone()).into());
+                }
+                owner => (owner, name.into()),
+            },
+            Expr::Item(operands) => (self.path(&operands[0])?, self.eval(&operands[1])?),
+            _ => return self.eval(expr),
+        };
+        python::child(&owner, &key)?.map_or_else(
+            || {
+                trace::taint_if(owner.holds_unsafe());
+                python::item(&owner, &key)
+            },
+            Ok,
+        )
     }
 
     pub(super) fn test(&mut self, expr: &Expr) -> Result<bool> {

@@ -28,14 +28,21 @@ pub(crate) fn stored<'a>(owner: &'a Value, key: &Value) -> Option<&'a Value> {
 
 /// Python's `owner[key]`, with `None` for any failure to find it.
 pub(crate) fn entry(owner: &Value, key: &Value) -> Result<Option<Value>> {
+    if let Value::Str(text) = owner {
+        return Ok(position(text.chars().count(), key).and_then(|at| text.chars().nth(at)).map(character));
+    }
+    let found = child(owner, key)?;
+    trace::taint_if(matches!(owner, Value::Object(_)) && found.as_ref().is_some_and(Value::holds_unsafe));
+    Ok(found)
+}
+
+/// What a container holds under a key. The caller must taint the template if it uses unsafe text from there.
+pub(crate) fn child(owner: &Value, key: &Value) -> Result<Option<Value>> {
     let found = match owner {
         Value::Object(object) if object.is_mapping() => {
-            let found = object.get(key)?;
             trace::add_work(1);
-            trace::taint_if(found.as_ref().is_some_and(Value::holds_unsafe));
-            found
+            object.get(key)?
         }
-        Value::Str(text) => position(text.chars().count(), key).and_then(|at| text.chars().nth(at)).map(character),
         _ => stored(owner, key).cloned(),
     };
     found.map(open_placeholder).transpose()

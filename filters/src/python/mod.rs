@@ -15,7 +15,7 @@ pub(crate) mod time;
 
 use understudy_compat::{Dict, Flavor, MAX_DEPTH, Text, Value};
 
-pub(crate) use access::{contains, entries, entry, is_mapping, item, items, length, slice, stored};
+pub(crate) use access::{child, contains, entries, entry, is_mapping, item, items, length, slice, stored};
 pub(crate) use operators::{Operator, negate};
 pub(crate) use order::{Comparison, equal, sort_by_key};
 
