@@ -132,9 +132,13 @@ impl Object for Vaulted {
         true
     }
 
+    fn ciphertext(&self) -> Option<String> {
+        Some(self.envelope.clone())
+    }
+
     fn to_plain(&self) -> Result<Value, ObjectError> {
         let open = || match self.secrets.decrypt(self.envelope.as_bytes()) {
-            Ok(plain) => Ok(String::from_utf8_lossy(&plain).into()),
+            Ok(plain) => Ok(understudy_compat::binary::to_text(&plain).into()),
             Err(error) => Err(ObjectError(error.to_string())),
         };
         self.opened.get_or_init(open).clone()
