@@ -103,6 +103,7 @@ fn wordwrap(call: &Call) -> Result<Value> {
         for found in chunk.find_all(paragraph) {
             let mut word = found.as_str();
             while line.chars().count() + word.chars().count() > width {
+                let mut keeps_space = false;
                 if word.chars().count() > width && breaks_words.flag_or(true) {
                     let cut =
                         word.char_indices().nth(width.saturating_sub(line.chars().count())).map_or(0, |(at, _)| at);
@@ -110,12 +111,15 @@ fn wordwrap(call: &Call) -> Result<Value> {
                         .rfind('-')
                         .filter(|at| at_hyphens.flag_or(true) && word[..*at].contains(|c| c != '-'));
                     let cut = hyphen.map_or(cut, |at| at + 1);
+                    // Python keeps the space that fills a line before a word that is too long.
+                    keeps_space = cut == 0;
                     line += &word[..cut];
                     word = &word[cut..];
                 } else if line.is_empty() {
                     break;
                 }
-                lines.extend(Some(std::mem::take(&mut line).trim_end().to_owned()).filter(|line| !line.is_empty()));
+                let full = std::mem::take(&mut line);
+                lines.extend(Some(if keeps_space { full } else { full.trim_end().into() }).filter(|it| !it.is_empty()));
                 word = word.trim_start();
             }
             line += word;
