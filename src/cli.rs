@@ -155,6 +155,9 @@ pub struct AdHocArgs {
     /// Give each result on one line
     #[arg(short, long)]
     one_line: bool,
+    /// Also write each host's result to a file of its name in this folder
+    #[arg(short, long, value_name = "FOLDER")]
+    tree: Option<PathBuf>,
     /// Only list the hosts
     #[arg(long)]
     list_hosts: bool,
@@ -168,7 +171,7 @@ pub struct AdHocArgs {
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("view").required(true).args(["list", "host", "graph"])))]
+#[command(group(ArgGroup::new("view").args(["list", "host", "graph"])))]
 pub struct InventoryArgs {
     /// The group that --graph starts from
     #[arg(default_value = "all")]
@@ -185,6 +188,9 @@ pub struct InventoryArgs {
     /// Write YAML in place of JSON
     #[arg(short, long)]
     yaml: bool,
+    /// Write TOML in place of JSON
+    #[arg(long, conflicts_with = "yaml")]
+    toml: bool,
     /// Add variables to the tree
     #[arg(long)]
     vars: bool,
@@ -315,7 +321,7 @@ impl AdHocArgs {
         let mut task = engine::AdHoc::default();
         (task.pattern, task.module, task.args) = (self.pattern, self.module_name, self.args);
         (task.background, task.poll, task.timeout) = (self.background, self.poll, self.task_timeout);
-        (task.one_line, task.list_hosts) = (self.one_line, self.list_hosts);
+        (task.one_line, task.list_hosts, task.tree) = (self.one_line, self.list_hosts, self.tree);
         engine::run_module(config, options, &task)
     }
 }
@@ -326,11 +332,12 @@ impl InventoryArgs {
         options.playbook_dir = self.playbook_dir;
         let mut query = engine::InventoryQuery::default();
         query.view = match self.host {
-            Some(host) => engine::InventoryView::Host(host),
-            None if self.graph => engine::InventoryView::Graph(self.group),
-            None => engine::InventoryView::List,
+            Some(host) => Some(engine::InventoryView::Host(host)),
+            None if self.graph => Some(engine::InventoryView::Graph(self.group)),
+            None => self.list.then_some(engine::InventoryView::List),
         };
         (query.yaml, query.variables, query.export, query.output) = (self.yaml, self.vars, self.export, self.output);
+        query.toml = self.toml;
         engine::show_inventory(config, options, &query)
     }
 }

@@ -19,8 +19,11 @@ pub enum Error {
     #[error("{0} cipher could not be found")]
     UnknownCipher(String),
     /// Its body is damaged.
-    #[error("Vault format unhexlify error: the vault's body is damaged")]
+    #[error("Vault format error: the vault's body is damaged")]
     Malformed,
+    /// Its body is not hexadecimal.
+    #[error("Vault format unhexlify error: {0}")]
+    NotHex(&'static str),
     /// The password is wrong, or the contents were changed.
     #[error("Decryption failed (no vault secrets were found that could decrypt)")]
     WrongPassword,
@@ -43,9 +46,9 @@ pub fn decrypt(envelope: &[u8], password: &[u8]) -> Result<Vec<u8>, Error> {
         Some(&"AES256") => {}
         other => return Err(Error::UnknownCipher(other.unwrap_or(&"").to_string())),
     }
-    let body = hex::decode(body.lines().collect::<String>().trim()).map_err(|_| Error::Malformed)?;
-    let parts: Result<Vec<_>, _> = body.splitn(3, |byte| *byte == b'\n').map(hex::decode).collect();
-    let [salt, signature, mut data] = parts.ok().and_then(|parts| parts.try_into().ok()).ok_or(Error::Malformed)?;
+    let body = unhex(body.lines().collect::<String>().trim().as_bytes())?;
+    let parts: Result<Vec<_>, _> = body.splitn(3, |byte| *byte == b'\n').map(unhex).collect();
+    let [salt, signature, mut data] = parts?.try_into().map_err(|_| Error::Malformed)?;
     let (mut cipher, signer) = derive(password, &salt);
     signer.chain_update(&data).verify_slice(&signature).map_err(|_| Error::WrongPassword)?;
     cipher.apply_keystream(&mut data);
@@ -83,6 +86,13 @@ pub fn encrypt_with_salt(plain: &[u8], password: &[u8], id: Option<&str>, salt: 
         envelope.push('\n');
     }
     envelope
+}
+
+fn unhex(text: &[u8]) -> Result<Vec<u8>, Error> {
+    hex::decode(text).map_err(|error| match error {
+        hex::FromHexError::OddLength => Error::NotHex("Odd-length string"),
+        _ => Error::NotHex("Non-hexadecimal digit found"),
+    })
 }
 
 fn header_and_body(envelope: &[u8]) -> Result<(Vec<&str>, &str), Error> {

@@ -138,7 +138,13 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
         if let Some(place) = &self.0.place {
-            write!(f, "\n\n{}", place.excerpt())?;
+            f.write_str("\n\n")?;
+            if self.0.kind == Kind::Syntax {
+                // Tools that wrap Ansible look for these words.
+                let Place { file, line, column } = place;
+                writeln!(f, "The error appears to be in '{}': line {line}, column {column}", file.display())?;
+            }
+            f.write_str(&place.excerpt())?;
         }
         self.0.hint.iter().try_for_each(|hint| write!(f, "\n\nhint: {hint}"))
     }

@@ -24,6 +24,17 @@ pub(crate) enum Gathering {
     Smart,
 }
 
+/// Which folders' `group_vars` and `host_vars` a task sees, besides the inventory's.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum VariablesRoot {
+    /// The playbook's.
+    Top,
+    /// The first of the task's search path.
+    Bottom,
+    /// All of the task's search path.
+    All,
+}
+
 /// What to do about something doubtful.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reaction {
@@ -60,6 +71,7 @@ pub(crate) struct Settings {
     pub duplicate_key: Reaction,
     /// The kinds of group variables, weakest first.
     pub precedence: Vec<String>,
+    pub variables_root: VariablesRoot,
     pub retry_files: bool,
     pub retry_folder: Option<PathBuf>,
     pub async_folder: String,
@@ -73,7 +85,6 @@ const PRECEDENCE: Setting = setting!(
 
 /// Settings that would change the outcome and that we do not implement, each with the values that are harmless.
 pub(crate) const REFUSED: &[(Setting, &[&str])] = &[
-    (setting!("playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", ""), &["top"]),
     (
         setting!("jinja2_extensions", "ANSIBLE_JINJA2_EXTENSIONS", ""),
         &["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.with_", "jinja2.ext.i18n", "[]"],
@@ -111,6 +122,7 @@ impl Settings {
         let private_role_vars = setting!("private_role_vars", "ANSIBLE_PRIVATE_ROLE_VARS", "");
         let gathering = setting!("gathering", "ANSIBLE_GATHERING", "implicit");
         let hash_behaviour = setting!("hash_behaviour", "ANSIBLE_HASH_BEHAVIOUR", "replace");
+        let variables_root = setting!("playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top");
         Ok(Settings {
             forks: forks as usize,
             verbosity: verbosity(config, options)?,
@@ -167,6 +179,11 @@ impl Settings {
             ))?,
             duplicate_key: reaction(&setting!("duplicate_dict_key", "ANSIBLE_DUPLICATE_YAML_DICT_KEY", "warn"))?,
             precedence: config.list(&PRECEDENCE),
+            variables_root: match config.choice(&variables_root, &["top", "bottom", "all"])? {
+                "bottom" => VariablesRoot::Bottom,
+                "all" => VariablesRoot::All,
+                _ => VariablesRoot::Top,
+            },
             retry_files: config.switch(&setting!("retry_files_enabled", "ANSIBLE_RETRY_FILES_ENABLED", "no")),
             retry_folder: config.path(&setting!("retry_files_save_path", "ANSIBLE_RETRY_FILES_SAVE_PATH", "")),
             async_folder: config

@@ -25,6 +25,8 @@ pub struct Style {
     pub canonical: bool,
     /// The style of every scalar: one of `'`, `"`, `|` and `>`.
     pub scalar_style: Option<char>,
+    /// Whether text of several lines is written as a `|` block.
+    pub literal_lines: bool,
 }
 
 /// Which collections are written in brackets.
@@ -90,7 +92,8 @@ fn represent(value: &Value, style: &Style, steps: &mut Vec<Output>) {
     };
     let quoted = matches!(value, Value::Str(_));
     let plain = !quoted || (scalar::type_of(&text) == Type::Str && text != "=");
-    steps.push(Output::Scalar { tag, text, plain, quoted, style: style.scalar_style });
+    let block = (style.literal_lines && text.contains('\n')).then_some('|');
+    steps.push(Output::Scalar { tag, text, plain, quoted, style: style.scalar_style.or(block) });
 }
 
 /// YAML 1.1 wants a dot in every float.

@@ -12,13 +12,15 @@ from . import library
 from .values import Engine
 
 
-def inventory(engine: Engine, name: str, source: str) -> dict[str, Any] | None:
-    """What the plugin finds, in the format of an inventory script. None if it does not take the source."""
-    from ansible.inventory.data import InventoryData
-
-    plugin, data = library.plugin("inventory", name), InventoryData()
+def inventory(engine: Engine, name: str, alias: str, source: str, known: dict[str, Any]) -> dict[str, Any] | None:
+    """What the plugin adds to `known`, both in the format of an inventory script. None if it does not take the source."""
+    plugin = library.plugin("inventory", name)
     if not plugin.verify_file(source):
         return None
+    # A plugin checks that the source's `plugin` key is one of its names.
+    plugin._redirected_names = [alias, name, getattr(plugin, "NAME", name)]
+    known_hosts = known.pop("_meta")["hostvars"]
+    data = _inventory_data(known, known_hosts)
     data.current_source = source
     plugin.parse(data, library.data_loader(os.getcwd()), source, cache=True)
     if hasattr(plugin, "update_cache_if_changed") and hasattr(getattr(plugin, "_cache", None), "update_cache_if_changed"):
@@ -27,13 +29,35 @@ def inventory(engine: Engine, name: str, source: str) -> dict[str, Any] | None:
         group.name: {
             "hosts": [host.name for host in group.hosts],
             "children": [child.name for child in group.child_groups],
-            "vars": group.vars,
+            "vars": _added(group.vars, known.get(group.name, {}).get("vars", {})),
         }
         for group in data.groups.values()
     }
     found["all"]["hosts"] = list(data.hosts)
-    found["_meta"] = {"hostvars": {host.name: host.vars for host in data.hosts.values()}}
+    hosts = {host.name: _added(host.vars, known_hosts.get(host.name, {})) for host in data.hosts.values()}
+    found["_meta"] = {"hostvars": hosts}
     return found
+
+
+def _inventory_data(groups: dict[str, Any], hosts: dict[str, Any]) -> Any:
+    from ansible.inventory.data import InventoryData
+
+    data = InventoryData()
+    for name, variables in hosts.items():
+        data.add_host(name)
+        data.hosts[name].vars = dict(variables)
+    for name, group in groups.items():
+        data.groups[data.add_group(name)].vars = dict(group["vars"])
+    for name, group in groups.items():
+        for child in group["children"]:
+            data.groups[name].add_child_group(data.groups[child])
+        for host in group["hosts"]:
+            data.groups[name].add_host(data.hosts[host])
+    return data
+
+
+def _added(now: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in now.items() if name not in before or before[name] is not value}
 
 
 def variables(engine: Engine, name: str, is_enabled: bool, folder: str, are_hosts: bool, names: list[str]) -> Any:

@@ -36,8 +36,13 @@ pub(super) fn add_host(invocation: &Invocation) -> Result<Dict, ActionError> {
     if let Some(port) = port {
         args.insert("ansible_ssh_port", port);
     }
-    let addition =
-        Addition { host: host.into(), groups: groups.into_iter().collect(), variables: args, ..Addition::default() };
+    let addition = Addition {
+        host: host.into(),
+        adds_host: true,
+        groups: groups.into_iter().collect(),
+        variables: args,
+        parents: Vec::new(),
+    };
     let added =
         dict! { "host_name" => host, "groups" => addition.groups.clone(), "host_vars" => addition.variables.clone() };
     Ok(dict! { "changed" => add(invocation, addition)?, "add_host" => added })

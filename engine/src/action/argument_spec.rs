@@ -84,9 +84,10 @@ fn sorted<'a>(names: impl Iterator<Item = &'a Value>) -> String {
 
 fn check_value(name: &str, option: &Value, value: &Value, path: &[String], problems: &mut Vec<String>) {
     let kind = option.get("type").map_or_else(|| "str".into(), Value::to_string);
-    let place = path.last().map(|parent| format!(" found in '{parent}'.")).unwrap_or_default();
+    let place = if path.is_empty() { String::new() } else { format!(" found in '{}'.", path.join(" -> ")) };
     let unfit = |value: &Value, kind: &str| {
-        format!("is of type <class '{}'>{place} and we were unable to convert to {kind}", value.type_name())
+        let (class, reason) = (value.type_name(), why_unfit(value, kind));
+        format!("is of type <class '{class}'>{place} and we were unable to convert to {kind}: {reason}")
     };
     let Some(value) = convert(value, &kind) else {
         return problems.push(format!("argument '{name}' {}", unfit(value, &kind)));
@@ -121,6 +122,18 @@ fn check_value(name: &str, option: &Value, value: &Value, path: &[String], probl
     if let Some(inner) = option.get("options").and_then(Value::as_dict) {
         let path = [path, &[name.to_owned()]].concat();
         values.iter().filter_map(Value::as_dict).for_each(|given| check_options(inner, given, &path, problems));
+    }
+}
+
+fn why_unfit(value: &Value, kind: &str) -> String {
+    match (kind, value) {
+        ("str" | "path", _) => format!("'{value}' is not a string and conversion is not allowed"),
+        ("int", _) => format!("\"{}\" cannot be converted to an int", value.repr()),
+        ("bool", Value::Str(_) | Value::Int(_) | Value::Float(_)) => {
+            format!("The value '{value}' is not a valid boolean.")
+        }
+        ("dict", Value::Str(_)) => "dictionary requested, could not parse JSON or key=value".into(),
+        _ => format!("<class '{}'> cannot be converted to a {kind}", value.type_name()),
     }
 }
 

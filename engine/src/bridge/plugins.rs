@@ -145,12 +145,12 @@ impl Bridge {
 
     /// What an inventory plugin makes of a source, in the format of an inventory script's `--list`.
     /// `None` if the plugin does not take that source.
-    pub(crate) fn inventory(&self, name: &str, source: &Path) -> Result<Option<Dict>, BridgeError> {
+    pub(crate) fn inventory(&self, name: &str, source: &Path, known: Dict) -> Result<Option<Dict>, BridgeError> {
         let Some(plugin) = self.catalog.find(Kind::Inventory, name, &[]) else {
             let hint = self.catalog.install_hint(Kind::Inventory, name).unwrap_or_default();
             return Err(BridgeError::Failed(format!("unknown inventory plugin '{name}'. {hint}")));
         };
-        let arguments = dict! { "name" => plugin.full_name, "source" => source };
+        let arguments = dict! { "name" => plugin.full_name, "alias" => name, "source" => source, "known" => known };
         Ok(self.call(&format!("the inventory plugin '{name}'"), "inventory", arguments, None)?.as_dict().cloned())
     }
 }

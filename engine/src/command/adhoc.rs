@@ -35,6 +35,8 @@ pub struct AdHoc {
     pub timeout: Option<u64>,
     /// Give each result on one line.
     pub one_line: bool,
+    /// Also write each host's result to a file in this folder.
+    pub tree: Option<std::path::PathBuf>,
     /// Only list the hosts.
     pub list_hosts: bool,
 }
@@ -63,6 +65,11 @@ pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8>
         }
         if uses_callbacks {
             report::add_python_callbacks(world, chosen)?;
+        }
+        if let Some(tree) = &adhoc.tree {
+            world
+                .events
+                .subscribe(Box::new(report::Tree::new(&world.config, absolute(&tree.to_string_lossy(), None))?));
         }
         let file: Arc<Path> = folder.join("__adhoc_playbook__").into();
         let document = Spanned::from_value(&vec![play?].into(), &Place::new(&file, 1, 1));

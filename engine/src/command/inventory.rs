@@ -22,11 +22,10 @@ const IMPLIED: [&str; 5] =
     ["inventory_file", "inventory_dir", "inventory_hostname", "inventory_hostname_short", "group_names"];
 
 /// What to show of the inventory.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum InventoryView {
     /// All groups and hosts, in the form that an inventory script prints.
-    #[default]
     List,
     /// One host's variables.
     Host(String),
@@ -38,10 +37,12 @@ pub enum InventoryView {
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct InventoryQuery {
-    /// What is shown.
-    pub view: InventoryView,
+    /// What is shown. It has to be given.
+    pub view: Option<InventoryView>,
     /// YAML in place of JSON.
     pub yaml: bool,
+    /// TOML in place of JSON.
+    pub toml: bool,
     /// Add variables to a graph.
     pub variables: bool,
     /// Keep each variable on the group or host that defines it.
@@ -80,7 +81,8 @@ pub fn show_inventory(config: Config, options: Options, query: &InventoryQuery) 
 
 impl Viewer<'_> {
     fn text(&self) -> Result<String> {
-        let shown = match &self.query.view {
+        let no_view = "No action selected, at least one of --host, --graph or --list needs to be specified.";
+        let shown = match self.query.view.as_ref().ok_or_else(|| Error::new(Kind::Options, no_view))? {
             InventoryView::Graph(group) if self.world.inventory().groups.contains_key(&**group) => {
                 return self.graph(group, 0);
             }
@@ -96,8 +98,12 @@ impl Viewer<'_> {
                 }
             }
             InventoryView::List if self.query.yaml => dict! { "all" => self.tree("all", &mut HashSet::new())? },
+            InventoryView::List if self.query.toml => self.tables()?,
             InventoryView::List => self.listing()?,
         };
+        if self.query.toml && !self.query.yaml {
+            return toml::to_string(&toml_of(&shown.into())?).map_err(Error::other);
+        }
         Ok(match self.query.yaml {
             true => yaml::dump(&shown.into(), &yaml::Style::default()),
             false => json::dump(
@@ -149,6 +155,24 @@ impl Viewer<'_> {
         }
         let variables = if self.query.export { self.own_variables("group_vars", name)? } else { Dict::new() };
         Ok(non_empty(dict! { "children" => inner, "hosts" => members, "vars" => variables }))
+    }
+
+    /// One table for each group. A host's variables stand where it is first named.
+    fn tables(&self) -> Result<Dict> {
+        let (mut tables, mut seen) = (Dict::new(), HashSet::new());
+        let names: Vec<_> = self.world.inventory().groups.keys().cloned().collect();
+        for name in names {
+            let (hosts, mut children) = self.group(&name);
+            children.retain(|_| &*name != "all");
+            let mut members = Dict::new();
+            for host in hosts {
+                members
+                    .insert(&host, if seen.insert(host.clone()) { self.host_variables(&host)? } else { Dict::new() });
+            }
+            let variables = if self.query.export { self.own_variables("group_vars", &name)? } else { Dict::new() };
+            tables.insert(name, non_empty(dict! { "children" => children, "hosts" => members, "vars" => variables }));
+        }
+        Ok(non_empty(tables))
     }
 
     fn graph(&self, name: &str, depth: usize) -> Result<String> {
@@ -205,6 +229,26 @@ impl Viewer<'_> {
 fn non_empty(mut entries: Dict) -> Dict {
     entries.retain(|_, value| value.is_truthy());
     entries
+}
+
+fn toml_of(value: &Value) -> Result<toml::Value> {
+    let unfit = |what: &str| Error::other(format!("The source inventory contains {what}, which TOML cannot represent"));
+    Ok(match value {
+        Value::None => return Err(unfit("a null value")),
+        Value::Object(object) if object.ciphertext().is_some() => return Err(unfit("a vaulted value")),
+        Value::Bool(flag) => (*flag).into(),
+        Value::Int(_) => value.as_i64().ok_or_else(|| unfit("a number of more than 64 bits"))?.into(),
+        Value::Float(number) => (*number).into(),
+        Value::List(items) | Value::Tuple(items) => {
+            toml::Value::Array(items.iter().map(toml_of).collect::<Result<_>>()?)
+        }
+        Value::Dict(entries) => {
+            let name = |key: &Value| key.as_str().map(str::to_owned).ok_or_else(|| unfit("a non-string key"));
+            let entries = entries.iter().map(|(key, value)| Ok((name(key)?, toml_of(value)?)));
+            toml::Value::Table(entries.collect::<Result<_>>()?)
+        }
+        text => text.to_string().into(),
+    })
 }
 
 /// Vaulted text stays encrypted, and unsafe text keeps its mark.

@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::{fs, process};
 
-use understudy_compat::{shell, vault};
+use understudy_compat::{Value, shell, vault};
 
 use crate::config::{Config, Setting};
 use crate::error::{Error, Kind, Result};
@@ -117,7 +117,7 @@ impl Keeper<'_> {
 
     fn sealer<'s>(&self, secrets: &'s Secrets) -> Result<&'s Secret> {
         let configured = || self.config.text(&setting!("vault_encrypt_identity", "ANSIBLE_VAULT_ENCRYPT_IDENTITY", ""));
-        let labels = || secrets.known.iter().map(|secret| secret.label.as_str()).collect::<Vec<_>>().join(",");
+        let labels = || secrets.known.iter().map(|secret| secret.label.as_str()).collect::<Value>();
         match (self.options.encrypt_with.clone().or_else(configured), &secrets.known[..]) {
             (Some(label), known) => known.iter().find(|secret| secret.label == label).ok_or_else(|| {
                 Error::other(format!(
@@ -136,12 +136,20 @@ impl Keeper<'_> {
         }
     }
 
+    fn seal(&self, plain: &[u8], secret: &Secret) -> String {
+        let (password, label) = (&secret.password, Some(secret.label.as_str()));
+        match self.config.text(&setting!("vault_encrypt_salt", "ANSIBLE_VAULT_ENCRYPT_SALT", "")) {
+            Some(salt) => vault::encrypt_with_salt(plain, password, label, salt.as_bytes()),
+            None => vault::encrypt(plain, password, label),
+        }
+    }
+
     fn encrypt(&self, file: &Path) -> Result<()> {
         let (secret, plain) = (self.sealer(&self.secrets)?, read(file)?);
         if vault::is_encrypted(&plain) {
             return Err(Error::other(format!("input is already encrypted: {}", file.display())));
         }
-        write(self.output(file), seal(&plain, secret).as_bytes())
+        write(self.output(file), self.seal(&plain, secret).as_bytes())
     }
 
     fn encrypt_strings(&self) -> Result<()> {
@@ -163,7 +171,9 @@ impl Keeper<'_> {
                 return Err(Error::new(Kind::Options, "The plaintext provided was empty, not encrypting"));
             }
             output += &format!("{}!vault |\n", name.map(|name| format!("{name}: ")).unwrap_or_default());
-            output.extend(seal(&text, self.sealer(&self.secrets)?).lines().map(|line| format!("          {line}\n")));
+            output.extend(
+                self.seal(&text, self.sealer(&self.secrets)?).lines().map(|line| format!("          {line}\n")),
+            );
         }
         write(self.output(Path::new("-")), output.as_bytes())
     }
@@ -174,7 +184,7 @@ impl Keeper<'_> {
         }
         let secret = self.sealer(&self.secrets)?;
         file.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| unusable(file, &error))?;
-        write(file, seal(&self.in_editor(file, b"")?, secret).as_bytes())
+        write(file, self.seal(&self.in_editor(file, b"")?, secret).as_bytes())
     }
 
     fn edit(&self, file: &Path) -> Result<()> {
@@ -184,10 +194,8 @@ impl Keeper<'_> {
         if after == before {
             return Ok(());
         }
-        write(
-            file,
-            vault::encrypt(&after, &secret.password, label.as_deref().filter(|label| *label != "default")).as_bytes(),
-        )
+        let same = Secret { label: label.unwrap_or_default(), password: secret.password.clone() };
+        write(file, self.seal(&after, &same).as_bytes())
     }
 
     /// The plain text lies in a folder that only the user can enter, and only while the editor runs.
@@ -212,12 +220,8 @@ impl Keeper<'_> {
         let source = self.options.new_password.clone().unwrap_or(VaultSource::Prompt);
         let new = Secrets::read(self.config, &[source], true, events)?;
         let secret = self.sealer(&new)?;
-        files.try_for_each(|file| write(file, seal(&self.open(file)?.0, secret).as_bytes()))
+        files.try_for_each(|file| write(file, self.seal(&self.open(file)?.0, secret).as_bytes()))
     }
-}
-
-fn seal(plain: &[u8], secret: &Secret) -> String {
-    vault::encrypt(plain, &secret.password, Some(secret.label.as_str()).filter(|label| *label != "default"))
 }
 
 fn with_final_newline(mut text: Vec<u8>) -> Vec<u8> {

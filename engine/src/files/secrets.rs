@@ -11,7 +11,7 @@ use understudy_compat::{Object, ObjectError, Value, vault};
 
 use super::search::is_executable;
 use crate::config::{Config, absolute};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::event::Events;
 use crate::options::VaultSource;
 use crate::prompt::ask_secret;
@@ -63,16 +63,30 @@ impl Secrets {
                     (label, path) => (label, stored(&absolute(path, None), label)),
                 },
             };
-            match password {
+            match password.and_then(|password| secrets.usable(password)) {
                 Ok(password) => secrets.known.push(Secret { label: label.to_owned(), password }),
-                Err(problem) => problems.push(problem),
+                Err(problem) => problems.push((label, problem)),
             }
         }
-        if let Some(last) = problems.pop_if(|_| secrets.known.is_empty()) {
+        if let Some((_, last)) = problems.pop_if(|_| secrets.known.is_empty()) {
             return Err(last);
         }
-        problems.iter().for_each(|problem| events.warn(format!("Error getting vault password: {problem}")));
+        for (label, problem) in problems {
+            let what = match problem.kind() {
+                Kind::Missing => "Error getting vault password file",
+                _ => "Error in vault password file loading",
+            };
+            events.warn(format!("{what} ({label}): {problem}"));
+        }
         Ok(secrets)
+    }
+
+    /// A password may itself be a vault, which one of those before it opens.
+    fn usable(&self, password: Vec<u8>) -> Result<Vec<u8>> {
+        if !vault::is_encrypted(&password) {
+            return Ok(password);
+        }
+        non_empty(self.decrypt(&password)?.trim_ascii().to_vec(), "an encrypted password file")
     }
 
     pub fn is_empty(&self) -> bool {
@@ -96,9 +110,13 @@ impl Secrets {
         let label = vault::vault_id(envelope);
         let is_labelled = |secret: &&Secret| label.as_deref().unwrap_or("default") == secret.label;
         let others = self.known.iter().filter(|secret| !self.only_matching_label && !is_labelled(secret));
-        (self.known.iter().filter(is_labelled).chain(others))
-            .find_map(|secret| Some((vault::decrypt(envelope, &secret.password).ok()?, secret)))
-            .ok_or_else(|| Error::other("Decryption failed (no vault secrets were found that could decrypt)"))
+        for secret in self.known.iter().filter(is_labelled).chain(others) {
+            match vault::decrypt(envelope, &secret.password) {
+                Err(vault::Error::WrongPassword) => {}
+                opened => return opened.map(|plain| (plain, secret)).map_err(Error::other),
+            }
+        }
+        Err(Error::other(vault::Error::WrongPassword))
     }
 
     /// A `!vault` value. It is opened when a template first reads it.
@@ -169,7 +187,9 @@ pub(crate) fn read_password_file(path: &Path) -> Result<String> {
 fn read_or_run(path: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let file = path.display();
     let unreadable = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotFound if !path.exists() => Error::other(format!("The password file {file} was not found")),
+        io::ErrorKind::NotFound if !path.exists() => {
+            Error::new(Kind::Missing, format!("The password file {file} was not found"))
+        }
         _ => Error::other(format!("Could not read or run the password file {file}: {error}")),
     };
     if path == Path::new("-") {

@@ -9,6 +9,8 @@ use crate::world::World;
 #[derive(Clone, Default)]
 pub(crate) struct Addition {
     pub host: String,
+    /// Whether it brings its host, as `add_host` does, or only puts a known one in a group.
+    pub adds_host: bool,
     pub groups: Vec<String>,
     /// Of each of `groups`.
     pub parents: Vec<String>,
@@ -19,17 +21,12 @@ impl Addition {
     /// Returns whether it changed anything.
     pub fn apply(&self, world: &World) -> Result<bool> {
         let mut inventory = world.inventory_mut();
+        if !self.adds_host && inventory.is_implicit_local(&self.host) {
+            inventory.admit_implicit_local(&self.host);
+        }
         let mut changed = !inventory.hosts.contains_key(&*self.host) && inventory.add_host(&self.host, "all", None);
         for (name, value) in &self.variables {
-            let known = inventory.hosts.get(&*self.host).and_then(|host| host.variables.values().get_key(name));
-            let value = match (known.and_then(|known| known.as_dict()), value.as_dict()) {
-                (Some(known), Some(more)) if world.settings.merge_hashes => {
-                    understudy_filters::combine(known, more, true).into()
-                }
-                _ => value.clone(),
-            };
-            changed |= known != Some(&value);
-            inventory.set_host_variable(&self.host, name.clone(), value, None);
+            changed |= inventory.set_host_variable(&self.host, name.clone(), value.clone(), None);
         }
         for group in &self.groups {
             let group = &inventory.group_name(group);

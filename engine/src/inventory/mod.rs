@@ -7,6 +7,7 @@ mod names;
 pub(crate) mod pattern;
 mod script;
 pub(crate) mod sources;
+mod toml;
 mod yaml;
 
 use std::collections::HashMap;
@@ -30,6 +31,8 @@ pub(crate) struct Host {
     pub variables: Arc<Layer>,
     /// The file that first named it.
     pub source: Option<Arc<Path>>,
+    /// Whether it is the controller, which `group_by` has put in a group although no source lists it.
+    is_implicit: bool,
 }
 
 pub(crate) struct Group {
@@ -47,6 +50,8 @@ pub(crate) struct Inventory {
     implicit_local: OnceLock<Text>,
     derived: Derived,
     pub renames_groups: bool,
+    /// Whether a mapping adds to the one that a host or a group already has under that name.
+    pub merges_hashes: bool,
     /// Whether some group's name is not fit to be a variable's.
     pub has_unfit_group_name: bool,
 }
@@ -66,6 +71,7 @@ impl Default for Inventory {
             implicit_local: OnceLock::new(),
             derived: Derived::default(),
             renames_groups: false,
+            merges_hashes: false,
             has_unfit_group_name: false,
         };
         inventory.group_mut("all");
@@ -119,17 +125,19 @@ impl Inventory {
         self.group_mut(parent).children.insert(child.into())
     }
 
-    pub fn set_host_variable(&mut self, host: &str, name: Value, value: Value, place: Option<Place>) {
-        if let Some(host) = self.hosts.get_mut(host) {
-            Arc::make_mut(&mut host.variables).set(name, value, place);
-        }
+    /// Returns whether the variable's value has changed.
+    pub fn set_host_variable(&mut self, host: &str, name: Value, value: Value, place: Option<Place>) -> bool {
+        let Some(host) = self.hosts.get_mut(host) else { return false };
+        define(&mut host.variables, name, value, place, self.merges_hashes)
     }
 
     pub fn set_group_variable(&mut self, group: &str, name: Value, value: Value, place: Option<Place>) {
+        let merges = self.merges_hashes;
         let group = self.group_mut(group);
-        match value.to_string().trim().parse() {
-            Ok(priority) if name.as_str() == Some("ansible_group_priority") => group.priority = priority,
-            _ => Arc::make_mut(&mut group.variables).set(name, value, place),
+        let is_priority = name.as_str() == Some("ansible_group_priority");
+        match is_priority.then(|| value.to_string().trim().parse()) {
+            Some(Ok(priority)) => group.priority = priority,
+            _ => drop(define(&mut group.variables, name, value, place, merges)),
         }
     }
 
@@ -181,13 +189,19 @@ impl Inventory {
     }
 
     pub fn is_implicit_local(&self, name: &str) -> bool {
-        LOCAL_NAMES.contains(&name) && !self.hosts.contains_key(name)
+        LOCAL_NAMES.contains(&name) && self.hosts.get(name).is_none_or(|host| host.is_implicit)
+    }
+
+    /// Lets the controller join groups. It keeps its local connection, and stays out of `all`.
+    pub fn admit_implicit_local(&mut self, name: &str) {
+        self.hosts.entry(name.into()).or_default().is_implicit = true;
     }
 
     /// The hosts of a group and of its descendants, nearest first.
     pub fn members(&self, group: &str) -> IndexSet<Text> {
         let groups = self.walk([group], |group| &group.children);
-        groups.iter().filter_map(|name| self.groups.get(*name)).flat_map(|group| &group.hosts).cloned().collect()
+        let hosts = groups.iter().filter_map(|name| self.groups.get(*name)).flat_map(|group| &group.hosts);
+        hosts.filter(|host| group != "all" || !self.is_implicit_local(host)).cloned().collect()
     }
 
     /// The variable `groups`.
@@ -238,4 +252,16 @@ impl Inventory {
         }
         depths
     }
+}
+
+/// Returns whether the variable's value has changed.
+fn define(variables: &mut Arc<Layer>, name: Value, value: Value, place: Option<Place>, merges: bool) -> bool {
+    let known = variables.values().get_key(&name);
+    let value = match (known.and_then(Value::as_dict), value.as_dict()) {
+        (Some(known), Some(more)) if merges => understudy_filters::combine(known, more, true).into(),
+        _ => value,
+    };
+    let is_changed = known.is_none_or(|known| *known != value);
+    Arc::make_mut(variables).set(name, value, place);
+    is_changed
 }

@@ -5,10 +5,11 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use understudy_compat::{Dict, Value};
+use understudy_compat::{Dict, Value, dict};
 
-use super::Inventory;
+use super::{Group, Inventory};
 use crate::error::{Error, Result};
+use crate::vars::Layer;
 use crate::world::World;
 
 pub(super) fn run(world: &World, script: &Arc<Path>) -> Result<()> {
@@ -60,6 +61,29 @@ pub(super) fn add_listing(inventory: &mut Inventory, listing: &Dict, source: &Ar
         }
     }
     Ok(hosts)
+}
+
+/// What earlier sources have said, in the form of `--list`. Vaulted values are left out, so that none is opened.
+pub(super) fn listing(inventory: &Inventory) -> Dict {
+    fn is_plain(value: &Value) -> bool {
+        match value {
+            Value::Object(object) => object.ciphertext().is_none(),
+            Value::Dict(entries) => entries.values().all(is_plain),
+            _ => value.as_list().unwrap_or_default().iter().all(is_plain),
+        }
+    }
+    let plain = |layer: &Layer| layer.values().iter().filter(|(_, value)| is_plain(value)).collect::<Dict>();
+    let describe = |group: &Group| {
+        dict! {
+            "hosts" => group.hosts.iter().collect::<Value>(),
+            "children" => group.children.iter().collect::<Value>(),
+            "vars" => plain(&group.variables),
+        }
+    };
+    let mut listing: Dict = inventory.groups.iter().map(|(name, group)| (name, describe(group))).collect();
+    let hosts: Dict = inventory.hosts.iter().map(|(name, host)| (name, plain(&host.variables))).collect();
+    listing.insert("_meta", dict! { "hostvars" => hosts });
+    listing
 }
 
 fn ask(world: &World, script: &Arc<Path>, arguments: &[&str]) -> Result<Dict> {

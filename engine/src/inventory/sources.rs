@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Inventory, constructed, ini, names, script, yaml};
+use super::{Inventory, constructed, ini, names, script, toml, yaml};
 use crate::config::{Config, Setting, absolute};
 use crate::error::{Error, Result};
 use crate::files::search::{YAML_EXTENSIONS, is_executable, sorted_entries};
@@ -42,6 +42,7 @@ pub(crate) fn load(world: &World) -> Result<()> {
     let unfit_names = world.config.choice(&unfit_names, &["never", "always", "ignore", "silently"])?;
     let mut empty = Inventory::default();
     empty.renames_groups = matches!(unfit_names, "always" | "silently");
+    empty.merges_hashes = world.settings.merge_hashes;
     *world.inventory_mut() = empty;
     let mut any_parsed = false;
     for source in &world.inventory_sources {
@@ -141,6 +142,9 @@ fn read_file(world: &World, file: &Arc<Path>) -> Result<()> {
         }
     }
     let text = world.files.read_text(file)?;
+    if enabled("toml") && file.extension().is_some_and(|end| end == "toml") {
+        return yaml::parse(&mut world.inventory_mut(), &toml::as_yaml_inventory(&text, file)?, &world.events);
+    }
     let has_yaml_name = file.extension().is_some_and(|end| YAML_EXTENSIONS.iter().any(|known| end == *known));
     if has_yaml_name || file.extension().is_none() {
         match world.files.parse(&text, file) {
@@ -172,18 +176,16 @@ fn read_with_plugin(world: &World, document: &crate::files::Spanned, file: &Arc<
 
 /// Returns whether the plugin takes this source.
 fn read_with_python(world: &World, plugin: &str, source: &Arc<Path>) -> Result<bool> {
-    let Some(listing) = world.bridge.inventory(plugin, source).map_err(Error::other)? else { return Ok(false) };
+    let known = script::listing(&world.inventory());
+    let Some(listing) = world.bridge.inventory(plugin, source, known).map_err(Error::other)? else { return Ok(false) };
     script::add_listing(&mut world.inventory_mut(), &listing, source).map(|_| true)
 }
 
 /// Offers the source to the enabled plugins that are not native. Returns whether one has read it.
 fn offer_to_python(world: &World, source: &Path) -> bool {
-    const NATIVE: [&str; 7] = ["host_list", "advanced_host_list", "script", "auto", "yaml", "ini", "constructed"];
-    let takes = |plugin: &&String| match plugin.trim_start_matches("ansible.builtin.") {
-        // It is enabled by default, and must not start Python for every file.
-        "toml" => source.extension().is_some_and(|end| end == "toml"),
-        name => !NATIVE.contains(&name),
-    };
+    const NATIVE: [&str; 8] =
+        ["host_list", "advanced_host_list", "script", "auto", "yaml", "ini", "toml", "constructed"];
+    let takes = |plugin: &&String| !NATIVE.contains(&plugin.trim_start_matches("ansible.builtin."));
     world.config.list(&ENABLED).iter().filter(takes).any(|plugin| {
         read_with_python(world, plugin, &source.into()).unwrap_or_else(|error| {
             world.events.warn(format!("Failed to parse {} with {plugin} plugin: {error}", source.display()));

@@ -6,10 +6,11 @@ use understudy_compat::Value;
 
 use super::arguments::unqualified;
 use super::{Block, Context, HandlerGroup, Role, Step, Task, Work, keywords};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Kind, Place, Result};
 use crate::files::Spanned;
 use crate::plugins::Resolved;
-use crate::vars::{PlayScope, Variables};
+use crate::settings::setting;
+use crate::vars::{PlayScope, Variables, warn_if_reserved};
 use crate::world::World;
 use std::sync::Arc;
 
@@ -59,17 +60,17 @@ impl<'a> Loader<'a> {
     pub(super) fn handler_group(&mut self, list: &Spanned, outer: &Context) -> Result<HandlerGroup> {
         let mut inner = outer.clone();
         inner.is_handler = true;
-        let nested = |entry: Spanned| entry.get("block")?.items()?.find(|inner| inner.get("block").is_some());
-        if let Some(block) = list.items().into_iter().flatten().find_map(nested) {
-            return Err(block.error("Using a block as a handler is not supported."));
-        }
         Ok(Step::tasks(&self.steps(list, &inner)?, false).into())
     }
 
     fn block(&mut self, source: &Spanned, outer: &Context) -> Result<Step> {
         keywords::BLOCK.check(source, |_| false)?;
+        let nested = || source.get("block")?.items()?.find(|inner| inner.get("block").is_some());
+        if let Some(nested) = outer.is_handler.then(nested).flatten() {
+            return Err(nested.error("Using a block as a handler is not supported."));
+        }
         let inner = outer.enter_with_variables(source, "block")?;
-        self.check_module_defaults(source, &inner)?;
+        self.check_part(source, &inner)?;
         let mut section = |name| source.get(name).map_or(Ok(Vec::new()), |list| self.steps(&list, &inner));
         let block = Block { body: section("block")?, rescue: section("rescue")?, always: section("always")? };
         let is_given = |name| source.get(name).is_some_and(|list| list.value().is_truthy());
@@ -81,7 +82,7 @@ impl<'a> Loader<'a> {
 
     fn task(&mut self, source: &Spanned, outer: &Context) -> Result<Option<Step>> {
         let (mut task, call) = Task::read(self.world, source, outer)?;
-        self.check_module_defaults(source, &task.context)?;
+        self.check_part(source, &task.context)?;
         self.check_loop(&task)?;
         task.work = match unqualified(&task.action) {
             "import_tasks" | "include_tasks" | "include" | "import_role" | "include_role" => {
@@ -123,16 +124,35 @@ impl<'a> Loader<'a> {
         }
     }
 
-    pub(super) fn check_module_defaults(&self, part: &Spanned, inner: &Context) -> Result<()> {
-        let Some(given) = part.get("module_defaults") else { return Ok(()) };
-        let names = inner.module_defaults.iter().flat_map(|defaults| defaults.keys()).map(Value::to_string);
-        match names
-            .filter(|name| !name.starts_with("group/"))
-            .find(|name| self.world.catalog.resolve_action(name, &[]).is_none())
-        {
-            Some(name) => Err(given.error(format!("Could not resolve action {name} in module_defaults"))),
-            None => Ok(()),
+    /// Checks the `vars` and `module_defaults` of a play, a block or a task.
+    pub(super) fn check_part(&self, part: &Spanned, inner: &Context) -> Result<()> {
+        let variables = part.get("vars");
+        for (name, _) in variables.iter().filter_map(Spanned::entries).flatten() {
+            warn_if_reserved(&self.world.events, &name.value());
         }
+        let Some(given) = part.get("module_defaults") else { return Ok(()) };
+        for name in inner.module_defaults.iter().flat_map(|defaults| defaults.keys()).map(Value::to_string) {
+            match name.strip_prefix("group/") {
+                Some(group) => self.check_action_group(group).map_err(|error| error.at(&given.place()))?,
+                None if self.world.catalog.resolve_action(&name, &[]).is_some() => {}
+                None => return Err(given.error(format!("Could not resolve action {name} in module_defaults"))),
+            }
+        }
+        Ok(())
+    }
+
+    fn check_action_group(&self, group: &str) -> Result<()> {
+        let Some(faults) = self.world.catalog.action_group_faults(group) else {
+            let problem = format!("Error loading module_defaults: could not resolve the module_defaults group {group}");
+            return Err(Error::new(Kind::Syntax, problem));
+        };
+        let validates = setting!("validate_action_group_metadata", "ANSIBLE_VALIDATE_ACTION_GROUP_METADATA", "yes");
+        for fault in faults.iter().filter(|_| self.world.config.switch(&validates)) {
+            self.world.events.warn(format!(
+                "Invalid metadata was found for action_group {group} while loading module_defaults. {fault}"
+            ));
+        }
+        Ok(())
     }
 
     /// Templates what has to be known at load time, when no host's variables are.

@@ -57,7 +57,9 @@ fn plays_of_file(world: &World, file: &Path, imported: &Imported) -> Result<Vec<
     let document = world.files.document(file)?;
     let folder: Arc<Path> = file.parent().unwrap_or(file).into();
     world.catalog.add_content_folder(&folder);
-    if !document.value().is_truthy() {
+    if document.items().is_some_and(|mut plays| plays.next().is_none()) {
+        return Err(document.error(format!("A playbook must contain at least one play: {}", file.display())));
+    } else if !document.value().is_truthy() {
         return Err(document.error(format!("Empty playbook, nothing to do: {}", file.display())));
     }
     plays(world, &document, &folder, imported)
@@ -128,7 +130,7 @@ impl Play {
         let mut context = for_handlers.clone();
         context.conditions = imported.conditions.clone();
         let mut loader = Loader::new(world, scope);
-        loader.check_module_defaults(source, &context)?;
+        loader.check_part(source, &context)?;
 
         // This is Ansible's order of loading, which decides whose variables and handlers win.
         let entries = source
@@ -153,7 +155,14 @@ impl Play {
             Some(validation) => loader.steps(&validation, &context)?,
             None => Vec::new(),
         };
-        let mut section = |name| source.get(name).map_or(Ok(Vec::new()), |tasks| loader.steps(&tasks, &context));
+        let mut section = |name| match source.get(name) {
+            Some(tasks) if tasks.items().is_some() => loader.steps(&tasks, &context),
+            Some(other) if !other.is_null() => Err(other.error(format!(
+                "A malformed block was encountered while loading {name}: {} should be a list or None",
+                other.value()
+            ))),
+            _ => Ok(Vec::new()),
+        };
         before.extend(section("pre_tasks")?);
         let after = section("post_tasks")?;
         main.extend(section("tasks")?);

@@ -119,6 +119,9 @@ impl Loader<'_> {
         };
         let name = name.filter(|name| matches!(name, Value::Str(_) | Value::Int(_)));
         let name = name.ok_or_else(|| source.error("role definitions must contain a role name"))?;
+        if source.as_str().is_some_and(|name| name.contains(',') && !name.contains("{{")) {
+            return Err(source.error(format!("Invalid old style role requirement: {name}")));
+        }
         let name = self.early(&name, outer, &place)?.to_string();
         let mut parameters = Layer::default();
         for (key, value) in source.entries().into_iter().flatten() {

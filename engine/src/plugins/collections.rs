@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use understudy_compat::{Dict, Value};
 
 use super::{Catalog, Kind, Resolved, entries};
 
@@ -35,6 +36,29 @@ enum Member {
 }
 
 impl Member {
+    /// What is wrong with an entry that names no action.
+    fn fault(&self, follows_metadata: bool) -> Option<String> {
+        let Member::Other(entry) = self else { return None };
+        let entry = understudy_compat::json::parse(&serde_json::to_string(entry).ok()?).ok()?;
+        let keys = |of: &Dict| of.sorted().into_iter().map(|(key, _)| key.to_string()).collect::<Vec<_>>();
+        let given = keys(entry.as_dict()?);
+        let Some(metadata) = entry.get("metadata").filter(|_| given.len() == 1) else {
+            return Some(format!("The only expected key is metadata, but got keys: {}", given.join(", ")));
+        };
+        let Some(fields) = metadata.as_dict() else {
+            return Some(format!("The metadata is not a dictionary. Got {metadata}"));
+        };
+        let unknown: Vec<_> = keys(fields).into_iter().filter(|key| key != "extend_group").collect();
+        match fields.get("extend_group") {
+            _ if follows_metadata => Some("The group contains multiple metadata entries.".into()),
+            _ if !unknown.is_empty() => Some(format!("The metadata contains unexpected keys: {}", unknown.join(", "))),
+            None | Some(Value::Str(_) | Value::List(_)) => None,
+            Some(other) => Some(format!(
+                "The metadata contains unexpected key types: extend_group is {other} (expected type list)"
+            )),
+        }
+    }
+
     fn extended_groups(&self) -> Vec<&str> {
         let Member::Other(entry) = self else { return Vec::new() };
         match &entry["metadata"]["extend_group"] {
@@ -146,6 +170,20 @@ impl Catalog {
         groups.retain(|group| self.group_holds(group, resolved));
         groups.sort();
         groups
+    }
+
+    /// What is wrong with the metadata of an action group. `None` if there is no such group.
+    pub(crate) fn action_group_faults(&self, group: &str) -> Option<Vec<String>> {
+        let group = qualify(group, BUILTIN);
+        let (collection, name) = split(&group)?;
+        if collection == BUILTIN && self.library().is_none() {
+            return Some(Vec::new());
+        }
+        let runtime = self.runtime(collection);
+        let all = runtime.action_groups.as_ref()?;
+        let entries = all.get(name).or(all.get(&group))?.iter().flatten();
+        let metadata = entries.filter(|member| matches!(member, Member::Other(_)));
+        Some(metadata.enumerate().filter_map(|(index, entry)| entry.fault(index > 0)).collect())
     }
 
     /// Whether the action group with this name, or one that it extends, holds the action.

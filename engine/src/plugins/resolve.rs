@@ -14,6 +14,8 @@ const MAX_REDIRECTS: usize = 16;
 pub(crate) struct Resolved {
     /// Such as `ansible.builtin.copy`. What is in the user's own folders has only its short name.
     pub full_name: String,
+    /// The name under which `module_defaults` apply: that of its action plugin, unless the module itself names one.
+    pub defaults_name: String,
     /// The short name of a builtin that the user has not overridden, which the engine may serve natively.
     pub builtin: Option<String>,
     /// The module's file. That of a builtin is looked for only when needed: see [`Catalog::module_file`].
@@ -37,7 +39,13 @@ impl Resolved {
 
     pub(crate) fn builtin(name: &str) -> Resolved {
         let full_name = format!("{BUILTIN}.{name}");
-        Resolved { full_name, builtin: Some(name.to_owned()), module: None, action_plugin: None }
+        Resolved {
+            defaults_name: full_name.clone(),
+            full_name,
+            builtin: Some(name.to_owned()),
+            module: None,
+            action_plugin: None,
+        }
     }
 
     /// The name without its collection.
@@ -68,7 +76,13 @@ impl Catalog {
             }
             if overridden(Kind::Action) && !overridden(Kind::Module) {
                 let action_plugin = self.user_plugin(Kind::Action, name);
-                return Some(Resolved { full_name: name.to_owned(), builtin: None, module: None, action_plugin });
+                return Some(Resolved {
+                    full_name: name.to_owned(),
+                    defaults_name: name.to_owned(),
+                    builtin: None,
+                    module: None,
+                    action_plugin,
+                });
             } else if !overridden(Kind::Module) {
                 return Some(Resolved::builtin(name));
             }
@@ -83,6 +97,7 @@ impl Catalog {
             false => self.plugin_in(Kind::Module, collection, name, MAX_REDIRECTS),
         };
         let full_name = module.as_ref().or(action.as_ref())?.full_name.clone();
+        let defaults_name = action.as_ref().map_or(&full_name, |action| &action.full_name).clone();
         let action = match split(&full_name) {
             Some((BUILTIN, name)) if builtin::is_action(name) && !overridden(Kind::Action) => {
                 return Some(Resolved::builtin(name));
@@ -94,7 +109,13 @@ impl Catalog {
             _ => action,
         };
         let file = |plugin: Plugin| plugin.file;
-        Some(Resolved { full_name, builtin: None, module: module.map(file), action_plugin: action.map(file) })
+        Some(Resolved {
+            full_name,
+            defaults_name,
+            builtin: None,
+            module: module.map(file),
+            action_plugin: action.map(file),
+        })
     }
 
     /// The file of an action's module, which for a builtin is in the library.

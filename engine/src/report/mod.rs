@@ -10,6 +10,7 @@ pub(crate) mod junit;
 mod profile;
 mod progress;
 mod screen;
+mod tree;
 mod values;
 
 use std::fs::File;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 pub(crate) use failures::some_of;
 pub use screen::print_error;
 pub(crate) use screen::{Colour, Screen};
+pub(crate) use tree::Tree;
 
 use understudy_compat::dict;
 

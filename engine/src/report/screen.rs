@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
+use textwrap::WordSplitter;
+
 use super::progress::Footer;
 use crate::config::Config;
 use crate::host::Notice;
@@ -123,7 +125,14 @@ impl Screen {
     }
 
     pub fn warn(&mut self, message: &str) {
-        self.error_line(Colour::Warning, &format!("[WARNING]: {message}"));
+        self.remark(&format!("[WARNING]: {message}"));
+    }
+
+    /// Folded to the screen's width, as Ansible has it, unless it brings its own lines. No word is broken.
+    pub(super) fn remark(&mut self, text: &str) {
+        let folding = textwrap::Options::new(self.width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+        let folded = if text.contains('\n') { text.to_owned() } else { textwrap::fill(text, folding) };
+        self.error_line(Colour::Warning, &folded);
     }
 
     pub fn notice(&mut self, notice: &Notice) {

@@ -1,6 +1,6 @@
 //! A result's values as text.
 
-use understudy_compat::{Dict, Value, json, yaml};
+use understudy_compat::{Dict, json, yaml};
 
 use super::{Colour, Screen};
 use crate::config::Config;
@@ -11,6 +11,8 @@ use crate::settings::setting;
 pub(super) struct Format {
     verbosity: u8,
     is_yaml: bool,
+    /// Whether YAML is made easy to read rather than to parse.
+    is_pretty: bool,
     shows_deprecations: bool,
     shown: std::collections::HashSet<String>,
 }
@@ -21,6 +23,7 @@ impl Format {
         Ok(Format {
             verbosity,
             is_yaml: is_yaml || config.choice(&format, &["json", "yaml"])? == "yaml",
+            is_pretty: config.switch(&setting!("callback_format_pretty", "ANSIBLE_CALLBACK_FORMAT_PRETTY", "yes")),
             shows_deprecations: config.switch(&setting!("deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS", "yes")),
             shown: <_>::default(),
         })
@@ -28,13 +31,22 @@ impl Format {
 
     /// Over several lines if `is_spread`, or if the task or the verbosity asks for it.
     pub fn dump(&self, report: &Report, is_spread: bool) -> String {
-        let values = Value::from(self.essentials(report));
+        let mut values = self.essentials(report);
         if self.is_yaml {
-            let text = yaml::dump(&values, &yaml::Style { indent: Some(4), ..Default::default() });
-            return text.lines().map(|line| format!("\n    {line}")).collect();
+            for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+                if self.is_pretty && values.contains(text) && values.contains(lines) {
+                    values.insert(lines, "<omitted>");
+                }
+            }
+            let style = yaml::Style { indent: Some(4), literal_lines: self.is_pretty, ..Default::default() };
+            let indented = |line: &str| if line.is_empty() { "\n".into() } else { format!("\n    {line}") };
+            return yaml::dump(&values.into(), &style).lines().map(indented).collect();
         }
         let is_spread = is_spread || report.is_shown || self.verbosity > 2;
-        json::dump(&values, &json::Style { indent: is_spread.then_some(4), sort_keys: true, ..Default::default() })
+        json::dump(
+            &values.into(),
+            &json::Style { indent: is_spread.then_some(4), sort_keys: true, ..Default::default() },
+        )
     }
 
     /// Without what the status line already says, and what is shown apart.
@@ -68,7 +80,7 @@ impl Format {
             deprecations.map(|note| format!("[DEPRECATION WARNING]: {}", note.get("msg").unwrap_or(note)));
         for remark in warnings.chain(deprecations).collect::<Vec<_>>() {
             if self.shown.insert(remark.clone()) {
-                screen.error_line(Colour::Warning, &remark);
+                screen.remark(&remark);
             }
         }
         if let Some(trace) = report.values.get_str("exception").filter(|_| report.status == Status::Failed) {

@@ -30,6 +30,7 @@ struct Order {
 
 impl Assignment<'_> {
     pub(super) fn run_action(&self, variables: &mut Variables) -> Result<Outcome> {
+        self.choose_delegate(variables)?;
         let (order, mut outcome) = self.prepare(variables)?;
         for attempt in 1..=order.attempts {
             outcome.values = match self.attempt(&order, variables, &mut outcome) {
@@ -63,6 +64,15 @@ impl Assignment<'_> {
             }
         }
         Ok(outcome)
+    }
+
+    /// Templates `delegate_to` once, since it may pick a host at random.
+    fn choose_delegate(&self, variables: &mut Variables) -> Result<()> {
+        if self.task().context.given(Inherited::DelegateTo).next().is_some() {
+            let chosen = delegate_of(TaskKeywords::new(variables, &variables.templar(), self.task()))?;
+            variables.delegate = chosen;
+        }
+        Ok(())
     }
 
     pub(crate) fn wait(&self, duration: Duration) {
@@ -136,10 +146,20 @@ impl Assignment<'_> {
         let delegate = outcome.delegate.clone();
         let invocation = Invocation::new(self, keywords, &order.action, &order.args, order.mode, delegate.as_ref());
         let effects = &self.world.effects;
-        let values = match order.action.builtin.as_deref() {
+        let mut values = match order.action.builtin.as_deref() {
             Some(builtin) if action::is_bookkeeping(builtin) => action::run(&invocation),
             _ => effects.attempt(&invocation, Phase::Run, &mut || action::run(&invocation)),
         }?;
+        if let Some(limit) = order.mode.timeout.filter(|_| values.contains("timedout")) {
+            // The host knows only the module that the action called.
+            let (action, seconds) = (&self.task().action, limit.as_secs());
+            values.insert(
+                "msg",
+                format!(
+                    "The {action} action failed to execute in the expected time frame ({seconds}) and was terminated"
+                ),
+            );
+        }
         let is_running = order.mode.background.is_some() && !values.is_true("failed") && !values.is_true("skipped");
         if !is_running || order.poll.is_zero() {
             return Ok(values);
@@ -157,7 +177,8 @@ impl Assignment<'_> {
     fn complete(&self, outcome: &mut Outcome, variables: &mut Variables, attempt: Option<u64>) {
         let values = &mut outcome.values;
         outcome.is_shown = values.is_true("_ansible_verbose_always");
-        outcome.no_log |= values.is_true("_ansible_no_log");
+        outcome.has_hidden_itself |= !outcome.no_log && values.is_true("_ansible_no_log");
+        outcome.no_log |= outcome.has_hidden_itself;
         if outcome.facts == FactsKind::Set && values.is_true("_ansible_facts_cacheable") {
             outcome.facts = FactsKind::SetAndGathered;
         }

@@ -45,6 +45,10 @@ pub(super) struct Member {
 pub(super) struct Standing {
     /// Failures that no `rescue` has taken yet. A second one, which `any_errors_fatal` can add, fails the rescue too.
     pub failures: u32,
+    /// Failures that count again once the `always` sections that it is in are over.
+    pub deferred_failures: u32,
+    /// Whether `clear_host_errors` has cleared its failure. It still waits for the next `rescue` or `always`.
+    pub is_pardoned: bool,
     /// How many reasons there are to leave it out of `ansible_play_hosts`.
     removals: u32,
     pub is_unreachable: bool,
@@ -76,6 +80,11 @@ impl Member {
 
     pub fn state(&self) -> MutexGuard<'_, Standing> {
         self.state.lock()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        let state = self.state();
+        state.failures > 0 && !state.is_pardoned
     }
 
     /// Whether it takes part in the next task.
@@ -119,9 +128,7 @@ impl<'a> Batch<'a> {
             self.drive(|hosts| self.play(hosts))?;
         }
         let mut failed = self.run.failed.lock();
-        failed.extend(
-            self.members.iter().filter(|member| member.state().failures > 0).map(|member| member.name().clone()),
-        );
+        failed.extend(self.members.iter().filter(|member| member.has_failed()).map(|member| member.name().clone()));
         let any_failed = !failed.is_empty();
         failed.extend(self.counted.into_inner());
         Ok(if self.has_too_many_failures.into_inner() {
@@ -176,6 +183,7 @@ impl<'a> Batch<'a> {
     pub fn fail(&self, member: &Member) {
         let mut state = member.state();
         state.failures += 1;
+        state.is_pardoned = false;
         state.removals += 1;
         self.play_hosts_changed();
     }

@@ -59,7 +59,8 @@ impl<'a> Assignment<'a> {
     }
 
     pub(super) fn variables(&self) -> Result<Variables<'a>> {
-        Ok(Variables::new(self.world).of_host(self.host)?.in_play(self.scope)?.for_task(self.task()))
+        let variables = Variables::new(self.world).of_host(self.host)?.in_play(self.scope)?;
+        variables.for_task(self.task()).with_task_folders(self.host)
     }
 
     pub(super) fn with_variables(&self, variables: &mut Variables) -> Outcome {
@@ -96,6 +97,7 @@ impl<'a> Assignment<'a> {
 
     /// The task, or one item of its loop. An error ends the loop.
     pub(super) fn run_once(&self, variables: &mut Variables) -> Result<Outcome> {
+        variables.delegate = None;
         if let Some(settled) = self.without_action(variables)? {
             return Ok(settled);
         }

@@ -106,11 +106,19 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// Lets failed hosts take part in `work`, after which they are failed again.
+    /// Lets failed hosts take part in `work`, after which they are failed again, unless it cleared their errors.
     fn despite_failures(&self, hosts: &[&Member], work: impl FnOnce() -> Result<()>) -> Result<()> {
-        let failed = take_up_failed(hosts);
+        let mut failed = take_up_failed(hosts);
+        failed.retain(|member| !member.state().is_pardoned);
+        failed.iter().for_each(|member| member.state().deferred_failures += 1);
         let result = work();
-        failed.iter().for_each(|member| member.state().failures += 1);
+        for member in failed {
+            let mut state = member.state();
+            if state.deferred_failures > 0 {
+                state.deferred_failures -= 1;
+                state.failures += 1;
+            }
+        }
         result
     }
 

@@ -104,7 +104,9 @@ impl Batch<'_> {
             if named.is_none() && name.as_ref().is_some_and(|name| is_called(handler, name, topic)) {
                 named = Some(handler.clone());
             }
-            if handler.listen.iter().any(|known| known == topic) && name.is_none_or(|name| seen.insert(name)) {
+            if handler.listen.iter().any(|known| is_called(handler, known, topic))
+                && name.is_none_or(|name| seen.insert(name))
+            {
                 listening.push(handler.clone());
             }
         }
@@ -129,7 +131,7 @@ impl Batch<'_> {
     }
 }
 
-/// A role's handler also answers to `role : name`.
+/// A role's handler also answers to `role : name`, and to `role : topic` for a topic that it listens to.
 fn is_called(handler: &Task, name: &str, topic: &str) -> bool {
     let is_own_role = |role: &str| {
         handler

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::playbook::{Condition, Inherited, Task};
 use crate::plugins::Resolved;
 use crate::vars::{Variables, check_variable_name, without_lazy_views};
+use crate::world::World;
 
 #[derive(Clone, Copy)]
 pub(crate) struct TaskKeywords<'a> {
@@ -53,26 +54,24 @@ impl<'a> TaskKeywords<'a> {
         convert: impl Fn(&Value) -> Option<T>,
     ) -> Result<Option<T>> {
         let invalid = |value: &Value| {
-            let problem = format!(
-                "the field '{name}' has an invalid value ({}), and could not be converted to {kind}",
-                value.repr()
-            );
+            let problem =
+                format!("the field '{name}' has an invalid value ({}), which is not a valid {kind}", value.repr());
             Error::other(problem).at(&self.task.place)
         };
         value.filter(|value| !value.is_none()).map(|value| convert(&value).ok_or_else(|| invalid(&value))).transpose()
     }
 
     pub fn switch(&self, keyword: Inherited) -> Result<Option<bool>> {
-        self.converted(keyword.name(), self.value(keyword)?, "a bool", Value::to_switch)
+        self.converted(keyword.name(), self.value(keyword)?, "boolean", Value::to_switch)
     }
 
     pub fn count(&self, keyword: Inherited) -> Result<Option<u64>> {
-        Ok(self.converted(keyword.name(), self.value(keyword)?, "an int", number)?.map(|number| number as u64))
+        Ok(self.converted(keyword.name(), self.value(keyword)?, "integer", number)?.map(|number| number as u64))
     }
 
     pub fn number(&self, name: &str, written: Option<&Value>) -> Result<Option<f64>> {
         let value = written.map(|written| self.field(name, written)).transpose()?.flatten();
-        self.converted(name, value, "a number", number)
+        self.converted(name, value, "number", number)
     }
 
     fn text(&self, keyword: Inherited) -> Result<Option<String>> {
@@ -84,7 +83,7 @@ impl<'a> TaskKeywords<'a> {
         Ok(connection::Keywords {
             connection: self.text(Inherited::Connection)?,
             remote_user: self.text(Inherited::RemoteUser)?,
-            port: self.converted("port", port, "a port", |port| port.to_string().parse().ok())?,
+            port: self.converted("port", port, "port", |port| port.to_string().parse().ok())?,
             escalate: self.switch(Inherited::Become)?,
             become_user: self.text(Inherited::BecomeUser)?,
             become_method: self.text(Inherited::BecomeMethod)?,
@@ -205,11 +204,7 @@ pub(crate) fn with_module_defaults(keywords: TaskKeywords, action: &Resolved, ar
             {
                 applying.insert(group, defaults);
             }
-            None if world
-                .catalog
-                .resolve_action(&name, &[])
-                .is_some_and(|named| named.full_name == action.full_name) =>
-            {
+            None if names_action(world, &name, action) => {
                 applying.insert("", defaults);
             }
             _ => {}
@@ -226,4 +221,11 @@ pub(crate) fn with_module_defaults(keywords: TaskKeywords, action: &Resolved, ar
     }
     merged.update(&args);
     Ok(world.without_omitted(merged))
+}
+
+/// A name that is not fully qualified stands for the builtin too, even where the user's own has taken its place.
+fn names_action(world: &World, name: &str, action: &Resolved) -> bool {
+    let short = name.strip_prefix("ansible.legacy.").unwrap_or(name);
+    action.builtin.as_deref() == Some(short)
+        || world.catalog.resolve_action(name, &[]).is_some_and(|named| named.defaults_name == action.defaults_name)
 }

@@ -199,7 +199,7 @@ fn summary(mut items: Vec<Outcome>) -> Outcome {
     values.insert("msg", message);
     Outcome {
         values,
-        no_log: items.iter().any(|item| item.no_log),
+        no_log: items.iter().any(|item| item.no_log && !item.has_hidden_itself),
         ignores_errors: with("failed").all(|item| item.ignores_errors),
         ignores_unreachable: with("unreachable").all(|item| item.ignores_unreachable),
         items: Some(items),

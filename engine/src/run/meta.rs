@@ -57,22 +57,28 @@ impl Batch<'_> {
         self.flush_handlers(&flushing, safety)
     }
 
-    /// Hosts that were added while running stay.
+    /// Hosts that were added while running stay, and so do the groups of those that are left.
     fn refresh_inventory(&self) -> Result<()> {
         self.world.variable_folders.forget();
         self.world.files.forget_variables();
         sources::load(self.world)?;
         let additions = self.world.additions.lock().clone();
-        additions.iter().try_for_each(|addition| addition.apply(self.world).map(drop))
+        for addition in additions {
+            if addition.adds_host || self.world.inventory().find_host(&addition.host).is_some() {
+                addition.apply(self.world)?;
+            }
+        }
+        Ok(())
     }
 
-    /// A host that had failed takes part in later plays again, but not in the rest of this one.
+    /// A host that had failed takes part in later plays again, and in this one from the `always` that it is in or due for.
     fn clear_errors(&self, member: &Member) {
         self.run.failed.lock().remove(member.name());
         self.run.unreachable.lock().remove(member.name());
         self.counted.lock().remove(member.name());
         let mut state = member.state();
-        state.has_ended |= std::mem::take(&mut state.failures) > 0;
+        state.failures = state.failures.min(1);
+        (state.deferred_failures, state.is_pardoned) = (0, true);
         state.is_unreachable = false;
     }
 }

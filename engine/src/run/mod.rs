@@ -30,7 +30,7 @@ use understudy_compat::Text;
 pub(crate) use execute::Assignment;
 pub(crate) use keywords::{TaskKeywords, with_module_defaults};
 pub(crate) use play_setup::PlaySetup;
-pub(crate) use target::{connection_variable, target_of};
+pub(crate) use target::{connection_variable, delegated_variables, target_of};
 
 use self::batch::{Batch, Ending};
 use self::fan_out::Workers;

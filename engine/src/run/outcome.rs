@@ -14,6 +14,8 @@ pub(crate) struct Outcome {
     /// What `register` gives.
     pub values: Dict,
     pub no_log: bool,
+    /// Whether it is the result that asked for `no_log`, and not the task.
+    pub has_hidden_itself: bool,
     /// Whether showing the values is the point of the task.
     pub is_shown: bool,
     pub shows_diff: bool,
@@ -58,7 +60,9 @@ impl Outcome {
 
     pub fn status(&self) -> Status {
         let says = |key| self.values.is_true(key);
-        if self.values.get("failed_when_result").map_or(says("failed"), Value::is_truthy) {
+        // Where `failed_when` has spoken it decides, even if the retries then ran out.
+        let verdicts = self.parts().iter().filter_map(|part| part.values.get("failed_when_result"));
+        if verdicts.map(Value::is_truthy).max().unwrap_or_else(|| says("failed")) {
             Status::Failed
         } else if says("unreachable") {
             Status::Unreachable
@@ -115,8 +119,15 @@ impl Outcome {
     }
 
     fn visible_values(&self) -> Cow<'_, Dict> {
-        if !self.no_log {
+        if !self.parts().iter().chain([self]).any(|part| part.no_log) {
             return Cow::Borrowed(&self.values);
+        } else if !self.no_log {
+            let mut values = self.values.clone();
+            values.insert(
+                "results",
+                self.parts().iter().map(|item| item.visible_values().into_owned()).collect::<Value>(),
+            );
+            return Cow::Owned(values);
         }
         let kept =
             ["attempts", "changed", "retries"].into_iter().filter_map(|key| Some((key, self.values.get(key)?.clone())));

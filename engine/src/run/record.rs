@@ -118,6 +118,9 @@ impl Batch<'_> {
         if matches!(kind, FactsKind::Gathered | FactsKind::SetAndGathered) {
             host.add_facts(self.world, facts);
         }
+        if matches!(kind, FactsKind::Set | FactsKind::SetAndGathered | FactsKind::Included) {
+            facts.keys().for_each(|name| crate::vars::warn_if_reserved(&self.world.events, name));
+        }
         match kind {
             FactsKind::Set | FactsKind::SetAndGathered => host.set_variables(self.world, facts),
             FactsKind::Included => host.include_variables(self.world, facts),

@@ -1,6 +1,6 @@
 //! Which host a task reaches, and how.
 
-use understudy_compat::{Text, Value};
+use understudy_compat::{Text, Value, dict};
 
 use super::TaskKeywords;
 use crate::connection::{self, Target};
@@ -11,6 +11,9 @@ use crate::vars::Variables;
 
 /// The host that `delegate_to` names, if any.
 pub(super) fn delegate_of(keywords: TaskKeywords) -> Result<Option<Delegate>> {
+    if let Some(chosen) = &keywords.variables.delegate {
+        return Ok(Some(chosen.clone()));
+    }
     let Some(name) = keywords.value(Inherited::DelegateTo)? else { return Ok(None) };
     if !name.is_truthy() {
         let written = keywords.task.context.given(Inherited::DelegateTo).next().cloned().unwrap_or_default();
@@ -59,6 +62,18 @@ fn resolve(host: &str, keywords: &connection::Keywords, variables: &Variables) -
     let target =
         target.with_plugin(&variables.world.catalog, variables.collections(), &variable).map_err(Error::other)?;
     Ok(target.in_folder(&variables.playbook_folder()))
+}
+
+/// The variable `ansible_delegated_vars`.
+pub(crate) fn delegated_variables(variables: &Variables, task: &Task) -> Option<Value> {
+    // Without the task, so that this variable is not among them.
+    let mut plain = variables.clone();
+    plain.task = None;
+    let delegate = delegate_of(TaskKeywords::new(&plain, &plain.templar(), task)).ok()??;
+    let mut theirs = delegate_variables(&plain, &delegate.name).ok()?.all();
+    theirs.insert("inventory_hostname", plain.get("inventory_hostname")?);
+    theirs.set_default("ansible_host", &delegate.name);
+    Some(dict! { &delegate.name => theirs }.into())
 }
 
 /// `ansible_host`, `ansible_user` and their kin, for a task whose variables do not set them.

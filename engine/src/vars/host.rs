@@ -100,16 +100,15 @@ impl HostRecord {
         if let Some((_, layers)) = self.declared.lock().as_ref().filter(|(known, _)| *known == revision) {
             return Ok(layers.clone());
         }
-        let layers = Arc::new(self.gather_declared(world)?);
+        let layers = Arc::new(self.gather_declared(world, &[world.playbook_folder()])?);
         *self.declared.lock() = Some((revision, layers.clone()));
         Ok(layers)
     }
 
-    fn gather_declared(&self, world: &World) -> Result<Layers> {
+    pub(super) fn gather_declared(&self, world: &World, beside_playbook: &[Arc<Path>]) -> Result<Layers> {
         let inventory = world.inventory();
         let all: Vec<_> = inventory.groups.get_key_value("all").into_iter().collect();
         let groups = inventory.groups_of(&self.name);
-        let beside_playbook = [world.playbook_folder()];
         let mut layers = Layers::new();
         let plugins = super::plugins::available(world);
         let add_files = |layers: &mut Layers, bases: &[Arc<Path>], kind: &str, names: &[&Text]| {
@@ -128,7 +127,7 @@ impl HostRecord {
             match source {
                 "inventory" => layers.extend(groups.iter().map(|(_, group)| group.variables.clone())),
                 "plugins_inventory" => add_files(&mut layers, &world.inventory_folders, "group_vars", &names)?,
-                "plugins_play" => add_files(&mut layers, &beside_playbook, "group_vars", &names)?,
+                "plugins_play" => add_files(&mut layers, beside_playbook, "group_vars", &names)?,
                 _ => world.events.warn(format!("Ignoring unknown variable precedence entry: {kind}")),
             }
         }
@@ -152,7 +151,7 @@ impl HostRecord {
             "group_names" => group_names.into_iter().collect::<Value>(),
         })));
         add_files(&mut layers, &world.inventory_folders, "host_vars", &[&self.name])?;
-        add_files(&mut layers, &beside_playbook, "host_vars", &[&self.name])?;
+        add_files(&mut layers, beside_playbook, "host_vars", &[&self.name])?;
         layers.retain(|layer| !layer.values().is_empty());
         Ok(layers)
     }

@@ -11,6 +11,7 @@ mod play;
 mod plugin_access;
 mod plugins;
 mod precedence;
+mod reserved;
 mod scope;
 
 pub(crate) use fact_cache::FactCache;
@@ -21,4 +22,5 @@ pub(crate) use hostvars::{HostVars, without_lazy_views};
 pub(crate) use layer::{Layer, Layers, check_variable_name};
 pub(crate) use play::{PlayHosts, PlayScope};
 pub(crate) use precedence::{Definition, INCLUDED, SET};
+pub(crate) use reserved::warn_if_reserved;
 pub(crate) use scope::Variables;

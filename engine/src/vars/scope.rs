@@ -11,8 +11,10 @@ use super::facts::steers_connection;
 use super::host::Learned;
 use super::{Facts, HostRecord, Layers, PlayScope};
 use crate::error::{Error, Kind, Result};
+use crate::event::Delegate;
 use crate::files::search;
 use crate::playbook::{Context, RoleUse, Task};
+use crate::settings::VariablesRoot;
 use crate::world::World;
 
 #[derive(Clone)]
@@ -22,6 +24,8 @@ pub(crate) struct Variables<'a> {
     pub context: Option<&'a Context>,
     /// The task that is running, when there is one.
     pub task: Option<&'a Task>,
+    /// The host that `delegate_to` came to, once the action is about to run.
+    pub delegate: Option<Delegate>,
     pub(super) host: Option<HostView>,
     pub(super) files: Layers,
     /// Wins over all else: the loop's item, and what the task itself has registered or set so far.
@@ -44,6 +48,7 @@ impl<'a> Variables<'a> {
             play: None,
             context: None,
             task: None,
+            delegate: None,
             host: None,
             files: Layers::new(),
             overlay: Dict::new(),
@@ -79,6 +84,19 @@ impl<'a> Variables<'a> {
     pub fn for_task(mut self, task: &'a Task) -> Variables<'a> {
         self.task = Some(task);
         self.in_context(&task.context)
+    }
+
+    /// Comes after [`Variables::for_task`]. Looks for `group_vars` and `host_vars` where `playbook_vars_root` says.
+    pub fn with_task_folders(mut self, host: &HostRecord) -> Result<Variables<'a>> {
+        let count = match self.world.settings.variables_root {
+            VariablesRoot::Top => return Ok(self),
+            VariablesRoot::Bottom => 1,
+            VariablesRoot::All => usize::MAX,
+        };
+        let folders: Vec<_> = self.search_path().into_iter().take(count).map(Arc::from).collect();
+        let declared = Arc::new(host.gather_declared(self.world, &folders)?);
+        self.host = Some(HostView { declared, learned: host.learned() });
+        Ok(self)
     }
 
     /// Loads the first of the entry's names that exists. A name that cannot be worked out yet is passed over.
@@ -156,6 +174,7 @@ impl<'a> Variables<'a> {
             "ansible_search_path" if self.task.is_some() => {
                 Some(self.search_path().iter().map(PathBuf::as_path).collect())
             }
+            "ansible_delegated_vars" => crate::run::delegated_variables(self, self.task?),
             "environment" => Some(self.task?.context.environment.iter().collect()),
             "vars" if self.play.is_some() => Some(self.all().into()),
             "role_name" => Some((&self.role()?.role.name).into()),
@@ -204,7 +223,7 @@ impl<'a> Variables<'a> {
     }
 
     /// The variable `vars`: every raw value, in one mapping.
-    fn all(&self) -> Dict {
+    pub fn all(&self) -> Dict {
         self.names()
             .into_iter()
             .filter_map(|name| Some((self.get(name.as_str().filter(|name| *name != "vars")?)?, name)))

@@ -107,6 +107,7 @@ fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
         "default_style",
     ])?;
     let style = yaml::Style {
+        literal_lines: false,
         indent: Some(indent.size_or(usual_indent)?),
         width: width
             .given()

@@ -1,0 +1,3 @@
+- name: reload db
+  debug: msg=db
+  listen: reload

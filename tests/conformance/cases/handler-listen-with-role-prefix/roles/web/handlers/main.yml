@@ -1,0 +1,3 @@
+- name: reload web
+  debug: msg=web
+  listen: reload

@@ -1,0 +1,1 @@
+- debug: msg="{{ size }} {{ shape | default(none) }} {{ group_names }}"
