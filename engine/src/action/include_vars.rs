@@ -63,9 +63,6 @@ impl Loaded {
     fn add(&mut self, invocation: &Invocation, file: &Path) -> Result<()> {
         self.has_secrets |= std::fs::read(file).is_ok_and(|content| vault::is_encrypted(&content));
         match invocation.world.files.fresh_document(file)?.value() {
-            Value::Dict(more) if invocation.text("hash_behaviour").as_deref() == Some("merge") => {
-                self.variables = understudy_filters::combine(&self.variables, &more, true);
-            }
             Value::Dict(more) => self.variables.update(&more),
             Value::None => {}
             _ => return Err(Error::other(format!("{} must be stored as a dictionary/hash", file.display()))),
@@ -77,7 +74,9 @@ impl Loaded {
 
 fn files(invocation: &Invocation) -> Result<Vec<PathBuf>> {
     let Some(name) = invocation.text("dir") else {
-        let name = FOR_FILE.iter().find_map(|key| invocation.text(key)).unwrap_or_default();
+        let name = FOR_FILE.iter().find_map(|key| invocation.text(key)).filter(|name| !name.is_empty());
+        let name =
+            name.ok_or_else(|| Error::other("Could not find file on the Ansible Controller: its name is empty"))?;
         return Ok(vec![invocation.find_file("vars", name.trim_end_matches('\n'))?]);
     };
     let task = invocation.task();

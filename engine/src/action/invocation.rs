@@ -12,7 +12,7 @@ use understudy_modules::{Background, Request};
 use crate::connection::{DISCOVERED_PYTHON, Target};
 use crate::error::{Error, nearest};
 use crate::event::Delegate;
-use crate::host::{CallError, HostCall};
+use crate::host::{CallError, HostCall, Notice};
 use crate::playbook::Task;
 use crate::plugins::Resolved;
 use crate::run::{Assignment, TaskKeywords, target_of, with_module_defaults};
@@ -210,7 +210,8 @@ impl<'a> Invocation<'a> {
         result.retain(|key, _| {
             key.as_str().is_none_or(|key| !key.starts_with("_ansible_") && !matches!(key, "add_host" | "add_group"))
         });
-        Ok(result)
+        // A Python module may hand back its own arguments, with the internal ones among them.
+        Ok(if module.builtin.is_some() { result } else { without_internal_keys(&result) })
     }
 
     /// With no `module`, the request is one that only our agent knows.
@@ -222,6 +223,10 @@ impl<'a> Invocation<'a> {
         if target.python.starts_with("auto") && self.delegate.is_none() {
             let facts = self.variables.get("ansible_facts");
             target.to_mut().reports_python = facts.is_none_or(|facts| facts.get(DISCOVERED_PYTHON).is_none());
+        }
+        if self.world.settings.verbosity >= 3 && !self.mode.no_log {
+            let through = target.become_command().map(|command| format!(" through {command}")).unwrap_or_default();
+            self.world.events.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
         }
         let call = HostCall { host: self.host(), target: &target, module, request };
         self.world.events.flush();
@@ -237,6 +242,18 @@ pub(crate) fn add_lines(result: &mut Dict) {
             result.insert(lines, split);
         }
     }
+}
+
+fn without_internal_keys(entries: &Dict) -> Dict {
+    fn within(value: &Value) -> Value {
+        match value {
+            Value::Dict(entries) => without_internal_keys(entries).into(),
+            Value::List(items) => items.iter().map(within).collect(),
+            _ => value.clone(),
+        }
+    }
+    let is_internal = |key: &Value| key.as_str().is_some_and(|key| key.starts_with("_ansible_"));
+    entries.iter().filter(|(key, _)| !is_internal(key)).map(|(key, value)| (key, within(value))).collect()
 }
 
 /// Python's `str.splitlines`.

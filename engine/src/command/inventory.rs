@@ -97,7 +97,9 @@ impl Viewer<'_> {
                     }
                 }
             }
-            InventoryView::List if self.query.yaml => dict! { "all" => self.tree("all", &mut HashSet::new())? },
+            InventoryView::List if self.query.yaml => {
+                non_empty(dict! { "all" => self.tree("all", &mut HashSet::new())? })
+            }
             InventoryView::List if self.query.toml => self.tables()?,
             InventoryView::List => self.listing()?,
         };

@@ -17,6 +17,7 @@ use crate::host::CallError;
 /// `sudo -i` would let the user's shell expand `$line`, but not `${line}`.
 const STUB: &str = r#"echo under""study:shell; read -r line; eval "${line}""#;
 const SHELL_IS_UP: &str = "understudy:shell\n";
+pub(super) const SUDO_FLAGS: &str = "-H -S -n";
 const SUDO_PROMPT: &str = "[understudy] password:";
 /// How long a host may stay silent while something starts.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -94,7 +95,7 @@ fn become_command(escalation: &Escalation, stub: &str) -> Result<String, CallErr
     }
     match method.as_str() {
         "sudo" => {
-            let mut flags = flags("-H -S -n")?;
+            let mut flags = flags(SUDO_FLAGS)?;
             if escalation.password.is_some() {
                 flags = flags.into_iter().filter_map(without_non_interactive).collect();
                 flags.extend(["-S", "-p", SUDO_PROMPT].map(String::from));

@@ -274,6 +274,13 @@ impl Target {
         }
     }
 
+    /// The command that `become` starts with, if it is on.
+    pub(crate) fn become_command(&self) -> Option<String> {
+        let Escalation { method, user, program, flags, .. } = self.escalation.as_ref()?;
+        let flags = flags.as_deref().unwrap_or(if method == "sudo" { super::launch::SUDO_FLAGS } else { "" });
+        Some(format!("{} {flags} (as {user})", program.as_ref().unwrap_or(method)))
+    }
+
     /// The method and the user of `become`, if it is on.
     pub(crate) fn becomes(&self) -> Option<(&str, &str)> {
         self.escalation.as_ref().map(|escalation| (escalation.method.as_str(), escalation.user.as_str()))

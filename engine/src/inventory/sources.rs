@@ -7,6 +7,7 @@ use super::{Inventory, constructed, ini, names, script, toml, yaml};
 use crate::config::{Config, Setting, absolute};
 use crate::error::{Error, Result};
 use crate::files::search::{YAML_EXTENSIONS, is_executable, sorted_entries};
+use crate::host::Notice;
 use crate::settings::setting;
 use crate::world::World;
 
@@ -82,7 +83,7 @@ fn read_source(world: &World, source: &str) -> Result<bool> {
     } else if path.exists() {
         read_file(world, &path.into()).map_err(Some)
     } else if source.contains(',') {
-        read_host_list(world, source).map_err(Some)
+        read_host_list(world, source)
     } else if source == DEFAULT_SOURCE.default {
         return Ok(false);
     } else {
@@ -114,12 +115,27 @@ fn is_enabled(config: &Config, plugin: &str) -> bool {
     config.list(&ENABLED).iter().any(|name| name.trim_start_matches("ansible.builtin.") == plugin)
 }
 
-fn read_host_list(world: &World, list: &str) -> Result<()> {
+/// The error is `None` when it has been reported already.
+fn read_host_list(world: &World, list: &str) -> Result<(), Option<Error>> {
     let takes_ranges = is_enabled(&world.config, "advanced_host_list");
     let mut inventory = world.inventory_mut();
     for address in list.split(',').map(str::trim).filter(|address| !address.is_empty()) {
         let (name, port) = names::split_port(address);
-        for host in if takes_ranges { names::expand(name).map_err(Error::other)? } else { vec![name.into()] } {
+        let hosts = match takes_ranges.then(|| names::expand(name)) {
+            Some(Ok(hosts)) => hosts,
+            // A range without an end is none, so the name stands as it is.
+            Some(Err(problem)) if name.contains(":]") => {
+                let note = format!("Unable to parse address from hostname, leaving unchanged: {problem}");
+                world.events.notify(Notice::Verbose(3, note));
+                vec![name.into()]
+            }
+            Some(Err(problem)) => {
+                world.events.warn(format!("Failed to parse {list} with advanced_host_list plugin: {problem}"));
+                return Err(None);
+            }
+            None => vec![name.into()],
+        };
+        for host in hosts {
             inventory.add_host(&host, "ungrouped", None);
             if let Some(port) = port {
                 inventory.set_host_variable(&host, "ansible_port".into(), port.into(), None);

@@ -34,7 +34,12 @@ pub(crate) struct Plugin {
 impl Resolved {
     /// A module of which only the name is known.
     pub(crate) fn unseen(name: &str) -> Resolved {
-        Resolved { full_name: name.to_owned(), builtin: None, ..Resolved::builtin(name) }
+        Resolved {
+            full_name: name.to_owned(),
+            defaults_name: name.to_owned(),
+            builtin: None,
+            ..Resolved::builtin(name)
+        }
     }
 
     pub(crate) fn builtin(name: &str) -> Resolved {

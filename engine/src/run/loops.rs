@@ -9,7 +9,7 @@ use super::{Assignment, TaskKeywords};
 use crate::error::{Error, Result};
 use crate::event::{Event, Status};
 use crate::lookup::{self, Lookup};
-use crate::playbook::Loop;
+use crate::playbook::{Inherited, Loop};
 use crate::vars::{Variables, without_lazy_views};
 
 /// `loop_control`, templated, but for what depends on the item.
@@ -66,6 +66,9 @@ impl Assignment<'_> {
                         .values
                         .update(&Outcome::failure(format!("Failed to template loop_control.label: {error}")).values);
                     outcome.label = Some(item.clone());
+                    // A skipped item has not read the keyword yet.
+                    let keywords = TaskKeywords::new(variables, &templar, self.task());
+                    outcome.ignores_errors = keywords.switch(Inherited::IgnoreErrors)?.unwrap_or(false);
                 }
             }
             self.settle(&outcome);
