@@ -70,8 +70,8 @@ fn what_brings_in_itself_is_refused() {
 #[test]
 fn a_setting_that_we_lack_and_that_would_change_the_outcome_is_refused() {
     let project = Project::with_hosts(1);
-    project.write("ansible.cfg", "[defaults]\nplaybook_vars_root = all\n");
-    project.run("ansible -i hosts h1 -m ping").exits(5).says("playbook_vars_root").never_says("pong");
+    project.write("ansible.cfg", "[defaults]\nenable_task_debugger = yes\n");
+    project.run("ansible -i hosts h1 -m ping").exits(5).says("enable_task_debugger").never_says("pong");
 }
 
 #[test]

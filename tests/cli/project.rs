@@ -77,13 +77,18 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Ran {
-        assert!(self.all().contains(text), "no {text:?} in:\n{}", self.all());
+        assert!(self.mentions(text), "no {text:?} in:\n{}", self.all());
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Ran {
-        assert!(!self.all().contains(text), "{text:?} in:\n{}", self.all());
+        assert!(!self.mentions(text), "{text:?} in:\n{}", self.all());
         self
+    }
+
+    /// A warning may be folded at any space.
+    fn mentions(&self, text: &str) -> bool {
+        self.all().replace('\n', " ").contains(&text.replace('\n', " "))
     }
 }

@@ -108,14 +108,19 @@ impl Run {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Run {
-        assert!(self.output.contains(text), "no {text:?} in {}", self.output);
+        assert!(self.mentions(text), "no {text:?} in {}", self.output);
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Run {
-        assert!(!self.output.contains(text), "{text:?} in {}", self.output);
+        assert!(!self.mentions(text), "{text:?} in {}", self.output);
         self
+    }
+
+    /// A warning may be folded at any space.
+    fn mentions(&self, text: &str) -> bool {
+        self.output.replace('\n', " ").contains(&text.replace('\n', " "))
     }
 
     /// The run of [`WHO`] passed as this user.
