@@ -104,7 +104,7 @@ impl World {
         let bridge = Arc::new(Bridge::new(&config, catalog.clone(), notify.clone(), settings.verbosity));
         let hosts = Box::new(LiveHosts::new(bridge.clone(), notify));
         let connection_defaults = Defaults::new(&config, &options.connection_with_passwords(&config)?)?;
-        let fact_cache = FactCache::from_config(&config)?;
+        let fact_cache = FactCache::from_config(&config, &catalog, &bridge)?;
         let inventory_sources = sources::resolve(&config, &options.inventory);
         let omit = Value::from(format!("__omit_place_holder__{:040x}", fastrand::u128(..)));
         let effects: Box<dyn Effects> = match (&purpose, &options.recording) {

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, Callable, cast
 import jinja2
 from ansible import errors
 
-from . import actions, callbacks, connections, functions, library, sources
+from . import actions, caches, callbacks, connections, functions, library, sources
 from .channel import Channel, Conversation, Output, current
 from .values import Engine
 
@@ -25,6 +25,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "action": actions.action,
     "inventory": sources.inventory,
     "variables": sources.variables,
+    "cached_facts": caches.load,
+    "cache_facts": caches.store,
     "load_callbacks": callbacks.load,
     "callback": callbacks.send,
     "connect": connections.connect,

@@ -23,7 +23,9 @@ def inventory(engine: Engine, name: str, alias: str, source: str, known: dict[st
     data = _inventory_data(known, known_hosts)
     data.current_source = source
     plugin.parse(data, library.data_loader(os.getcwd()), source, cache=True)
-    if hasattr(plugin, "update_cache_if_changed") and hasattr(getattr(plugin, "_cache", None), "update_cache_if_changed"):
+    if hasattr(plugin, "update_cache_if_changed") and hasattr(
+        getattr(plugin, "_cache", None), "update_cache_if_changed"
+    ):
         plugin.update_cache_if_changed()
     found: dict[str, Any] = {
         group.name: {

@@ -133,7 +133,7 @@ def start_in_background(work, request, wire):
         rc, stdout, stderr = supervise(work, request, seconds(request["background"]["time_limit"]), None)
         text, errors = stdout.decode("utf-8", "replace"), stderr.decode("utf-8", "replace")
         try:
-            record(parse_result(text))
+            record(dict(parse_result(text), **({"stderr": errors} if errors else {})))
         except ValueError:
             problem = "Timeout exceeded" if rc is None else "The module printed no result"
             record({"failed": 1, "msg": problem, "data": text, "stderr": errors, "ansible_job_id": job})

@@ -10,7 +10,7 @@ if MYPY:
 
 BASIC = "ansible.module_utils.basic"
 # Python 3.10 and newer list them. Other packages may act on the task's environment as they are imported.
-STANDARD = getattr(sys, "stdlib_module_names", frozenset())
+STANDARD = getattr(sys, "stdlib_module_names", frozenset())  # type: frozenset[str]
 REPORT_SIZE = 16 << 10
 
 

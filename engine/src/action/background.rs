@@ -24,6 +24,22 @@ fn ask(invocation: &Invocation, job: &Value, mode: &str) -> Result<Dict, ActionE
     invocation.call(&module, request)
 }
 
+/// The result of a job that an action started for itself, and that ends by its own time limit.
+pub(super) fn outcome(invocation: &Invocation, job: &Value) -> Result<Dict, ActionError> {
+    loop {
+        let status = ask(invocation, job, "status")?;
+        if has_ended(&status) {
+            return ask(invocation, job, "cleanup").map(|_| status);
+        }
+        invocation.world.check_halt().map_err(ActionError::Fatal)?;
+        invocation.assignment.wait(FIRST_LOOK);
+    }
+}
+
+fn has_ended(status: &Dict) -> bool {
+    status.is_true("finished") || status.is_true("failed") || status.is_true("skipped")
+}
+
 /// Waits for the job that `started` describes. `report` is told of it once in each `poll`, and of its end.
 pub(crate) fn await_job(
     invocation: &Invocation,
@@ -43,7 +59,7 @@ pub(crate) fn await_job(
         invocation.world.check_halt().map_err(ActionError::Fatal)?;
         (waited, pause) = (waited + step, (pause + pause / 2).min(poll));
         match ask(invocation, job, "status") {
-            Ok(status) if status.is_true("finished") || status.is_true("failed") || status.is_true("skipped") => {
+            Ok(status) if has_ended(&status) => {
                 ask(invocation, job, "cleanup")?;
                 report(&status, if status.is_true("failed") { JobState::Failed } else { JobState::Succeeded });
                 return Ok(status);

@@ -1,13 +1,17 @@
 //! `gather_facts`, which runs each of the fact modules.
 
+use std::time::Duration;
+
 use understudy_compat::{Dict, Value, dict};
+use understudy_modules::Background;
 
 use super::wait_for_connection::seconds;
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, background};
 use crate::settings::setting;
 use crate::vars::Facts;
 
 const SETUP: &str = "ansible.legacy.setup";
+const LONGEST_JOB: Duration = Duration::from_secs(3600);
 
 pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError> {
     let names: Vec<String> = match invocation.templar.variable("ansible_facts_modules")? {
@@ -20,25 +24,12 @@ pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError>
         Some(given) => given.to_switch(),
         None => invocation.switch("parallel")?,
     };
+    let is_parallel = is_parallel.unwrap_or(names.len() > 1);
+    let started: Vec<_> = names.iter().map(|name| start(invocation, name, is_parallel)).collect::<Result<_, _>>()?;
     let (mut result, mut failed, mut skipped) = (dict! { "ansible_facts" => Dict::new() }, Dict::new(), Dict::new());
-    for name in names.iter().map(String::as_str) {
-        let module = invocation.module(name)?;
-        let mut args = invocation.args.clone();
-        args.retain(|name, _| !matches!(name.as_str(), Some("parallel" | "network_os")));
-        let mut limit = None;
-        if module.short_name() != "setup" {
-            args.retain(|name, _| {
-                !matches!(name.as_str(), Some("gather_subset" | "gather_timeout" | "filter" | "fact_path"))
-            });
-            // Ansible enforces the timeout only on the modules that it runs side by side.
-            limit = seconds(invocation, "gather_timeout")?.filter(|_| is_parallel.unwrap_or(names.len() > 1));
-        }
-        let mut request = invocation.request(&module, invocation.with_defaults_of(&module, args)?)?;
-        limit = limit.filter(|limit| !limit.is_zero() && request.timeout.is_none_or(|own| *limit < own));
-        request.timeout = limit.or(request.timeout);
-        let mut answer = invocation.call(&module, request)?;
-        if limit.is_some() && answer.contains("timedout") {
-            answer = dict! { "failed" => true, "msg" => "Timeout exceeded" };
+    for (name, mut answer) in names.iter().map(String::as_str).zip(started) {
+        if let Some(job) = answer.get("ansible_job_id").filter(|_| is_parallel) {
+            answer = background::outcome(invocation, job)?;
         }
         if answer.is_true("failed") {
             failed.insert(name, answer);
@@ -64,6 +55,24 @@ pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError>
     }
     result.get_mut("ansible_facts").and_then(Value::as_dict_mut).into_iter().for_each(Facts::mark_gathered);
     Ok(result)
+}
+
+/// Runs a fact module, or starts it as a job. Builtins are quick, and most do not run natively as jobs.
+fn start(invocation: &Invocation, name: &str, is_parallel: bool) -> Result<Dict, ActionError> {
+    let module = invocation.module(name)?;
+    let mut args = invocation.args.clone();
+    args.retain(|name, _| match name.as_str() {
+        Some("parallel" | "network_os") => false,
+        Some("gather_subset" | "gather_timeout" | "filter" | "fact_path") => module.short_name() == "setup",
+        _ => true,
+    });
+    let mut request = invocation.request(&module, invocation.with_defaults_of(&module, args)?)?;
+    if is_parallel && module.builtin.is_none() {
+        let limit = seconds(invocation, "gather_timeout")?.filter(|limit| !limit.is_zero());
+        let time_limit = limit.or(request.timeout).unwrap_or(LONGEST_JOB);
+        request.background = Some(Background { time_limit, folder: invocation.job_folder() });
+    }
+    invocation.call(&module, request)
 }
 
 /// Puts the module that suits the host in the place of `smart`. A network system's is named after it.

@@ -171,9 +171,6 @@ impl<'a> Invocation<'a> {
         }
         let background = |time_limit| Background { time_limit, folder: self.job_folder() };
         let name = module.builtin.as_deref().unwrap_or(module.short_name());
-        if self.mode.check && self.mode.background.is_some() {
-            return Err(ActionError::Failed("check mode and async cannot be used on same task.".into()));
-        }
         Ok(Request {
             module: name.to_owned(),
             invoked_as: Some(if module.full_name == self.action.full_name {

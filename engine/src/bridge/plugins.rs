@@ -143,6 +143,18 @@ impl Bridge {
         Ok(self.call(&format!("the vars plugin '{name}'"), "variables", arguments, None)?.as_dict().cloned())
     }
 
+    /// What a cache plugin holds for a host.
+    pub(crate) fn cached_facts(&self, name: &str, host: &str) -> Result<Option<Dict>, BridgeError> {
+        let arguments = dict! { "name" => name, "host" => host };
+        Ok(self.call(&format!("the cache plugin '{name}'"), "cached_facts", arguments, None)?.as_dict().cloned())
+    }
+
+    /// Has a cache plugin keep a host's facts, or forget them.
+    pub(crate) fn cache_facts(&self, name: &str, host: &str, facts: Option<&Dict>) -> Result<(), BridgeError> {
+        let arguments = dict! { "name" => name, "host" => host, "facts" => facts.cloned() };
+        self.call(&format!("the cache plugin '{name}'"), "cache_facts", arguments, None).map(drop)
+    }
+
     /// What an inventory plugin makes of a source, in the format of an inventory script's `--list`.
     /// `None` if the plugin does not take that source.
     pub(crate) fn inventory(&self, name: &str, source: &Path, known: Dict) -> Result<Option<Dict>, BridgeError> {
