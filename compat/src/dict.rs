@@ -7,6 +7,9 @@ use indexmap::{Equivalent, IndexMap, map};
 use crate::Value;
 use crate::marks::{Marks, SAFE_TEXT};
 
+/// Up to this many keys, comparing each costs less than hashing the name.
+const QUICKER_TO_SCAN: usize = 8;
+
 /// A mapping in insertion order. Methods that take `&str` look for a string key.
 #[derive(Clone, Debug, Default)]
 pub struct Dict {
@@ -57,6 +60,9 @@ impl Dict {
 
     /// The value under a string key.
     pub fn get(&self, name: &str) -> Option<&Value> {
+        if self.len() <= QUICKER_TO_SCAN {
+            return self.iter().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value);
+        }
         self.entries.get(&Name(name))
     }
 

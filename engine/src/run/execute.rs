@@ -38,7 +38,6 @@ impl<'a> Assignment<'a> {
             Ok(mut variables) => self.with_variables(&mut variables),
             Err(error) => Outcome::failure(error),
         };
-        outcome.values.set_default("changed", false);
         outcome.is_rescuable = self.is_rescuable;
         self.settle(&outcome);
         // What fails because the run is being halted is not the task's failure.
@@ -79,7 +78,12 @@ impl<'a> Assignment<'a> {
             Some(looping) => self.run_loop(looping, variables),
             None => self.run_once(variables),
         };
-        outcome.unwrap_or_else(|error| self.failure(error, variables))
+        let complete = |mut outcome: Outcome| {
+            outcome.values.set_default("changed", false);
+            outcome
+        };
+        // As in Ansible, the result of an error has no `changed`.
+        outcome.map_or_else(|error| self.failure(error, variables), complete)
     }
 
     fn failure(&self, error: Error, variables: &Variables) -> Outcome {

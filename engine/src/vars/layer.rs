@@ -64,12 +64,16 @@ impl From<Dict> for Layer {
 }
 
 pub(crate) fn check_variable_name(name: &Value) -> Result<(), String> {
-    const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else \
-        except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+    #[rustfmt::skip]
+    const PYTHON_KEYWORDS: [&str; 35] = [
+        "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def",
+        "del", "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is",
+        "lambda", "nonlocal", "not", "or", "pass", "raise", "return", "try", "while", "with", "yield",
+    ];
     let is_valid = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
-            && (name.len() > 8 || !PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == name))
+            && !PYTHON_KEYWORDS.contains(&name)
     };
     if name.as_str().is_some_and(is_valid) {
         return Ok(());
