@@ -20,6 +20,12 @@ use crate::connection::target::Ssh;
 /// How long a host that has shaken hands may take over each step of a login.
 const LOGIN_PATIENCE: Duration = Duration::from_secs(60);
 const GOODBYE_PATIENCE: Duration = Duration::from_secs(1);
+/// sshd copies all that a command has not yet read each time more arrives, so filling its window of 2 MiB costs it
+/// more than a whole login. A channel's first bytes therefore keep a smaller backlog.
+const PACED_BYTES: usize = 16 << 20;
+const MAX_BACKLOG: u32 = 384 << 10;
+/// A server that reports no progress for this long gets its full window.
+const PACING_PATIENCE: Duration = Duration::from_millis(250);
 const HOST_KEY_ALGORITHMS: &str =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 
@@ -200,7 +206,8 @@ impl Session {
             channel.request_pty("dumb", None, None)?;
         }
         channel.exec(command)?;
-        Ok(Pipe::new(Channel { channel, ssh: self.ssh.clone(), socket: self.socket.clone(), patience: None }))
+        let (ssh, socket) = (self.ssh.clone(), self.socket.clone());
+        Ok(Pipe::new(Channel { channel, ssh, socket, patience: None, widest_window: 0, left_to_pace: PACED_BYTES }))
     }
 }
 
@@ -270,6 +277,28 @@ struct Channel {
     ssh: ssh2::Session,
     socket: Arc<TcpStream>,
     patience: Option<Duration>,
+    widest_window: u32,
+    left_to_pace: usize,
+}
+
+impl Channel {
+    fn await_small_backlog(&mut self) {
+        while self.left_to_pace > 0 {
+            let window = self.channel.write_window().remaining;
+            self.widest_window = self.widest_window.max(window);
+            if self.widest_window - window <= MAX_BACKLOG {
+                return;
+            }
+            // Reading nothing lets libssh2 take in the server's reports.
+            self.ssh.set_blocking(false);
+            let is_open = self.channel.read(&mut []).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
+            self.ssh.set_blocking(true);
+            let has_progressed = self.channel.write_window().remaining > window;
+            if !is_open || !(has_progressed || stirs(&self.socket, PACING_PATIENCE)) {
+                self.left_to_pace = 0;
+            }
+        }
+    }
 }
 
 impl Read for Channel {
@@ -281,8 +310,11 @@ impl Read for Channel {
 
 impl Write for Channel {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.await_small_backlog();
         set_patience(&self.ssh, self.patience);
-        self.channel.write(bytes)
+        let written = self.channel.write(bytes)?;
+        self.left_to_pace = self.left_to_pace.saturating_sub(written);
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
