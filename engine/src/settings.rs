@@ -64,6 +64,8 @@ pub(crate) struct Settings {
     pub inject_facts: bool,
     pub native_types: bool,
     pub bare_conditions: bool,
+    /// To a condition whose result is not a boolean.
+    pub loose_conditions: Reaction,
     /// `None` leaves it to the kind of role: imported ones are public, included ones private.
     pub private_role_vars: Option<bool>,
     pub roles_path: Vec<PathBuf>,
@@ -163,6 +165,7 @@ impl Settings {
                 "ANSIBLE_CONDITIONAL_BARE_VARS",
                 "no"
             )),
+            loose_conditions: loose_conditions(config),
             native_types: config.switch(&setting!("jinja2_native", "ANSIBLE_JINJA2_NATIVE", "no")),
             inject_facts: config.switch(&setting!("inject_facts_as_vars", "ANSIBLE_INJECT_FACT_VARS", "yes")),
             private_role_vars: config.is_set(&private_role_vars).then(|| config.switch(&private_role_vars)),
@@ -196,6 +199,18 @@ impl Settings {
 pub(crate) fn verbosity(config: &Config, options: &Options) -> Result<u8> {
     let configured = config.integer(&setting!("verbosity", "ANSIBLE_VERBOSITY", "0"))?.unwrap_or(0);
     Ok(options.verbosity.saturating_add(configured.clamp(0, 6) as u8))
+}
+
+fn loose_conditions(config: &Config) -> Reaction {
+    if config.switch(&setting!("_disable_backported_inspections", "_ANSIBLE_DISABLE_BACKPORTED_INSPECTIONS", "no")) {
+        Reaction::Ignore
+    } else if !config.switch(&setting!("allow_broken_conditionals", "ANSIBLE_ALLOW_BROKEN_CONDITIONALS", "yes")) {
+        Reaction::Refuse
+    } else if config.switch(&setting!("deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS", "yes")) {
+        Reaction::Warn
+    } else {
+        Reaction::Ignore
+    }
 }
 
 fn refuse_unimplemented(config: &Config) -> Result<()> {

@@ -346,7 +346,6 @@ fn template_settings(config: &Config, settings: &Settings) -> understudy_filters
             "UNDERSTUDY_PYTHON_LIB_UTILS",
             "no"
         )),
-        ..Default::default()
     }
 }
 

@@ -41,6 +41,11 @@ pub trait Scope {
 
     /// Tells the user of something that is not an error.
     fn warn(&self, _message: &str) {}
+
+    /// Hears of a condition whose result is of the type `kind` and not a boolean. An error fails the condition.
+    fn loose_condition(&self, _condition: &Value, _kind: &str) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// Plain variables, with no lookups or plugins.

@@ -72,7 +72,11 @@ impl<'a> Templar<'a> {
                 let error = if error.is_undefined() { error.prefixed(&context) } else { error };
                 error.prefixed(&format!("The conditional check '{text}' failed. The error was: "))
             }),
-            other => Ok(self.template(other)?.is_truthy()),
+            Value::Bool(flag) => Ok(*flag),
+            other => {
+                self.scope.loose_condition(other, other.type_name())?;
+                Ok(self.template(other)?.is_truthy())
+            }
         }
     }
 
@@ -107,7 +111,13 @@ impl<'a> Templar<'a> {
             fail!("Conditional is marked as unsafe, and cannot be evaluated.");
         }
         let result = self.templates.condition(&source).and_then(|it| self.run(&it, Conversion::Truth, &[]));
-        Ok(result.map_err(|error| error.in_template(&source))?.is_truthy())
+        let result = result.map_err(|error| error.in_template(&source))?;
+        match result.as_list() {
+            Some([truth, kind]) => {
+                self.scope.loose_condition(&Value::Str(text.clone()), &kind.to_string()).map(|()| truth.is_truthy())
+            }
+            _ => Ok(result.is_truthy()),
+        }
     }
 
     /// A vaulted string that cannot be opened stays, so that it fails only the template that uses it.

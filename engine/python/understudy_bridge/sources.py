@@ -13,7 +13,7 @@ from .values import Engine
 
 
 def inventory(engine: Engine, name: str, alias: str, source: str, known: dict[str, Any]) -> dict[str, Any] | None:
-    """What the plugin adds to `known`, both in the format of an inventory script. None if it does not take the source."""
+    """What the plugin adds to `known`, both as an inventory script lists it. None if it does not take the source."""
     plugin = library.plugin("inventory", name)
     if not plugin.verify_file(source):
         return None

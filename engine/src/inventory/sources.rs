@@ -41,10 +41,11 @@ pub(crate) fn resolve(config: &Config, given: &[String]) -> Vec<String> {
 pub(crate) fn load(world: &World) -> Result<()> {
     let unfit_names = setting!("force_valid_group_names", "ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS", "never");
     let unfit_names = world.config.choice(&unfit_names, &["never", "always", "ignore", "silently"])?;
-    let mut empty = Inventory::default();
-    empty.renames_groups = matches!(unfit_names, "always" | "silently");
-    empty.merges_hashes = world.settings.merge_hashes;
-    *world.inventory_mut() = empty;
+    *world.inventory_mut() = Inventory {
+        renames_groups: matches!(unfit_names, "always" | "silently"),
+        merges_hashes: world.settings.merge_hashes,
+        ..Inventory::default()
+    };
     let mut any_parsed = false;
     for source in &world.inventory_sources {
         any_parsed |= read_source(world, source)?;

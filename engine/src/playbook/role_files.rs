@@ -35,8 +35,10 @@ pub(super) struct Content {
 /// Reads each role once, however often it is used.
 #[derive(Default)]
 pub(crate) struct RoleLibrary {
-    known: Mutex<HashMap<(Arc<Path>, Choice), Arc<Content>>>,
+    known: Mutex<HashMap<FolderAndChoice, Arc<Content>>>,
 }
+
+type FolderAndChoice = (Arc<Path>, Choice);
 
 /// The file chosen in `tasks`, `handlers`, `vars` and `defaults`, where it is not `main`.
 pub(super) type Choice = [Option<String>; 4];

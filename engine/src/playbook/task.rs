@@ -155,6 +155,16 @@ impl Task {
         }
     }
 
+    /// Where a condition is written, in the words of Ansible's warnings.
+    pub fn location_of(&self, test: &Value) -> String {
+        let lists = [&self.context.conditions, &self.changed_when, &self.failed_when, &self.until];
+        match lists.into_iter().flatten().find(|condition| condition.test == *test) {
+            Some(condition) if test.as_str().is_some() => format!("location {}", condition.place),
+            Some(condition) => format!("approximate location {}", condition.place),
+            None => format!("unknown location in the task at {}", self.place),
+        }
+    }
+
     pub fn is_include(&self) -> bool {
         matches!(self.work, Work::IncludeTasks(_) | Work::IncludeRole(_))
     }

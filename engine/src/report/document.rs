@@ -10,8 +10,11 @@ use crate::host::Notice;
 
 pub(super) struct Document {
     screen: Screen,
-    plays: Vec<(Part, Vec<(u64, Part, Dict)>)>,
+    plays: Vec<(Part, Vec<TaskResults>)>,
 }
+
+/// A task's id, the task, and its result on each host.
+type TaskResults = (u64, Part, Dict);
 
 /// A play or a task.
 struct Part {

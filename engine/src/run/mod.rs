@@ -1,5 +1,10 @@
 //! The run: plays, their batches, and each task on each host.
 
+#![allow(
+    clippy::redundant_closure,
+    reason = "a variant of Event, unlike a closure, takes a Report of one lifetime only"
+)]
+
 mod attempt;
 mod batch;
 mod execute;

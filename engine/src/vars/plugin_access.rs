@@ -9,6 +9,7 @@ use crate::bridge::{BridgeError, TaskAccess};
 use crate::effects::{Read, Reading};
 use crate::host::CallError;
 use crate::plugins::Kind;
+use crate::settings::Reaction;
 
 impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
@@ -78,6 +79,21 @@ impl Scope for Variables<'_> {
 
     fn warn(&self, message: &str) {
         self.world.events.warn(message);
+    }
+
+    fn loose_condition(&self, condition: &Value, kind: &str) -> Result<(), Error> {
+        match (self.world.settings.loose_conditions, self.task) {
+            (Reaction::Refuse, _) => {
+                let problem = format!("Conditional result was of type '{kind}', and allow_broken_conditionals is off.");
+                return Err(Error::new(ErrorKind::Other, problem));
+            }
+            (Reaction::Warn, Some(task)) if self.world.foresight.is_none() => self.warn(&format!(
+                "Conditional result at {} was of type '{kind}'.\nFrom ansible-core 2.19 on it must be true or false.",
+                task.location_of(condition)
+            )),
+            _ => {}
+        }
+        Ok(())
     }
 }
 

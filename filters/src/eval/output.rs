@@ -18,7 +18,7 @@ pub(crate) enum Conversion {
     Native,
     /// A lone expression's value.
     Untouched,
-    /// A lone expression's truth.
+    /// A lone expression's truth. Unless it is a boolean, a list of its truth and the name of its type.
     Truth,
 }
 
@@ -40,7 +40,8 @@ impl Output {
 
     pub(super) fn push(&mut self, value: Value) -> Result<()> {
         let value = match (self.conversion, value) {
-            (Conversion::Truth, value) => python::truth(&value)?.into(),
+            (Conversion::Truth, flag @ Value::Bool(_)) => flag,
+            (Conversion::Truth, value) => vec![Value::Bool(python::truth(&value)?), value.type_name().into()].into(),
             (Conversion::Text | Conversion::Collections, Value::None) => Text::default().into(),
             (_, value) => python::settle(value)?,
         };
