@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::outcome::{FactsKind, Outcome};
+use super::outcome::{FactsKind, Occasion, Outcome};
 use super::target::delegate_of;
 use super::{Assignment, TaskKeywords, with_module_defaults};
 use crate::action::{self, ActionError, Invocation, Mode};
 use crate::effects::Phase;
 use crate::error::{Error, Result};
-use crate::event::{Event, JobState};
+use crate::event::JobState;
 use crate::playbook::{Condition, Inherited, Work};
 use crate::plugins::Resolved;
 use crate::vars::Variables;
@@ -58,7 +58,7 @@ impl Assignment<'_> {
                 outcome.values.update(&dict! { "attempts" => attempt - 1, "failed" => true });
             } else {
                 outcome.values.insert("retries", order.attempts);
-                self.report(&outcome, |report| Event::Retry { report, left: order.attempts - attempt });
+                self.report(&outcome, Occasion::Retry { left: order.attempts - attempt });
                 self.wait(order.delay);
                 self.world.check_halt()?;
             }
@@ -166,7 +166,7 @@ impl Assignment<'_> {
         }
         let mut report = |values: &Dict, state: JobState| {
             outcome.values = values.clone();
-            self.report(outcome, |report| Event::Job { report, state });
+            self.report(outcome, Occasion::Job { state });
         };
         effects.attempt(&invocation, Phase::Await, &mut || {
             action::await_job(&invocation, &values, order.poll, &mut report)

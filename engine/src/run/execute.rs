@@ -3,11 +3,11 @@
 use understudy_compat::{Dict, Value, dict};
 
 use super::TaskKeywords;
-use super::outcome::Outcome;
+use super::outcome::{Occasion, Outcome};
 use super::target::delegate_of;
 use crate::effects::Verdict;
 use crate::error::{Error, Kind, Result};
-use crate::event::{Event, Report, Status, TaskInfo};
+use crate::event::{Event, Status, TaskInfo};
 use crate::playbook::{FREE_FORM, Inclusion, Inherited, RoleRequest, Task, Work};
 use crate::vars::{HostRecord, PlayScope, Variables};
 use crate::world::World;
@@ -43,7 +43,7 @@ impl<'a> Assignment<'a> {
         // What fails because the run is being halted is not the task's failure.
         if !outcome.is_trouble() || self.world.check_halt().is_ok() {
             self.report_diff(&outcome);
-            self.report(&outcome, |report| Event::Result(report));
+            self.report(&outcome, Occasion::Result);
         }
         outcome
     }
@@ -141,8 +141,8 @@ impl<'a> Assignment<'a> {
         Ok(Some(Outcome { values, no_log: keywords.no_log(), inclusion: Some(inclusion), ..Outcome::default() }))
     }
 
-    pub(super) fn report(&self, outcome: &Outcome, wrap: impl for<'r> FnOnce(Report<'r>) -> Event<'r>) {
-        outcome.report(&self.world.events, self.info, &self.host.name, wrap);
+    pub(super) fn report(&self, outcome: &Outcome, occasion: Occasion) {
+        outcome.report(&self.world.events, self.info, &self.host.name, occasion);
     }
 
     pub(super) fn report_diff(&self, outcome: &Outcome) {
@@ -151,7 +151,7 @@ impl<'a> Assignment<'a> {
             && outcome.values.is_true("diff")
             && outcome.values.is_true("changed")
         {
-            self.report(outcome, |report| Event::Diff(report));
+            self.report(outcome, Occasion::Diff);
         }
     }
 }

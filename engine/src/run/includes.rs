@@ -5,7 +5,7 @@ use understudy_compat::{Text, Value, dict};
 
 use super::batch::{Batch, Member};
 use super::flow::Safety;
-use super::outcome::Outcome;
+use super::outcome::{Occasion, Outcome};
 use crate::effects::Verdict;
 use crate::error::{Kind, Result};
 use crate::event::{Event, TaskInfo};
@@ -58,7 +58,7 @@ impl Batch<'_> {
                     let failure = Outcome { values, no_log: party.first.no_log, ..Outcome::default() };
                     for member in party.hosts {
                         self.count(member, |counts| counts.failed += 1);
-                        failure.report(&self.world.events, info, member.name(), |report| Event::Result(report));
+                        failure.report(&self.world.events, info, member.name(), Occasion::Result);
                         if !not_loaded.iter().any(|known| known.name() == member.name()) {
                             not_loaded.push(member);
                         }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::outcome::Outcome;
+use super::outcome::{Occasion, Outcome};
 use super::{Assignment, TaskKeywords};
 use crate::error::{Error, Result};
-use crate::event::{Event, Status};
+use crate::event::Status;
 use crate::lookup::{self, Lookup};
 use crate::playbook::{Inherited, Loop};
 use crate::vars::{Variables, without_lazy_views};
@@ -74,7 +74,7 @@ impl Assignment<'_> {
             self.settle(&outcome);
             self.world.check_halt()?;
             self.report_diff(&outcome);
-            self.report(&outcome, |report| Event::ItemResult(report));
+            self.report(&outcome, Occasion::ItemResult);
             outcomes.push(outcome);
             let keywords = TaskKeywords::new(variables, &templar, self.task());
             if !looping.break_when.is_empty() && keywords.first_false(&looping.break_when)?.is_none() {

@@ -7,7 +7,7 @@ use understudy_compat::dict;
 
 use super::batch::{Batch, Member};
 use super::flow::Safety;
-use super::outcome::Outcome;
+use super::outcome::{Occasion, Outcome};
 
 use super::target::delegate_of;
 use super::{Assignment, TaskKeywords, target_of};
@@ -109,9 +109,8 @@ fn is_wanted(meta: Meta, assignment: &Assignment) -> Result<bool> {
     let message = if meta == Meta::EndHost { reason.replacen("False", "false", 1).into() } else { name };
     assignment.world.events.notify(Notice::Verbose(2, format!("META: {reason}")));
     let values = dict! { "msg" => message, "skipped" => true, "skip_reason" => reason };
-    assignment.report(&Outcome { values, false_condition: Some(condition.clone()), ..Outcome::default() }, |report| {
-        Event::Result(report)
-    });
+    assignment
+        .report(&Outcome { values, false_condition: Some(condition.clone()), ..Outcome::default() }, Occasion::Result);
     Ok(false)
 }
 

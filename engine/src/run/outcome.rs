@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use understudy_compat::{Dict, Value, dict};
 
-use crate::event::{Delegate, Event, Events, Report, Status, TaskInfo};
+use crate::event::{Delegate, Event, Events, JobState, Report, Status, TaskInfo};
 use crate::playbook::{Condition, Inclusion};
 
 const CENSORED: &str = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
@@ -37,6 +37,16 @@ pub(crate) struct Outcome {
     /// Of an item.
     pub label: Option<Value>,
     pub loop_variables: Dict,
+}
+
+/// The event that an outcome is reported as.
+#[derive(Clone, Copy)]
+pub(super) enum Occasion {
+    Result,
+    ItemResult,
+    Diff,
+    Retry { left: u64 },
+    Job { state: JobState },
 }
 
 /// Where `ansible_facts` in a result go.
@@ -92,17 +102,11 @@ impl Outcome {
         self.items.as_deref().unwrap_or(std::slice::from_ref(self))
     }
 
-    /// Sends the event that `wrap` makes of it, with nothing in it that `no_log` hides.
-    pub fn report(
-        &self,
-        events: &Events,
-        task: TaskInfo,
-        host: &str,
-        wrap: impl for<'r> FnOnce(Report<'r>) -> Event<'r>,
-    ) {
+    /// Sends it as an event, with nothing in it that `no_log` hides.
+    pub(super) fn report(&self, events: &Events, task: TaskInfo, host: &str, occasion: Occasion) {
         let status = self.status();
         let values = self.visible_values();
-        events.emit(wrap(Report {
+        let report = Report {
             task,
             host,
             delegate: self.delegate.as_ref(),
@@ -115,7 +119,14 @@ impl Outcome {
             values: &values,
             item: self.label.as_ref().map(|label| if self.no_log { &Value::None } else { label }),
             false_condition: self.false_condition.as_ref().filter(|_| !self.no_log),
-        }));
+        };
+        events.emit(match occasion {
+            Occasion::Result => Event::Result(report),
+            Occasion::ItemResult => Event::ItemResult(report),
+            Occasion::Diff => Event::Diff(report),
+            Occasion::Retry { left } => Event::Retry { report, left },
+            Occasion::Job { state } => Event::Job { report, state },
+        });
     }
 
     fn visible_values(&self) -> Cow<'_, Dict> {
