@@ -41,12 +41,17 @@ fn what_shows_at_run_time_fails_its_task() {
     let mistakes = [
         ("  - debug: msg={{ absent }}", "'absent' is undefined"),
         ("  - debug: msg={{ 1 | defualt }}", "'default'"),
-        ("  - debug: msg={{ 'junk' | oo_parse_certificate_san }}", "certificate"),
         ("  - {debug: {var: a}, vars: {a: '{{ b }}', b: '{{ a }}'}}", "recursive loop"),
     ];
     for (tasks, message) in mistakes {
         run_tasks(tasks).1.exits(2).says("fatal: [h1]").says(message).says("play.yml:5:");
     }
+    // A filter's own message stands alone, since playbooks compare it whole.
+    run_tasks("  - debug: msg={{ 'junk' | oo_parse_certificate_san }}")
+        .1
+        .exits(2)
+        .says("fatal: [h1]")
+        .says("failed to parse certificate");
 }
 
 #[test]

@@ -137,10 +137,15 @@ fn the_json_and_profile_callbacks_need_no_python() {
 #[test]
 fn the_tests_of_upstream_pass() {
     let Some(upstream) = std::env::var_os("UPSTREAM") else { return eprintln!("skipped: UPSTREAM is not set") };
-    let mut command = Project::with_hosts(1).command(PROGRAM);
-    command.current_dir(repository("tests/upstream")).env("UPSTREAM", upstream);
-    command.envs(
-        ["UPSTREAM_SDN", "UNDERSTUDY_PYTHON"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
-    );
-    Ran::from(command.arg("test")).exits(0);
+    let run = |files: &[&str], python: std::ffi::OsString| {
+        let mut command = Project::with_hosts(1).command(PROGRAM);
+        command.current_dir(repository("tests/upstream")).env("UPSTREAM", &upstream).env("UNDERSTUDY_PYTHON", python);
+        command.envs(std::env::var_os("UPSTREAM_SDN").map(|folder| ("UPSTREAM_SDN", folder)));
+        Ran::from(command.arg("test").args(files)).exits(0)
+    };
+    run(&["etcd.test.yml", "nodes.test.yml", "control_plane.test.yml"], "/no/python".into());
+    match std::env::var_os("UPSTREAM_PYTHON") {
+        Some(python) => drop(run(&["whole_upgrade.test.yml"], python)),
+        None => eprintln!("skipped in part: the whole upgrade needs UPSTREAM_PYTHON, with Ansible 2.9's library"),
+    }
 }

@@ -13,7 +13,7 @@ fn the_plan_of_the_cluster_upgrade_has_the_control_plane_before_the_nodes() {
          [OSEv3:vars]\nopenshift_deployment_type=origin\n",
     );
     let mut plan = project.command(PROGRAM);
-    plan.current_dir(upstream).envs(std::env::var_os("UNDERSTUDY_PYTHON").map(|python| ("UNDERSTUDY_PYTHON", python)));
+    plan.current_dir(upstream).env("UNDERSTUDY_PYTHON", "/no/python");
     plan.args(["plan", "--json", "playbooks/byo/openshift-cluster/upgrades/v3_11/upgrade.yml", "-i"])
         .arg(project.path("hosts"));
     let plays = batches(&Ran::from(plan.args(["-e", "openshift_upgrade_nodes_serial=20%"])).exits(0).stdout);

@@ -40,15 +40,3 @@ tests:
       exit_code: 2
       ran:
         - {play: *nodes, task: "tuned : *", hosts: m1}
-
-  - name: in the whole upgrade, every master comes before any other node
-    playbook: $UPSTREAM/playbooks/byo/openshift-cluster/upgrades/v3_11/upgrade.yml
-    inventory: cluster.ini
-    expect:
-      ran:
-        - {play: Upgrade master, hosts: masters}
-        - {task: Drain Node*, hosts: workers}
-      order:
-        - {play: Upgrade master}
-        - {play: Update master nodes, hosts: masters}
-        - {play: Drain and upgrade nodes, hosts: workers}

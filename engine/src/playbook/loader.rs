@@ -91,10 +91,7 @@ impl<'a> Loader<'a> {
             "meta" => Work::Meta(task.meta()?),
             _ if Value::from(&task.action).needs_templating() => Work::Action(None),
             _ => match (self.world.catalog.resolve_action(&task.action, &task.context.collections), call.key) {
-                // With no library to ask, a module that will not really run may be any of Ansible's.
-                (None, _) if !self.world.is_for_real && self.world.catalog.library().is_none() => {
-                    Work::Action(Some(Resolved::unseen(&task.action)))
-                }
+                (None, _) if self.takes_names_on_trust() => Work::Action(Some(Resolved::unseen(&task.action))),
                 (None, Some(key)) => return Err(self.unknown_action(&task.action, &key.place())),
                 (resolved, _) => Work::Action(resolved),
             },
@@ -113,9 +110,17 @@ impl<'a> Loader<'a> {
         error.suggest(unqualified(action), self.world.catalog.known_actions())
     }
 
+    /// With no library to ask, a module or a lookup that will not really run may be any of Ansible's.
+    fn takes_names_on_trust(&self) -> bool {
+        !self.world.is_for_real && self.world.catalog.library().is_none()
+    }
+
     fn check_loop(&self, task: &Task) -> Result<()> {
         match task.looping.as_ref().and_then(|looping| looping.lookup.as_ref()) {
-            Some(lookup) if !crate::lookup::exists(self.world, lookup, &task.context.collections) => {
+            Some(lookup)
+                if !crate::lookup::exists(self.world, lookup, &task.context.collections)
+                    && !self.takes_names_on_trust() =>
+            {
                 let problem = format!("'with_{lookup}' is not a valid attribute for a Task: there is no such lookup");
                 let known = crate::lookup::names().into_iter().map(|name| format!("with_{name}"));
                 Err(Error::syntax(&task.place, problem).suggest(&format!("with_{lookup}"), known))
