@@ -106,6 +106,11 @@ impl Value {
         if let Value::List(items) | Value::Tuple(items) = self { Some(items) } else { None }
     }
 
+    /// The items of a list, or else the value alone.
+    pub fn one_or_many(&self) -> &[Value] {
+        self.as_list().unwrap_or(std::slice::from_ref(self))
+    }
+
     /// The entries of a dict.
     pub fn as_dict(&self) -> Option<&Dict> {
         if let Value::Dict(entries) = self { Some(entries) } else { None }

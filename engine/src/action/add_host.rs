@@ -54,7 +54,7 @@ pub(super) fn group_by(invocation: &Invocation) -> Result<Dict, ActionError> {
         return Ok(dict! { "failed" => true, "msg" => "the 'key' param is required when using group_by" });
     };
     let parents = invocation.args.get("parents").cloned().unwrap_or_else(|| "all".into());
-    let parents = parents.as_list().unwrap_or(std::slice::from_ref(&parents));
+    let parents = parents.one_or_many();
     let parents: Vec<_> = parents.iter().map(|parent| parent.to_string().replace(' ', "-")).collect();
     let group = key.replace(' ', "-");
     let addition = Addition {

@@ -25,7 +25,7 @@ pub(super) fn assert(invocation: &Invocation) -> Result<Dict, ActionError> {
         .filter(|given| given.as_list().is_some());
     let conditions = listed.as_ref().unwrap_or(written);
     let mut result = dict! { "_ansible_verbose_always" => invocation.switch("quiet")? != Some(true) };
-    for condition in conditions.as_list().unwrap_or(std::slice::from_ref(conditions)) {
+    for condition in conditions.one_or_many() {
         if !invocation.templar.condition(condition)? {
             result.update(
                 &dict! { "failed" => true, "evaluated_to" => false, "assertion" => condition, "msg" => on_failure },
@@ -40,7 +40,7 @@ pub(super) fn assert(invocation: &Invocation) -> Result<Dict, ActionError> {
 fn message(invocation: &Invocation, names: &[&str], default: &str) -> Result<Value, ActionError> {
     let given = names.iter().find_map(|name| invocation.args.get(name).filter(|given| !given.is_none()));
     let Some(given) = given else { return Ok(default.into()) };
-    if given.as_list().unwrap_or(std::slice::from_ref(given)).iter().all(|line| line.as_str().is_some()) {
+    if given.one_or_many().iter().all(|line| line.as_str().is_some()) {
         return Ok(given.clone());
     }
     Err(ActionError::Failed(format!(

@@ -8,12 +8,8 @@ use super::{Found, Lookup, failure, not_an_integer};
 pub(super) const SEQUENCE_OPTIONS: &str = "start end count stride format";
 const MAX_ITEMS: usize = 10_000_000;
 
-fn as_items(term: &Value) -> &[Value] {
-    term.as_list().unwrap_or(std::slice::from_ref(term))
-}
-
 pub(super) fn spliced<'a>(terms: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
-    terms.into_iter().flat_map(as_items).cloned().collect()
+    terms.into_iter().flat_map(Value::one_or_many).cloned().collect()
 }
 
 pub(super) fn items(lookup: &Lookup) -> Found {
@@ -38,21 +34,23 @@ pub(super) fn nested(lookup: &Lookup) -> Found {
     if lookup.terms.is_empty() {
         return Err(failure("with_nested requires at least one element in the nested list"));
     }
-    if lookup.terms.iter().map(|term| as_items(term).len()).fold(1, usize::saturating_mul) > MAX_ITEMS {
+    if lookup.terms.iter().map(|term| term.one_or_many().len()).fold(1, usize::saturating_mul) > MAX_ITEMS {
         return Err(failure(format!("with_nested would give more than {MAX_ITEMS} items")));
     }
     let rows = lookup.terms.iter().fold(vec![Vec::new()], |rows: Vec<Vec<Value>>, term| {
-        rows.iter().flat_map(|row| as_items(term).iter().map(move |item| spliced(row.iter().chain([item])))).collect()
+        rows.iter()
+            .flat_map(|row| term.one_or_many().iter().map(move |item| spliced(row.iter().chain([item]))))
+            .collect()
     });
     Ok(rows.into_iter().map(Value::from).collect())
 }
 
 pub(super) fn together(lookup: &Lookup) -> Found {
-    let longest = lookup.terms.iter().map(|term| as_items(term).len()).max();
+    let longest = lookup.terms.iter().map(|term| term.one_or_many().len()).max();
     let longest = longest.ok_or_else(|| failure("with_together requires at least one element in each list"))?;
     let none = Value::None;
     Ok((0..longest)
-        .map(|row| spliced(lookup.terms.iter().map(|term| as_items(term).get(row).unwrap_or(&none))).into())
+        .map(|row| spliced(lookup.terms.iter().map(|term| term.one_or_many().get(row).unwrap_or(&none))).into())
         .collect())
 }
 
@@ -70,7 +68,7 @@ pub(super) fn subelements(lookup: &Lookup) -> Found {
     let owners: Vec<&Value> = match owners {
         Value::Dict(result) if result.is_true("skipped") => Vec::new(),
         Value::Dict(entries) => entries.values().collect(),
-        other => as_items(other).iter().collect(),
+        other => other.one_or_many().iter().collect(),
     };
     let (parents, last) = path.rsplit_once('.').map_or((None, path.as_str()), |(parents, last)| (Some(parents), last));
     let mut pairs = Vec::new();
@@ -129,7 +127,7 @@ pub(super) fn sequence(lookup: &Lookup) -> Found {
             &"{% set all = [] %}{% for n in numbers %}{% do all.append(format % n) %}{% endfor %}{{ all }}".into(),
         );
         let formatted = formatted.map_err(|_| failure(format!("bad formatting string: {format}")))?;
-        found.extend_from_slice(as_items(&formatted));
+        found.extend_from_slice(formatted.one_or_many());
     }
     Ok(found)
 }

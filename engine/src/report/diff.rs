@@ -9,7 +9,7 @@ const CONTEXT_LINES: usize = 3;
 
 /// `diffs` is a module's `diff`: one, or a list.
 pub(super) fn show(screen: &mut Screen, diffs: &Value) {
-    let text: String = diffs.as_list().unwrap_or(std::slice::from_ref(diffs)).iter().map(render).collect();
+    let text: String = diffs.one_or_many().iter().map(render).collect();
     for line in text.lines() {
         let colour = match line.as_bytes().first() {
             Some(b'+') => Colour::Ok,

@@ -67,13 +67,7 @@ impl Format {
 
     /// The module's warnings, deprecations and traceback.
     pub fn show_remarks(&mut self, screen: &mut Screen, report: &Report) {
-        let listed = |key| {
-            report
-                .values
-                .get(key)
-                .map(|notes| notes.as_list().unwrap_or(std::slice::from_ref(notes)))
-                .unwrap_or_default()
-        };
+        let listed = |key| report.values.get(key).map(understudy_compat::Value::one_or_many).unwrap_or_default();
         let warnings = listed("warnings").iter().map(|warning| format!("[WARNING]: {warning}"));
         let deprecations = listed("deprecations").iter().filter(|_| self.shows_deprecations);
         let deprecations =

@@ -105,7 +105,7 @@ impl Assignment<'_> {
             ignores_unreachable: keywords.switch(Inherited::IgnoreUnreachable)?.unwrap_or(false),
             delegate: delegate_of(keywords)?,
             delegates_facts: keywords.switch(Inherited::DelegateFacts)?.unwrap_or(false),
-            notify: notify.as_list().unwrap_or(std::slice::from_ref(&notify)).iter().map(Value::to_string).collect(),
+            notify: notify.one_or_many().iter().map(Value::to_string).collect(),
             facts: match action.builtin.as_deref() {
                 Some("set_fact") => FactsKind::Set,
                 Some("include_vars") => FactsKind::Included,

@@ -64,9 +64,7 @@ impl Assignment<'_> {
             Some("add_host" | "group_by") => {
                 let written =
                     ["groups", "group", "groupname", "key", "parents"].iter().filter_map(|name| task.args.get(name));
-                let written = written
-                    .flat_map(|groups| groups.as_list().unwrap_or(std::slice::from_ref(groups)))
-                    .map(Value::to_string);
+                let written = written.flat_map(Value::one_or_many).map(Value::to_string);
                 for groups in written {
                     let names: Vec<_> =
                         if groups.contains("{{") { vec![&*groups] } else { groups.split(',').collect() };

@@ -180,8 +180,7 @@ fn summary(mut items: Vec<Outcome>) -> Outcome {
     let mut notes = Dict::new();
     for kind in ["warnings", "deprecations"] {
         let taken: Vec<_> = items.iter_mut().filter_map(|item| item.values.remove(kind)).collect();
-        let all: Value =
-            taken.iter().flat_map(|notes| notes.as_list().unwrap_or(std::slice::from_ref(notes))).collect();
+        let all: Value = taken.iter().flat_map(Value::one_or_many).collect();
         if all.is_truthy() {
             notes.insert(kind, all);
         }

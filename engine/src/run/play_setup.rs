@@ -63,7 +63,7 @@ impl Fields<'_> {
 }
 
 fn each<T>(value: &Value, convert: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
-    value.as_list().unwrap_or(std::slice::from_ref(value)).iter().map(convert).collect()
+    value.one_or_many().iter().map(convert).collect()
 }
 
 fn patterns(value: &Value) -> Option<Vec<String>> {

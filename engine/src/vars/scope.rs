@@ -101,7 +101,7 @@ impl<'a> Variables<'a> {
 
     /// Loads the first of the entry's names that exists. A name that cannot be worked out yet is passed over.
     fn load_variable_file(&mut self, play: &PlayScope, entry: &Value) -> Result<()> {
-        for name in entry.as_list().unwrap_or(std::slice::from_ref(entry)) {
+        for name in entry.one_or_many() {
             let name = match self.templar().template(name) {
                 Err(error) if error.is_undefined() => return Ok(()),
                 name => name?,

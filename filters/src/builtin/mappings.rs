@@ -112,7 +112,7 @@ fn combine_all(call: &Call) -> Result<Value> {
 
 fn extract(call: &Call) -> Result<Value> {
     let [container, more] = call.bind(["container", "morekeys"])?;
-    let more = more.given().map_or(&[][..], |keys| keys.as_list().unwrap_or(std::slice::from_ref(keys)));
+    let more = more.given().map_or(&[][..], Value::one_or_many);
     more.iter().try_fold(python::item(container.required()?, call.input)?, |owner, key| python::item(&owner, key))
 }
 

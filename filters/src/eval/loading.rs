@@ -89,7 +89,7 @@ impl Render<'_> {
         trace::mark_impure();
         let playbook_dir = self.templar.scope().variable("playbook_dir").map(|dir| PathBuf::from(dir.to_string()));
         let folders = if self.search_path.is_empty() { playbook_dir.as_slice() } else { self.search_path };
-        for name in names.as_list().unwrap_or(std::slice::from_ref(names)) {
+        for name in names.one_or_many() {
             let name = python::text(name)?;
             let relative = Path::new(name.trim_start_matches('/'));
             if relative.components().any(|part| part == Component::ParentDir) {

@@ -145,7 +145,7 @@ fn encode_form(data: &Value) -> Result<String> {
     };
     let mut form = form_urlencoded::Serializer::new(String::new());
     for (name, values) in pairs {
-        for value in values.as_list().unwrap_or(std::slice::from_ref(values)).iter().filter(|value| !value.is_none()) {
+        for value in values.one_or_many().iter().filter(|value| !value.is_none()) {
             form.append_pair(&name.to_string(), &value.to_string());
         }
     }
