@@ -60,6 +60,7 @@ pub(crate) struct Settings {
     pub no_log: bool,
     pub task_timeout: u64,
     pub poll_interval: u64,
+    pub connects_ahead: bool,
     pub merge_hashes: bool,
     pub inject_facts: bool,
     pub native_types: bool,
@@ -159,6 +160,7 @@ impl Settings {
             no_log: config.switch(&setting!("no_log", "ANSIBLE_NO_LOG", "no")),
             task_timeout: count(&setting!("task_timeout", "ANSIBLE_TASK_TIMEOUT", "0"))?,
             poll_interval: count(&setting!("poll_interval", "ANSIBLE_POLL_INTERVAL", "15"))?,
+            connects_ahead: config.switch(&setting!("understudy", "connect_ahead", "UNDERSTUDY_CONNECT_AHEAD", "yes")),
             merge_hashes: config.choice(&hash_behaviour, &["replace", "merge"])? == "merge",
             bare_conditions: config.switch(&setting!(
                 "conditional_bare_variables",

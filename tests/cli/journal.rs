@@ -212,6 +212,18 @@ fn a_replay_has_no_effects_and_fails_at_the_first_difference() {
 }
 
 #[test]
+fn a_replay_compares_what_a_template_renders() {
+    let project = Project::with_hosts(1);
+    let play = "- {hosts: all, gather_facts: false, vars: {port: 80}, tasks: [template: {src: t.j2, dest: ./out}]}";
+    project.write("play.yml", play).write("t.j2", "{{ port }} {{ 99999 | random }}");
+    project.run("-i hosts play.yml --journal run").exits(0);
+    project.write("t.j2", "{# reworded #}{{ port | int }} {{ 99999 | random }}");
+    project.run("-i hosts play.yml --replay run").exits(0);
+    project.run("-i hosts play.yml --replay run -e port=81").exits(1).says("rendered_sha1");
+    project.write("t.j2", "{{ nothing }}").run("-i hosts play.yml --replay run").exits(1).says("undefined");
+}
+
+#[test]
 fn the_sample_of_version_1_still_resumes() {
     let project = Project::with_hosts(2);
     for name in ["journal-1", "journal-1.key", "journal-1.yml"] {

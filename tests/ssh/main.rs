@@ -3,6 +3,7 @@
 #[macro_use]
 mod machine;
 
+mod ahead;
 mod escalation;
 mod hosts;
 mod login;

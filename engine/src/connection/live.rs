@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use understudy_compat::Dict;
 
 use super::Target;
+use super::descriptors;
 use super::link::Link;
 use super::pool::Pool;
 use super::serve::Serving;
@@ -61,14 +62,21 @@ impl Shared {
         if target.is_local() {
             return self.local.clone();
         }
-        self.remote.lock().entry(target.login.clone()).or_insert_with(|| Arc::new(Pool::new(true))).clone()
+        let mut remote = self.remote.lock();
+        let is_full = !remote.contains_key(&target.login) && !descriptors::have_room_for(remote.len() + 1);
+        let closed = is_full.then(|| remote.extract_if(|_, pool| Arc::strong_count(pool) == 1).next());
+        let pool = remote.entry(target.login.clone()).or_insert_with(|| Arc::new(Pool::new(true))).clone();
+        drop((remote, closed));
+        pool
     }
 
-    fn open(&self, target: &Target) -> Result<Session, CallError> {
+    fn open(&self, call: &HostCall) -> Result<Session, CallError> {
+        let target = call.target;
         let retries = if let Transport::Ssh(ssh) = &target.login.transport { ssh.retries } else { 0 };
+        let needs_agent = call.module.is_none_or(|module| module.builtin.is_some());
         let mut attempt = 0;
         loop {
-            match self.open_once(target) {
+            match self.open_once(target, needs_agent || retries > 0) {
                 Err(CallError::Unreachable(reason)) if attempt < retries && !reason.contains("password") => {
                     thread::sleep(Duration::from_secs(((1 << attempt.min(5)) - 1).min(30)));
                     attempt += 1;
@@ -78,10 +86,10 @@ impl Shared {
         }
     }
 
-    /// Some links connect only when a command starts, so opening includes starting the agent.
-    fn open_once(&self, target: &Target) -> Result<Session, CallError> {
+    /// Some links connect only when a command starts, so only starting the agent shows that the host is there.
+    fn open_once(&self, target: &Target, starts_agent: bool) -> Result<Session, CallError> {
         let mut session = Session::new(Link::open(&target.login, &self.ssh_settings, &self.bridge, &self.notify)?);
-        if !target.is_local() {
+        if starts_agent && !target.is_local() {
             session.warm_up(target)?;
         }
         Ok(session)
@@ -116,7 +124,10 @@ impl Shared {
             let mut ahead = self.ahead.lock();
             let Some(target) = ahead.waiting.pop_front() else { return ahead.openers -= 1 };
             drop(ahead);
-            self.pool(&target).open_ahead(&|| self.open(&target));
+            let hosts = self.remote.lock().len();
+            if descriptors::have_room_for(hosts + 1) {
+                self.pool(&target).open_ahead(&|| self.open_once(&target, true));
+            }
         }
     }
 }
@@ -126,7 +137,7 @@ impl Hosts for LiveHosts {
         let Shared { bridge, notify, .. } = &*self.0;
         let serve = |session: &mut Session| Serving { session, call, bridge, notify }.run();
         self.0.release_accounts(call);
-        let outcome = self.0.pool(call.target).with_session(&|| self.0.open(call.target), serve);
+        let outcome = self.0.pool(call.target).with_session(&|| self.0.open(call), serve);
         if call.target.is_local() {
             // The task may have edited `~/.ssh/config`.
             self.0.ssh_settings.forget();
@@ -135,7 +146,9 @@ impl Hosts for LiveHosts {
     }
 
     fn prepare(&self, target: &Target) {
-        if !matches!(target.login.transport, Transport::Ssh(_)) {
+        // A wrong password would be tried again by the task, which could lock the account.
+        let logs_in_by_key = matches!(&target.login.transport, Transport::Ssh(ssh) if ssh.password.is_none());
+        if !logs_in_by_key || target.escalation.as_ref().is_some_and(|escalation| escalation.password.is_some()) {
             return;
         }
         let mut ahead = self.0.ahead.lock();

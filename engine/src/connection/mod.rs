@@ -4,6 +4,7 @@
 
 mod agent;
 mod defaults;
+mod descriptors;
 mod launch;
 mod link;
 mod live;

@@ -9,6 +9,8 @@ use crate::host::CallError;
 
 /// Most calls end sooner than a new SSH connection would open.
 const WAIT_FOR_BUSY: Duration = Duration::from_millis(100);
+/// A host may have lost power in this time, without a word. A call that was sent cannot be sent again, so we ask first.
+const LONG_REST: Duration = Duration::from_secs(2);
 
 pub(super) struct Pool {
     state: Mutex<State>,
@@ -19,7 +21,8 @@ pub(super) struct Pool {
 
 #[derive(Default)]
 struct State {
-    idle: Vec<Session>,
+    /// Each with the time since when.
+    idle: Vec<(Instant, Session)>,
     busy: usize,
     is_opening: bool,
     /// The last failure to open. All who were waiting by then share it.
@@ -31,26 +34,30 @@ impl Pool {
         Pool { state: Mutex::default(), changed: Condvar::new(), is_costly }
     }
 
-    /// Opens the first session, unless a call has got there first.
+    /// Opens the first session, unless a call has got there first. A failure is not kept: the host may yet come up.
     pub(super) fn open_ahead(&self, open: &dyn Fn() -> Result<Session, CallError>) {
         let mut state = self.state.lock();
         if state.idle.is_empty() && state.busy == 0 && !state.is_opening && state.failure.is_none() {
-            let opened = self.open(&mut state, open);
-            state.idle.extend(opened);
+            let opened = self.open(&mut state, open).ok().filter(|session| !session.was_refused());
+            state.idle.extend(opened.map(|session| (Instant::now(), session)));
         }
     }
 
     /// See [`Session::dismiss`].
     pub(super) fn dismiss(&self, is_meant: &dyn Fn(&str) -> bool) {
-        self.state.lock().idle.iter_mut().for_each(|session| session.dismiss(is_meant));
+        self.state.lock().idle.iter_mut().for_each(|(_, session)| session.dismiss(is_meant));
     }
 
-    fn open(&self, state: &mut MutexGuard<State>, open: &dyn Fn() -> Result<Session, CallError>) -> Option<Session> {
+    fn open(
+        &self,
+        state: &mut MutexGuard<State>,
+        open: &dyn Fn() -> Result<Session, CallError>,
+    ) -> Result<Session, CallError> {
         state.is_opening = true;
         let opened = MutexGuard::unlocked(state, open);
         state.is_opening = false;
         self.changed.notify_all();
-        opened.map_err(|error| state.failure = Some((Instant::now(), error))).ok()
+        opened
     }
 
     /// Lends a session to `work`. `open` makes a new one ready for use.
@@ -64,7 +71,7 @@ impl Pool {
         let mut state = self.state.lock();
         state.busy -= 1;
         if !session.is_broken {
-            state.idle.push(session);
+            state.idle.push((Instant::now(), session));
         }
         drop(state);
         self.changed.notify_all();
@@ -75,9 +82,10 @@ impl Pool {
         let asked = Instant::now();
         let mut state = self.state.lock();
         loop {
-            if let Some(mut session) = state.idle.pop() {
+            if let Some((since, mut session)) = state.idle.pop() {
                 state.busy += 1;
-                if let Some(session) = MutexGuard::unlocked(&mut state, || session.is_alive().then_some(session)) {
+                let if_alive = || session.is_alive(self.is_costly && since.elapsed() > LONG_REST).then_some(session);
+                if let Some(session) = MutexGuard::unlocked(&mut state, if_alive) {
                     return Ok(session);
                 }
                 state.busy -= 1;
@@ -89,7 +97,10 @@ impl Pool {
                 Some((at, _)) if *at >= asked && state.busy > 0 => {}
                 Some((at, error)) if *at >= asked => return Err(error.clone()),
                 _ if !self.is_costly || (has_waited && !state.is_opening) => {
-                    let Some(session) = self.open(&mut state, open) else { continue };
+                    let opened = self.open(&mut state, open);
+                    let Ok(session) = opened.map_err(|error| state.failure = Some((Instant::now(), error))) else {
+                        continue;
+                    };
                     state.busy += 1;
                     return Ok(session);
                 }

@@ -44,9 +44,9 @@ impl Server {
     }
 
     /// A request that was sent cannot be sent again, so a server that may have died while idle is asked first.
-    fn is_alive(&mut self) -> bool {
+    fn is_alive(&mut self, is_in_doubt: bool) -> bool {
         let pipe = self.pipe();
-        pipe.is_quiet() || understudy_modules::call(pipe, &Request::default()).is_ok()
+        (!is_in_doubt && pipe.is_quiet()) || understudy_modules::call(pipe, &Request::default()).is_ok()
     }
 }
 
@@ -74,10 +74,16 @@ impl Session {
         Session { link, servers: Vec::new(), without_agent: Vec::new(), refusal: None, is_broken: false }
     }
 
-    /// Whether the host is still there, as far as can be told without waiting when nothing has stirred.
-    pub(super) fn is_alive(&mut self) -> bool {
+    /// Whether the host is still there, which is asked only when in doubt or when something has stirred.
+    pub(super) fn is_alive(&mut self, is_in_doubt: bool) -> bool {
         let had_servers = !self.servers.is_empty();
-        self.servers.retain_mut(|(_, server)| server.is_alive());
+        // One answer is enough to know that the link is up.
+        let mut is_in_doubt = is_in_doubt;
+        self.servers.retain_mut(|(_, server)| {
+            let is_alive = server.is_alive(is_in_doubt);
+            is_in_doubt &= !is_alive;
+            is_alive
+        });
         !had_servers || !self.servers.is_empty()
     }
 
@@ -89,6 +95,10 @@ impl Session {
             _ => {}
         }
         Ok(())
+    }
+
+    pub(super) fn was_refused(&self) -> bool {
+        self.refusal.is_some()
     }
 
     /// Ends the servers that `become` started for the users that `is_meant` picks.

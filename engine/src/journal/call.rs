@@ -1,11 +1,14 @@
 //! Attempts and their outcomes as plain data, and how two of them differ.
 
-use understudy_compat::{Dict, Value, dict, json};
+use sha1::{Digest, Sha1};
+use understudy_compat::{Dict, Value, binary, dict, json};
 
-use crate::action::{ActionError, Invocation};
+use crate::action::{self, ActionError, Invocation};
 use crate::effects::{Attempted, Phase};
 use crate::error::Error;
 use crate::playbook::Task;
+
+const SOURCE: &str = "source_sha1";
 
 /// What a task is known by. Its name as written holds no secret, and does not change when lines move.
 pub(super) fn task_name(task: &Task) -> String {
@@ -23,7 +26,7 @@ pub(super) fn describe(invocation: &Invocation, phase: Phase) -> Result<Value, A
         "environment" => environment,
         "check_mode" => invocation.mode.check,
         "awaits_job" => phase == Phase::Await,
-        "source_sha1" => source_digest(invocation),
+        SOURCE => source_digest(invocation),
     };
     call.retain(|_, value| value.is_truthy());
     // As it will read back, so that a tuple or a date compares equal to its record.
@@ -39,6 +42,33 @@ fn source_digest(invocation: &Invocation) -> Option<String> {
     };
     let name = invocation.text("src").filter(|name| !name.starts_with(['/', '~']))?;
     understudy_modules::digest_of_file("sha1", &invocation.find_file(folder, &name).ok()?).ok()
+}
+
+/// A recorded call and today's, with a template's rendered text in place of its source, if the record has that.
+pub(super) fn by_rendering(
+    invocation: &Invocation,
+    recorded: &Value,
+    outcome: &Value,
+    now: &Value,
+) -> Option<[Value; 2]> {
+    let is_template = |call: &Value| call.get("action") == Some(&"template".into());
+    if !is_template(recorded) || !is_template(now) || invocation.args.contains("output_encoding") {
+        return None;
+    }
+    // With no digest, the source was named by an absolute path, and may be long gone.
+    now.get(SOURCE)?;
+    let installed = outcome.get("result")?.get("checksum")?.clone();
+    let rendered = match action::rendered_template(invocation) {
+        Ok(text) => hex::encode(Sha1::digest(binary::to_bytes(&text))).into(),
+        Err(error) => store(&Err(error)),
+    };
+    let with = |call: &Value, digest: Value| {
+        let mut call = call.as_dict().cloned().unwrap_or_default();
+        call.remove(SOURCE);
+        call.insert("rendered_sha1", digest);
+        call.into()
+    };
+    Some([with(recorded, installed), with(now, rendered)])
 }
 
 pub(super) fn store(attempted: &Attempted) -> Value {

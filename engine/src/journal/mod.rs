@@ -88,7 +88,6 @@ impl Journal {
     /// The record of this attempt, if the earlier run made it.
     fn recall(&self, invocation: &Invocation, call: &Value) -> Result<Option<Record>> {
         let (world, host, task) = (invocation.world, invocation.host(), call::task_name(invocation.task()));
-        let mut history = self.history.lock();
         let refusal = |problem: String| {
             let error = Error::other(format!(
                 "the task '{task}' on {host} is not as the journal {} has it: {problem}",
@@ -97,19 +96,26 @@ impl Journal {
             let hint = "only the failed task and those after it may be changed; undo this change, or start a new run";
             world.halt(if self.file.is_some() { error.hint(hint) } else { error }.at(&invocation.task().place))
         };
-        match history.settled.get_mut(host).and_then(|records| records.pop_front()) {
-            Some(record) if record.call == *call => return Ok(Some(record)),
+        let next = self.history.lock().settled.get_mut(host).and_then(|records| records.pop_front());
+        match next {
             Some(record) => {
+                // Only a replay is there to notice other text. A resumed run may well render another date.
+                let outcome = record.outcome.as_ref().filter(|_| self.file.is_none());
+                let rendered = outcome.and_then(|outcome| call::by_rendering(invocation, &record.call, outcome, call));
+                let [recorded, now] = rendered.as_ref().map_or([&record.call, call], |pair| pair.each_ref());
+                if recorded == now {
+                    return Ok(Some(record));
+                }
                 let other =
                     if record.task == task { String::new() } else { format!("in its place is '{}'", record.task) };
-                return Err(refusal(other + &call::difference(&record.call, call, world.has_touched_secrets())));
+                return Err(refusal(other + &call::difference(recorded, now, world.has_touched_secrets())));
             }
             None if self.file.is_none() => {
                 return Err(refusal("the recorded run made no more calls for this host".into()));
             }
             None => {}
         }
-        let key = (host.to_owned(), world.play_number(), task);
+        let (key, mut history) = ((host.to_owned(), world.play_number(), task), self.history.lock());
         let is_mended_here = history.unfinished.iter().any(|(_, play, task)| (*play, task) == (key.1, &key.2));
         let is_finished_here = !history.unfinished.contains(&key);
         let Some(records) = history.open.get_mut(&key) else { return Ok(None) };

@@ -9,7 +9,6 @@ use understudy_compat::pattern::fnmatch;
 use super::batch::{Batch, Member};
 use crate::error::Result;
 use crate::playbook::{Block, Role, Step, Task};
-use crate::settings::Gathering;
 
 /// What still lies ahead of a host that fails here.
 #[derive(Clone, Copy, Default)]
@@ -38,12 +37,7 @@ impl Batch<'_> {
     }
 
     fn gather_facts(&self, hosts: &[&Member]) -> Result<()> {
-        let asked = self.setup.gather_facts;
-        let needs_facts = |member: &&Member| match self.world.settings.gathering {
-            Gathering::Implicit => asked != Some(false),
-            Gathering::Explicit => asked == Some(true),
-            Gathering::Smart => asked != Some(false) && !member.host.facts().were_gathered(),
-        };
+        let needs_facts = |member: &&Member| self.setup.needs_facts(self.world, &member.host);
         let hosts: Vec<_> = hosts.iter().copied().filter(needs_facts).collect();
         Step::tasks(&self.setup.gathering, false).iter().try_for_each(|task| self.task(task, &hosts, Safety::default()))
     }

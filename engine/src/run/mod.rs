@@ -7,6 +7,7 @@
 
 mod attempt;
 mod batch;
+mod connect_ahead;
 mod execute;
 mod fan_out;
 mod flow;
@@ -38,6 +39,7 @@ pub(crate) use play_setup::PlaySetup;
 pub(crate) use target::{connection_variable, delegated_variables, target_of};
 
 use self::batch::{Batch, Ending};
+use self::connect_ahead::FirstCalls;
 use self::fan_out::Workers;
 use crate::error::{Kind, Result};
 use crate::event::{Event, Stats};
@@ -58,6 +60,7 @@ pub(crate) struct Run<'a> {
     unreachable: Mutex<HashSet<Text>>,
     /// The hosts that themselves failed or were lost, which `--max-failures` counts.
     casualties: Mutex<IndexSet<Text>>,
+    connected_ahead: Mutex<HashSet<Text>>,
     /// The hosts of the batches that `--max-failures` kept from starting.
     stopped_before: Option<Vec<Text>>,
     /// The name given to `--start-at-task`, until a play has such a task.
@@ -77,6 +80,7 @@ impl<'a> Run<'a> {
             failed: Mutex::default(),
             unreachable: Mutex::default(),
             casualties: Mutex::default(),
+            connected_ahead: Mutex::default(),
             stopped_before: None,
             start_at: Mutex::new(world.options.start_at_task.clone()),
             is_stepping: AtomicBool::new(world.options.step),
@@ -119,6 +123,7 @@ impl<'a> Run<'a> {
             world.events.emit(Event::PlayStart(setup.info(world, &[], (0, 0))));
             world.events.emit(Event::NoHostsMatched);
         }
+        let first_calls = FirstCalls::of(setup);
         let mut goes_on = true;
         for (index, range) in batches.iter().enumerate() {
             if !goes_on {
@@ -130,6 +135,8 @@ impl<'a> Run<'a> {
             let hosts = &setup.hosts[range.clone()];
             let lost_before = self.lost();
             world.events.emit(Event::PlayStart(setup.info(world, hosts, (index + 1, batches.len()))));
+            let coming = range.start..setup.hosts.len().min(range.end.saturating_add(world.settings.forks));
+            self.connect_ahead(setup, &first_calls, &setup.hosts[coming]);
             let ending = Batch::new(self, setup, hosts).run()?;
             let is_overspent = self.is_overspent();
             self.exit_code = match ending {

@@ -11,7 +11,8 @@ use crate::event::PlayInfo;
 use crate::files::Spanned;
 use crate::playbook::{Play, Step, tags};
 use crate::prompt;
-use crate::vars::{PlayScope, Variables};
+use crate::settings::Gathering;
+use crate::vars::{HostRecord, PlayScope, Variables};
 use crate::world::World;
 
 pub(crate) struct PlaySetup<'a> {
@@ -125,6 +126,14 @@ impl<'a> PlaySetup<'a> {
             patterns,
             scope,
         })
+    }
+
+    pub(super) fn needs_facts(&self, world: &World, host: &HostRecord) -> bool {
+        match world.settings.gathering {
+            Gathering::Implicit => self.gather_facts != Some(false),
+            Gathering::Explicit => self.gather_facts == Some(true),
+            Gathering::Smart => self.gather_facts != Some(false) && !host.facts().were_gathered(),
+        }
     }
 
     pub fn limits(&self, world: &World) -> Limits {

@@ -10,7 +10,7 @@ use super::batch::{Batch, Member};
 use super::flow::{Safety, active};
 use super::outcome::Outcome;
 use super::strategy::Strategy;
-use super::{Assignment, TaskKeywords, rollout, target_of};
+use super::{Assignment, TaskKeywords, rollout};
 use crate::action;
 use crate::error::{Error, Result};
 use crate::event::{Event, Status, TaskInfo};
@@ -160,29 +160,11 @@ impl Batch<'_> {
         } else if is_quick {
             self.run.workers.map_quick(hosts, throttle, execute)
         } else {
-            self.connect_ahead(task, hosts.get(world.settings.forks..).unwrap_or_default(), scope);
             self.run.workers.map(hosts, throttle, |member| {
                 let outcome = execute(member);
                 world.events.flush();
                 outcome
             })
-        }
-    }
-
-    /// Opens the connections of hosts that wait for a fork to gather their facts, which is most plays' first call.
-    fn connect_ahead(&self, info: TaskInfo, waiting: &[&Member], scope: &PlayScope) {
-        let (task, context) = (info.task, &info.task.context);
-        let is_certain = self.world.is_for_real
-            && context.conditions.is_empty()
-            && context.given(Inherited::DelegateTo).next().is_none();
-        for member in waiting.iter().filter(|_| is_certain && task.builtin() == Some("gather_facts")) {
-            let assignment = self.assign(info, member, scope, Safety::default());
-            let Ok(variables) = assignment.variables() else { continue };
-            if let Ok(target) =
-                target_of(TaskKeywords::new(&variables, &variables.templar(), task), member.name(), None)
-            {
-                self.world.hosts.prepare(&target);
-            }
         }
     }
 

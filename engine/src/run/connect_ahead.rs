@@ -1,0 +1,60 @@
+//! Opens connections before a task needs them: those of a batch, and of the hosts that come next.
+
+use std::sync::Arc;
+
+use understudy_compat::Text;
+
+use super::{Assignment, PlaySetup, Run, TaskKeywords, target_of};
+use crate::action;
+use crate::event::TaskInfo;
+use crate::playbook::{Inherited, Step, Task, Work};
+
+/// The tasks with which a play is sure to reach its hosts first.
+pub(super) struct FirstCalls {
+    gathering: Option<Arc<Task>>,
+    /// For a host whose facts are not gathered.
+    otherwise: Option<Arc<Task>>,
+}
+
+impl FirstCalls {
+    pub fn of(setup: &PlaySetup) -> FirstCalls {
+        FirstCalls { gathering: first_call(&setup.gathering), otherwise: first_call(&setup.sections.concat()) }
+    }
+}
+
+/// `None` if an earlier task may change how a host is reached, or decide that it is not reached at all.
+fn first_call(steps: &[Step]) -> Option<Arc<Task>> {
+    let is_on_host = |task: &Task| {
+        matches!(task.work, Work::Action(_)) && task.builtin().is_some_and(|name| !action::stays_on_controller(name))
+    };
+    let is_elsewhere = |task: &Task| is_on_host(task) && task.context.given(Inherited::DelegateTo).next().is_some();
+    let first =
+        Step::tasks(steps, false).into_iter().find(|task| task.builtin() != Some("debug") && !is_elsewhere(task))?;
+    let is_for_all = first.context.conditions.is_empty()
+        && first.looping.is_none()
+        && first.context.given(Inherited::RunOnce).next().is_none();
+    (is_on_host(&first) && is_for_all).then_some(first)
+}
+
+impl Run<'_> {
+    /// Each host is tried once in a run. What goes wrong here is left for its task to find.
+    pub(super) fn connect_ahead(&self, setup: &PlaySetup, calls: &FirstCalls, hosts: &[Text]) {
+        let (world, options) = (self.world, &self.world.options);
+        if !world.is_for_real || !world.settings.connects_ahead || options.step || options.start_at_task.is_some() {
+            return;
+        }
+        for name in hosts {
+            let host = world.host(name);
+            let call = if setup.needs_facts(world, &host) { &calls.gathering } else { &calls.otherwise };
+            let Some(task) = call.as_ref().filter(|_| self.connected_ahead.lock().insert(name.clone())) else {
+                continue;
+            };
+            let info = TaskInfo { task, title: "" };
+            let assignment = Assignment { world, scope: &setup.scope, info, host: &host, is_rescuable: false };
+            let Ok(variables) = assignment.variables() else { continue };
+            if let Ok(target) = target_of(TaskKeywords::new(&variables, &variables.templar(), task), name, None) {
+                world.hosts.prepare(&target);
+            }
+        }
+    }
+}
