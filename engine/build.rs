@@ -1,10 +1,13 @@
-//! Builds the static agent that the engine embeds.
+//! Builds the static agent that the engine embeds, and packs it for the upload.
 
 use std::error::Error;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use sha1::{Digest, Sha1};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -16,6 +19,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folder = output.ancestors().nth(4).unwrap_or(&output).join("agent");
     let agent = fs::read(build_agent(&folder)?)?;
     fs::write(output.join("agent"), &agent)?;
+    // A debug build is not worth the time that packing it tightly takes.
+    let level = if env::var("PROFILE")? == "release" { 9 } else { 0 };
+    let mut lz4 = lz4::EncoderBuilder::new().level(level).build(fs::File::create(output.join("agent.lz4"))?)?;
+    lz4.write_all(&agent)?;
+    lz4.finish().1?;
+    let mut gzip = GzEncoder::new(fs::File::create(output.join("agent.gz"))?, Compression::new(level));
+    gzip.write_all(&agent)?;
+    gzip.finish()?;
     println!("cargo::rustc-env=AGENT_HASH={}", hex::encode(Sha1::digest(&agent)));
     Ok(())
 }

@@ -41,3 +41,13 @@ fn there_may_be_more_hosts_than_open_files() {
     let output = play(&machine, 36, "ulimit -n 32;", "\n  tasks:\n    - ping:");
     assert_eq!(output.matches("ok=1 ").count(), 36, "{output}");
 }
+
+#[test]
+fn the_agent_arrives_whatever_the_host_has_to_unpack_it() {
+    let machine = machine!();
+    for hidden in ["nothing", "lz4", "gzip"] {
+        machine.sh(&format!("[ ! -e /usr/bin/{hidden} ] || mount --bind /dev/null /usr/bin/{hidden}"));
+        machine.sh("rm -rf /mnt/home/alice/.understudy");
+        machine.play("", "\n    - ping:").exits(0).never_says("agent cannot run");
+    }
+}

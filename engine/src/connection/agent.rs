@@ -14,6 +14,11 @@ use super::launch::read_until;
 use super::pipe::Pipe;
 
 const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
+/// The same, for hosts that have these programs to unpack it. The first costs a host the least.
+const PACKED: [(&str, &[u8]); 2] = [
+    ("lz4", include_bytes!(concat!(env!("OUT_DIR"), "/agent.lz4"))),
+    ("gzip", include_bytes!(concat!(env!("OUT_DIR"), "/agent.gz"))),
+];
 const WANTS_UPLOAD: &str = "understudy:upload ";
 
 /// An agent for another architecture.
@@ -54,11 +59,12 @@ pub(super) fn script() -> Result<String, String> {
     Ok(format!("machine= {script}{}", lines.collect::<Vec<_>>().join("\n")))
 }
 
-/// The agent for what `uname -sm` prints.
-fn agent_for(platform: &str) -> Option<&'static [u8]> {
+/// The agent for what `uname -sm` prints, after the program that unpacks it, if it is packed.
+fn agent_for(platform: &str, unpackers: &str) -> Option<(&'static str, &'static [u8])> {
     let machine = platform.strip_prefix("Linux ")?;
     let supplied = FOREIGN.iter().flatten().find(|agent| agent.machine == machine);
-    supplied.map(|agent| &agent.content[..]).or((machine == ARCH).then_some(AGENT))
+    let packed = PACKED.into_iter().find(|(program, _)| unpackers.contains(program));
+    supplied.map(|agent| ("", &agent.content[..])).or((machine == ARCH).then_some(packed.unwrap_or(("", AGENT))))
 }
 
 /// Waits until the agent answers. The error says why it cannot run on this host.
@@ -70,12 +76,12 @@ pub(super) fn start(pipe: &mut Pipe) -> Result<(), String> {
         Err(chatter) => Err(chatter.text),
     };
     if let (true, _) = next(&[WANTS_UPLOAD, &magic])? {
-        let (_, platform) = next(&["\n"])?;
-        let agent = agent_for(&platform).ok_or_else(|| {
+        let ((_, unpackers), (_, platform)) = (next(&[":"])?, next(&["\n"])?);
+        let (unpacker, agent) = agent_for(&platform, &unpackers).ok_or_else(|| {
             format!("it is built for Linux {ARCH}, and the host has {platform}. UNDERSTUDY_AGENTS can supply others.")
         })?;
         // If the upload breaks off, the host's own words say more than our error.
-        let _ = pipe.write_all(agent);
+        let _ = pipe.write_all(format!("{} {unpacker}\n", agent.len()).as_bytes()).and_then(|()| pipe.write_all(agent));
         read_until(pipe, &[&magic])
             .map_err(|chatter| format!("it did not start after its upload. {}", chatter.text))?;
     }

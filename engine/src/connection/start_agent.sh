@@ -17,8 +17,13 @@ for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/
   (: >"$part" && chmod 700 "$part") 2>/dev/null && [ -x "$part" ] || { rm -f "$part" 2>/dev/null; continue; }
   trap 'rm -f "$part"' EXIT
   trap 'exit 1' HUP PIPE TERM
-  echo "understudy:upload $(uname -sm)"
-  head -c "$size" >"$part" && [ $(wc -c <"$part") -eq "$size" ] && mv -f "$part" "$agent" || exit
+  printf 'understudy:upload '
+  for unpacker in lz4 gzip; do command -v $unpacker >/dev/null && printf "$unpacker "; done
+  printf :
+  uname -sm
+  read -r sent unpacker
+  if [ "$unpacker" ]; then head -c "$sent" | "$unpacker" -dc; else head -c "$sent"; fi >"$part" &&
+    [ $(wc -c <"$part") -eq "$size" ] && mv -f "$part" "$agent" || exit
   exec "$agent" 2>/dev/null
 done
 echo "this user has no private folder in which programs may run"
