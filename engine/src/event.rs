@@ -111,6 +111,13 @@ pub(crate) struct TaskInfo<'a> {
     pub title: &'a str,
 }
 
+impl<'a> TaskInfo<'a> {
+    pub fn title_without_role(&self) -> &'a str {
+        let role = self.task.context.role.as_ref().map(|used| used.role.full_name.as_str());
+        role.and_then(|role| self.title.strip_prefix(role)?.strip_prefix(" : ")).unwrap_or(self.title)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum JobState {
     Running,

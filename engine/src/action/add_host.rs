@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 use crate::inventory::{Addition, split_port};
 
 const NAMES: [&str; 3] = ["name", "hostname", "host"];
@@ -51,7 +51,7 @@ pub(super) fn add_host(invocation: &Invocation) -> Result<Dict, ActionError> {
 pub(super) fn group_by(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["key", "parents"])?;
     let Some(key) = invocation.text("key") else {
-        return Ok(dict! { "failed" => true, "msg" => "the 'key' param is required when using group_by" });
+        return Ok(failure("the 'key' param is required when using group_by"));
     };
     let parents = invocation.args.get("parents").cloned().unwrap_or_else(|| "all".into());
     let parents = parents.one_or_many();

@@ -5,8 +5,8 @@ use std::io;
 use understudy_compat::{Dict, Value};
 use understudy_modules::{Upload, fragments, join_fragments};
 
-use super::copy::{content_of, failure, install};
-use super::{ActionError, Invocation};
+use super::copy::{content_of, install};
+use super::{ActionError, Invocation, failure};
 
 pub(super) fn assemble(invocation: &Invocation) -> Result<Dict, ActionError> {
     if invocation.mode.check {

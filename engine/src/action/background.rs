@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 use crate::event::JobState;
 
 /// We look sooner than `poll` says at first, since most jobs end long before it.
@@ -48,7 +48,7 @@ pub(crate) fn await_job(
     mut report: impl FnMut(&Dict, JobState),
 ) -> Result<Dict, ActionError> {
     let Some(job) = started.get("ansible_job_id") else {
-        return Ok(dict! { "failed" => true, "msg" => "No job id was returned by the async task" });
+        return Ok(failure("No job id was returned by the async task"));
     };
     let limit = invocation.mode.background.unwrap_or_default();
     let (mut waited, mut pause, mut next_report) = (Duration::ZERO, FIRST_LOOK, poll);

@@ -2,7 +2,7 @@
 
 use understudy_compat::{Dict, dict};
 
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 
 pub(super) fn command(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.run_module("ansible.legacy.command", invocation.args.clone())
@@ -11,7 +11,7 @@ pub(super) fn command(invocation: &Invocation) -> Result<Dict, ActionError> {
 pub(super) fn shell(invocation: &Invocation) -> Result<Dict, ActionError> {
     if invocation.args.contains("expand_argument_vars") {
         let action = &invocation.task().action;
-        return Ok(super::copy::failure(format!("Unsupported parameters for ({action}) module: expand_argument_vars")));
+        return Ok(failure(format!("Unsupported parameters for ({action}) module: expand_argument_vars")));
     }
     let mut args = invocation.args.clone();
     args.insert("_uses_shell", true);

@@ -8,16 +8,12 @@ use std::path::{Path, PathBuf};
 use understudy_compat::{Dict, Value, binary, dict, json, vault};
 use understudy_modules::{Request, Upload};
 
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 use crate::files::search::sorted_entries;
 
 /// The arguments that also apply to the folders and links of a tree.
 const ATTRIBUTES: [&str; 9] =
     ["owner", "group", "seuser", "serole", "selevel", "setype", "attributes", "attr", "unsafe_writes"];
-
-pub(super) fn failure(message: impl ToString) -> Dict {
-    dict! { "failed" => true, "msg" => message.to_string() }
-}
 
 /// A file on the controller as content for a module, decrypted unless the task says not to.
 pub(super) fn content_of(invocation: &Invocation, path: &Path) -> Result<Upload, ActionError> {

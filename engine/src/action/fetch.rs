@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, digest_of_file, internal};
 
-use super::copy::failure;
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 use crate::files::search::resolve;
 
 pub(super) fn fetch(invocation: &Invocation) -> Result<Dict, ActionError> {

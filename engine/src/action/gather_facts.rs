@@ -5,7 +5,6 @@ use std::time::Duration;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::Background;
 
-use super::wait_for_connection::seconds;
 use super::{ActionError, Invocation, background};
 use crate::settings::setting;
 use crate::vars::Facts;
@@ -68,7 +67,7 @@ fn start(invocation: &Invocation, name: &str, is_parallel: bool) -> Result<Dict,
     });
     let mut request = invocation.request(&module, invocation.with_defaults_of(&module, args)?)?;
     if is_parallel && module.builtin.is_none() {
-        let limit = seconds(invocation, "gather_timeout")?.filter(|limit| !limit.is_zero());
+        let limit = invocation.seconds("gather_timeout")?.filter(|limit| !limit.is_zero());
         let time_limit = limit.or(request.timeout).unwrap_or(LONGEST_JOB);
         request.background = Some(Background { time_limit, folder: invocation.job_folder() });
     }

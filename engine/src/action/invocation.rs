@@ -148,6 +148,21 @@ impl<'a> Invocation<'a> {
             .transpose()
     }
 
+    /// An argument that is a number of seconds. A negative one counts as none.
+    pub fn seconds(&self, name: &str) -> Result<Option<Duration>, ActionError> {
+        let parse = |text: String| {
+            let number = text
+                .trim()
+                .parse::<f64>()
+                .ok()
+                .and_then(|number| Duration::try_from_secs_f64(number.clamp(0.0, 3e9)).ok());
+            number.ok_or_else(|| {
+                ActionError::Failed(format!("argument '{name}' is '{text}', and we were unable to convert to int"))
+            })
+        };
+        self.text(name).map(parse).transpose()
+    }
+
     /// Finds a file on the controller, under `kind` (`files`, `templates` or `vars`) of the task's roles and playbook.
     pub fn find_file(&self, kind: &str, name: &str) -> Result<PathBuf, Error> {
         self.variables.find_file(kind, name)

@@ -24,12 +24,11 @@ mod unarchive;
 mod uri;
 mod wait_for_connection;
 
-use understudy_compat::Dict;
+use understudy_compat::{Dict, dict};
 
 pub(crate) use background::await_job;
 pub(crate) use invocation::{ActionError, Invocation, Mode, add_lines};
-pub(crate) use template::rendered_template;
-pub(crate) use template::template_variables;
+pub(crate) use template::{rendered_template, template_variables};
 
 type Action = fn(&Invocation) -> Result<Dict, ActionError>;
 
@@ -66,6 +65,11 @@ const WITH_HOST: &[(&str, Action)] = &[
     ("uri", uri::uri),
     ("wait_for_connection", wait_for_connection::wait_for_connection),
 ];
+
+/// A failed result, which `failed_when` and `until` see.
+fn failure(message: impl ToString) -> Dict {
+    dict! { "failed" => true, "msg" => message.to_string() }
+}
 
 #[cfg(test)]
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -2,8 +2,7 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::copy::failure;
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 
 pub(super) fn package(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mut chosen = invocation.text("use").filter(|name| name != "auto");

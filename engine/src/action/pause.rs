@@ -4,15 +4,13 @@ use std::time::{Duration, Instant};
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::copy::failure;
-use super::wait_for_connection::seconds;
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 use crate::host::Notice;
 use crate::prompt;
 
 pub(super) fn pause(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["echo", "minutes", "prompt", "seconds"])?;
-    let (length, unit, scale) = match (seconds(invocation, "minutes")?, seconds(invocation, "seconds")?) {
+    let (length, unit, scale) = match (invocation.seconds("minutes")?, invocation.seconds("seconds")?) {
         (Some(_), Some(_)) => return Ok(failure("parameters are mutually exclusive: minutes|seconds")),
         (None, Some(seconds)) => (Some(seconds.as_secs()), "seconds", 1.0),
         (minutes, None) => (minutes.map(|minutes| minutes.as_secs() * 60), "minutes", 60.0),

@@ -6,8 +6,8 @@ use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, internal};
 
-use super::wait_for_connection::{retry, seconds};
-use super::{ActionError, Invocation};
+use super::wait_for_connection::retry;
+use super::{ActionError, Invocation, failure};
 
 const ARGUMENTS: &[&str] = &[
     "boot_time_command",
@@ -28,7 +28,7 @@ pub(super) fn reboot(invocation: &Invocation) -> Result<Dict, ActionError> {
     let report = |rebooted: bool, problem: Option<String>| {
         let mut result =
             dict! { "changed" => rebooted, "rebooted" => rebooted, "elapsed" => start.elapsed().as_secs() };
-        result.update(&problem.map(super::copy::failure).unwrap_or_default());
+        result.update(&problem.map(failure).unwrap_or_default());
         Ok(result)
     };
     if invocation.target()?.is_local() {
@@ -37,9 +37,9 @@ pub(super) fn reboot(invocation: &Invocation) -> Result<Dict, ActionError> {
             Some(format!("Running {} with local connection would reboot the control node.", invocation.task().action)),
         );
     }
-    let limit = seconds(invocation, "reboot_timeout")?.unwrap_or(Duration::from_secs(600));
+    let limit = invocation.seconds("reboot_timeout")?.unwrap_or(Duration::from_secs(600));
     let (command, settling) =
-        (shutdown_command(invocation)?, seconds(invocation, "post_reboot_delay")?.unwrap_or_default());
+        (shutdown_command(invocation)?, invocation.seconds("post_reboot_delay")?.unwrap_or_default());
     if invocation.mode.check {
         return report(true, None);
     }
@@ -71,7 +71,7 @@ fn shutdown_command(invocation: &Invocation) -> Result<String, ActionError> {
         Some(Value::List(folders)) => folders.iter().map(Value::to_string).collect::<Vec<_>>().join(":"),
         _ => invocation.text("search_paths").unwrap_or("/sbin:/bin:/usr/sbin:/usr/bin:/usr/local/sbin".into()),
     };
-    let minutes = seconds(invocation, "pre_reboot_delay")?.unwrap_or_default().as_secs() / 60;
+    let minutes = invocation.seconds("pre_reboot_delay")?.unwrap_or_default().as_secs() / 60;
     let message = quote(&invocation.text("msg").unwrap_or("Reboot initiated by Ansible".into()));
     // BusyBox has no `shutdown`.
     let usual = || format!("if command -v shutdown; then shutdown -r +{minutes} {message}; else reboot; fi");

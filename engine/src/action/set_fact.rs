@@ -2,7 +2,7 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation};
+use super::{ActionError, Invocation, failure};
 use crate::vars::check_variable_name;
 
 pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
@@ -34,7 +34,7 @@ pub(super) fn set_stats(invocation: &Invocation) -> Result<Dict, ActionError> {
                 data.insert(name, value);
             }
         }
-        Some(_) => return Ok(dict! { "failed" => true, "msg" => "The 'data' option needs to be a dictionary/hash" }),
+        Some(_) => return Ok(failure("The 'data' option needs to be a dictionary/hash")),
         None => {}
     }
     let switch = |name, default| {

@@ -9,8 +9,8 @@ use understudy_compat::{Dict, Timestamp, Value, binary, dict};
 use understudy_filters::FileOptions;
 use understudy_modules::{Upload, user_name};
 
-use super::copy::{failure, install};
-use super::{ActionError, Invocation};
+use super::copy::install;
+use super::{ActionError, Invocation, failure};
 use crate::settings::setting;
 use crate::vars::Variables;
 

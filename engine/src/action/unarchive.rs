@@ -2,8 +2,8 @@
 
 use understudy_compat::{Dict, dict};
 
-use super::copy::{content_of, failure, run_with};
-use super::{ActionError, Invocation};
+use super::copy::{content_of, run_with};
+use super::{ActionError, Invocation, failure};
 
 pub(super) fn unarchive(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mut args = invocation.args.clone();

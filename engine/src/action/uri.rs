@@ -3,8 +3,8 @@
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, internal};
 
-use super::copy::{content_of, failure, run_with};
-use super::{ActionError, Invocation};
+use super::copy::{content_of, run_with};
+use super::{ActionError, Invocation, failure};
 
 const MODULE: &str = "ansible.legacy.uri";
 

@@ -4,20 +4,7 @@ use std::time::{Duration, Instant};
 
 use understudy_compat::{Dict, dict};
 
-use super::copy::failure;
-use super::{ActionError, Invocation};
-
-/// An argument that is a number of seconds. A negative one counts as none.
-pub(super) fn seconds(invocation: &Invocation, name: &str) -> Result<Option<Duration>, ActionError> {
-    let parse = |text: String| {
-        let number =
-            text.trim().parse::<f64>().ok().and_then(|number| Duration::try_from_secs_f64(number.clamp(0.0, 3e9)).ok());
-        number.ok_or_else(|| {
-            ActionError::Failed(format!("argument '{name}' is '{text}', and we were unable to convert to int"))
-        })
-    };
-    invocation.text(name).map(parse).transpose()
-}
+use super::{ActionError, Invocation, failure};
 
 /// Tries `attempt` on a new connection until it has no complaint. Returns the last one if time runs out.
 pub(super) fn retry(
@@ -27,7 +14,7 @@ pub(super) fn retry(
     mut attempt: impl FnMut(&Invocation) -> Result<Option<String>, ActionError>,
 ) -> Result<Option<String>, ActionError> {
     let (start, usual) = (Instant::now(), invocation.target()?);
-    let patience = seconds(invocation, "connect_timeout")?.map(|time| time.as_secs()).filter(|seconds| *seconds > 0);
+    let patience = invocation.seconds("connect_timeout")?.map(|time| time.as_secs()).filter(|seconds| *seconds > 0);
     let trial = invocation.through(patience.map_or_else(|| usual.clone(), |seconds| usual.with_timeout(seconds)));
     loop {
         invocation.world.hosts.reset(usual);
@@ -48,13 +35,13 @@ pub(super) fn retry(
 
 pub(super) fn wait_for_connection(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["connect_timeout", "delay", "sleep", "timeout"])?;
-    let limit = seconds(invocation, "timeout")?.unwrap_or(Duration::from_secs(600));
-    let pause = seconds(invocation, "sleep")?.unwrap_or(Duration::from_secs(1));
+    let limit = invocation.seconds("timeout")?.unwrap_or(Duration::from_secs(600));
+    let pause = invocation.seconds("sleep")?.unwrap_or(Duration::from_secs(1));
     if invocation.mode.check {
         return Ok(dict! { "skipped" => true });
     }
     let start = Instant::now();
-    invocation.assignment.wait(seconds(invocation, "delay")?.unwrap_or_default());
+    invocation.assignment.wait(invocation.seconds("delay")?.unwrap_or_default());
     let complaint = retry(invocation, limit, pause, |trial| {
         let answer = trial.run_module("ansible.legacy.ping", Dict::new())?;
         Ok((answer.get_str("ping") != Some("pong"))

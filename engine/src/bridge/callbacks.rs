@@ -56,7 +56,7 @@ impl Callbacks {
             }
         }
         let stdout = self.choice.stdout.as_ref().and_then(full_name);
-        let mut found: Vec<_> = catalog.callback_plugins().into_keys().collect();
+        let mut found: Vec<_> = catalog.user_plugins(Kind::Callback).into_keys().collect();
         // ansible-runner puts its display among the callbacks, and we serve that natively.
         found.retain(|name| name != "awx_display");
         found.sort();

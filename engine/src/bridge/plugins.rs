@@ -8,30 +8,6 @@ use super::{ActionCall, Bridge, BridgeError, TaskAccess, paths};
 use crate::plugins::{INSTALL_HINT, Kind, Resolved};
 
 impl Bridge {
-    /// `args` starts with the filter's input. `None` if there is no such filter.
-    /// As in Ansible, `collections` has no say over filters and tests.
-    pub(crate) fn filter(
-        &self,
-        name: &str,
-        _collections: &[String],
-        args: &[Value],
-        kwargs: &Dict,
-        task: &dyn TaskAccess,
-    ) -> Option<Result<Value, BridgeError>> {
-        self.function(Kind::Filter, name, args, kwargs, task)
-    }
-
-    pub(crate) fn test(
-        &self,
-        name: &str,
-        _collections: &[String],
-        args: &[Value],
-        kwargs: &Dict,
-        task: &dyn TaskAccess,
-    ) -> Option<Result<Value, BridgeError>> {
-        self.function(Kind::Test, name, args, kwargs, task)
-    }
-
     /// The files that may define a filter or a test, if there are any.
     pub(crate) fn sources_of(&self, kind: Kind, name: &str) -> Option<Value> {
         let search = || {
@@ -43,7 +19,8 @@ impl Bridge {
         sources.filter(Value::is_truthy)
     }
 
-    fn function(
+    /// Calls a filter or a test. `args` starts with its input. `None` if there is none of that name.
+    pub(crate) fn function(
         &self,
         kind: Kind,
         name: &str,
@@ -69,7 +46,7 @@ impl Bridge {
         let plugin = self.catalog.find(Kind::Lookup, name, collections)?;
         let arguments = dict! { "name" => plugin.full_name, "terms" => terms.to_vec(), "options" => options.clone() };
         let found = self.call(&format!("the lookup '{name}'"), "lookup", arguments, Some(task));
-        Some(found.map(|found| found.as_list().map_or_else(|| vec![found.clone()], <[Value]>::to_vec)))
+        Some(found.map(|found| found.one_or_many().to_vec()))
     }
 
     /// Runs the action plugin that `Catalog::action_file` finds, which may be the library's own for a builtin.

@@ -191,8 +191,9 @@ class LookupModule(LookupBase):
     let Some(project) = Project::with_library(&[("filter_plugins/f.py", filters), ("@/lookup/get.py", lookup)]) else {
         return;
     };
-    let filter =
-        |name, kwargs| project.bridge.filter(name, &[], &[Value::from("{{ a }}").to_unsafe()], &kwargs, &project);
+    let filter = |name, kwargs| {
+        project.bridge.function(Kind::Filter, name, &[Value::from("{{ a }}").to_unsafe()], &kwargs, &project)
+    };
     let pair = filter("pair", dict! { "b" => "{{ b }}" }).unwrap().unwrap();
     assert_eq!(pair.as_list().unwrap().iter().map(Value::needs_templating).collect::<Vec<_>>(), [false, true]);
     assert!(filter("broken", dict! {}).unwrap().unwrap_err().to_string().contains("division"));

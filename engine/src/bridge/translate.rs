@@ -70,11 +70,10 @@ fn play(info: &PlayInfo) -> Dict {
 fn task(info: &TaskInfo) -> Dict {
     let (task, context) = (info.task, &info.task.context);
     let role = context.role.as_ref().map(|used| &used.role);
-    let name = role.and_then(|role| info.title.strip_prefix(role.full_name.as_str())?.strip_prefix(" : "));
     let given = |keyword| context.given(keyword).next();
     let hides = given(Inherited::NoLog).is_some_and(|given| given.to_switch() != Some(false));
     dict! {
-        "name" => name.unwrap_or(info.title),
+        "name" => info.title_without_role(),
         "_uuid" => format!("00000000-0000-0000-0000-{:012x}", task.id),
         "action" => &task.action,
         "args" => if hides { Dict::new() } else { task.args.clone() },

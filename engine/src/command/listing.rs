@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::host::Notice;
 use crate::options::Options;
-use crate::playbook::{Playbook, Step, tags};
+use crate::playbook::{Playbook, Sections, Step, tags};
 use crate::report;
 use crate::run::PlaySetup;
 use crate::vars::Variables;
@@ -74,7 +74,7 @@ fn describe(world: &World, setup: &PlaySetup, number: usize, listing: Listing) -
     }
     let variables = Variables::new(world).in_play(&setup.scope)?;
     let mut all_tags = BTreeSet::new();
-    for task in setup.sections.iter().flat_map(|steps| Step::tasks(steps, false)) {
+    for task in setup.sections.iter().flat_map(|steps| Step::tasks(steps, Sections::Body)) {
         let tags: BTreeSet<_> = tags::of_task(&task, &variables)?.iter().map(Value::to_string).collect();
         if listing.tasks {
             let name = if task.name.is_truthy() { task.title(&task.name) } else { task.action.clone() };

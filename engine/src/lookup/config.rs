@@ -6,6 +6,7 @@ use understudy_filters::Error;
 use super::config_names::{GLOBAL, OF_PLUGINS};
 use super::{Found, Lookup, failure, from_library, misuse};
 use crate::config::Setting;
+use crate::plugins::unqualified;
 
 pub(super) const OPTIONS: &str = "on_missing plugin_type plugin_name show_origin";
 
@@ -84,7 +85,7 @@ impl Entry {
 pub(super) fn config(lookup: &Lookup) -> Found {
     let on_missing = lookup.choice("on_missing", &["error", "warn", "skip"])?;
     let plugin = match (lookup.filled("plugin_type"), lookup.filled("plugin_name")) {
-        (Some(kind), Some(name)) => Some(format!("{kind} {}", name.trim_start_matches("ansible.builtin."))),
+        (Some(kind), Some(name)) => Some(format!("{kind} {}", unqualified(&name))),
         (None, None) => None,
         _ => return Err(misuse("Both plugin_type and plugin_name are required, cannot use one without the other")),
     };

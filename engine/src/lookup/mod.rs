@@ -14,7 +14,7 @@ use understudy_filters::{Error, ErrorKind, Templar};
 
 use crate::bridge::BridgeError;
 use crate::error::nearest;
-use crate::plugins::Kind;
+use crate::plugins::{Kind, unqualified};
 use crate::vars::Variables;
 use crate::world::World;
 
@@ -112,7 +112,7 @@ pub(crate) fn names() -> Vec<&'static str> {
 
 /// The user's own plugin of the same name wins over ours.
 fn native(world: &World, name: &str) -> Option<(&'static str, Native, &'static str)> {
-    let short = name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.");
+    let short = unqualified(name);
     let native = NATIVE.iter().find(|(known, ..)| *known == short)?;
     let is_replaced = !name.starts_with("ansible.builtin.") && world.catalog.user_plugin(Kind::Lookup, short).is_some();
     (!is_replaced).then_some(*native)
@@ -175,7 +175,7 @@ pub(crate) fn has_effects(source: &str) -> bool {
 }
 
 pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
-    let source = name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.");
+    let source = unqualified(name);
     if PURE.contains(&source) {
         return run_live(name, lookup);
     } else if source == "password" {

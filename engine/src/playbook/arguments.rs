@@ -6,11 +6,16 @@ use understudy_compat::{Dict, Value};
 use super::keywords::Keywords;
 use crate::error::{Error, Result};
 use crate::files::Spanned;
+use crate::plugins::unqualified;
 
 pub(crate) const FREE_FORM: &str = "_raw_params";
 
 /// Actions whose text is a command line, in which `a=b` is not an argument.
-const COMMANDS: [&str; 6] = ["command", "shell", "script", "raw", "win_command", "win_shell"];
+#[rustfmt::skip]
+const COMMANDS: [&str; 8] = [
+    "command", "shell", "script", "raw", "win_command", "win_shell", "ansible.windows.win_command",
+    "ansible.windows.win_shell",
+];
 #[rustfmt::skip]
 const OTHERS_WITH_FREE_FORM: [&str; 10] = [
     "include", "include_vars", "include_tasks", "include_role", "import_tasks", "import_role", "add_host", "group_by",
@@ -25,14 +30,6 @@ pub(super) struct Call {
     /// A template that gives more arguments.
     pub more_args: Option<Value>,
     pub is_local: bool,
-}
-
-/// `copy` for `copy`, `ansible.builtin.copy` and `ansible.legacy.copy`.
-pub(crate) fn unqualified(action: &str) -> &str {
-    ["ansible.builtin.", "ansible.legacy.", "ansible.windows."]
-        .iter()
-        .find_map(|prefix| action.strip_prefix(prefix))
-        .unwrap_or(action)
 }
 
 /// `is_action` tells which of several unknown keys was meant as the action, for the error's sake.

@@ -62,8 +62,8 @@ impl Context {
             match key.as_str().unwrap_or_default() {
                 "when" => inner.conditions.extend(Condition::list(&given, owner)),
                 "tags" => inner.tags.extend(tags(&given)?),
-                "environment" => inner.environment.extend(one_or_many(given.value())),
-                "collections" => inner.collections = one_or_many(given.value()).iter().map(Value::to_string).collect(),
+                "environment" => inner.environment.extend(entries_of(given.value())),
+                "collections" => inner.collections = entries_of(given.value()).iter().map(Value::to_string).collect(),
                 "module_defaults" => inner.module_defaults.extend(module_defaults(&given)?),
                 "debugger" if given.as_str() != Some("never") => {
                     return Err(given
@@ -113,12 +113,9 @@ pub(super) fn variables_of(part: &Spanned) -> Result<Option<Arc<Layer>>> {
     Ok(Some(Arc::new(layer)))
 }
 
-pub(super) fn one_or_many(value: Value) -> Vec<Value> {
-    match value {
-        Value::None => Vec::new(),
-        Value::List(items) => items.to_vec(),
-        single => vec![single],
-    }
+/// What a keyword that takes one value or a list holds. Null is nothing.
+pub(super) fn entries_of(value: Value) -> Vec<Value> {
+    if value.is_none() { Vec::new() } else { value.one_or_many().to_vec() }
 }
 
 fn tags(given: &Spanned) -> Result<Vec<Value>> {
@@ -137,5 +134,5 @@ fn module_defaults(given: &Spanned) -> Result<Vec<Dict>> {
              be static action, module, or group names. Only the values may contain templates.",
         )
     };
-    one_or_many(given.value()).iter().map(|defaults| defaults.as_dict().cloned().ok_or_else(problem)).collect()
+    entries_of(given.value()).iter().map(|defaults| defaults.as_dict().cloned().ok_or_else(problem)).collect()
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use understudy_compat::{Dict, Value};
 
-use super::arguments::{FREE_FORM, unqualified};
+use super::arguments::FREE_FORM;
 use super::context::variables_of;
 use super::task::Include;
 use super::{Context, Loader, Step, Task, Work, keywords};
 use crate::error::{Error, Place, Result};
 use crate::files::{Spanned, search};
 use crate::host::Notice;
+use crate::plugins::unqualified;
 use crate::vars::Layer;
 
 const FILE_OPTIONS: [&str; 3] = [FREE_FORM, "file", "apply"];

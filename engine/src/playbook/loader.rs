@@ -1,18 +1,17 @@
 //! Turns lists of tasks into steps.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use understudy_compat::Value;
 
-use super::arguments::unqualified;
-use super::{Block, Context, HandlerGroup, Role, Step, Task, Work, keywords};
+use super::{Block, Context, HandlerGroup, Role, Sections, Step, Task, Work, keywords};
 use crate::error::{Error, Kind, Place, Result};
 use crate::files::Spanned;
-use crate::plugins::Resolved;
+use crate::plugins::{Resolved, unqualified};
 use crate::settings::setting;
 use crate::vars::{PlayScope, Variables, warn_if_reserved};
 use crate::world::World;
-use std::sync::Arc;
 
 /// Loads part of one play. The roles that it meets add to the play's variables and handlers.
 pub(crate) struct Loader<'a> {
@@ -60,7 +59,7 @@ impl<'a> Loader<'a> {
     pub(super) fn handler_group(&mut self, list: &Spanned, outer: &Context) -> Result<HandlerGroup> {
         let mut inner = outer.clone();
         inner.is_handler = true;
-        Ok(Step::tasks(&self.steps(list, &inner)?, false).into())
+        Ok(Step::tasks(&self.steps(list, &inner)?, Sections::Body).into())
     }
 
     fn block(&mut self, source: &Spanned, outer: &Context) -> Result<Step> {

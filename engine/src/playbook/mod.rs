@@ -39,6 +39,14 @@ pub(crate) struct Block {
     pub always: Vec<Step>,
 }
 
+/// The parts of each block that a walk enters.
+#[derive(Clone, Copy)]
+pub(crate) enum Sections {
+    Body,
+    BodyAndAlways,
+    All,
+}
+
 /// The handlers of one file or play. A later group hides an earlier one's handler of the same name.
 pub(crate) type HandlerGroup = Arc<[Arc<Task>]>;
 
@@ -48,26 +56,17 @@ impl Step {
         Step::Block(Arc::new(Block { body, ..Block::default() }))
     }
 
-    /// Those of `rescue` sections too.
-    pub fn every_task(steps: &[Step]) -> Vec<Arc<Task>> {
+    pub fn tasks(steps: &[Step], sections: Sections) -> Vec<Arc<Task>> {
         let tasks_of = |step: &Step| match step {
             Step::Task(task) => vec![task.clone()],
-            Step::Role(_, steps) => Step::every_task(steps),
+            Step::Role(_, steps) => Step::tasks(steps, sections),
             Step::Block(block) => {
-                [&block.body, &block.rescue, &block.always].map(|steps| Step::every_task(steps)).concat()
-            }
-        };
-        steps.iter().flat_map(tasks_of).collect()
-    }
-
-    /// The tasks that run when nothing fails, `always` sections included or not.
-    pub fn tasks(steps: &[Step], with_always: bool) -> Vec<Arc<Task>> {
-        let tasks_of = |step: &Step| match step {
-            Step::Task(task) => vec![task.clone()],
-            Step::Role(_, steps) => Step::tasks(steps, with_always),
-            Step::Block(block) => {
-                let always = if with_always { &block.always[..] } else { &[] };
-                [Step::tasks(&block.body, with_always), Step::tasks(always, with_always)].concat()
+                let parts: &[_] = match sections {
+                    Sections::Body => &[&block.body],
+                    Sections::BodyAndAlways => &[&block.body, &block.always],
+                    Sections::All => &[&block.body, &block.rescue, &block.always],
+                };
+                parts.iter().flat_map(|steps| Step::tasks(steps, sections)).collect()
             }
         };
         steps.iter().flat_map(tasks_of).collect()

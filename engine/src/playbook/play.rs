@@ -6,12 +6,13 @@ use std::sync::Arc;
 use understudy_compat::split::parse_kv;
 use understudy_compat::{Dict, Value, dict};
 
-use super::arguments::{FREE_FORM, unqualified};
+use super::arguments::FREE_FORM;
 use super::context::variables_of;
 use super::role::validation_task;
 use super::{Condition, Context, HandlerGroup, Inherited, Loader, Step, keywords};
 use crate::error::{Error, Result};
 use crate::files::{Spanned, search};
+use crate::plugins::unqualified;
 use crate::vars::{Layer, Layers, PlayScope};
 use crate::world::World;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use understudy_compat::{Dict, Text, Value, dict};
 
-use super::context::{one_or_many, variables_of};
+use super::context::{entries_of, variables_of};
 use super::role_files::{self, Choice, Content};
 use super::{Context, Loader, RoleRequest, Step, keywords};
 use crate::error::{Place, Result};
@@ -142,7 +142,7 @@ impl Loader<'_> {
         let location = role_files::locate(self.world, name, &self.scope.folder, beside, &outer.collections)?;
         let content = self.world.roles.content(self.world, &location, &entry.choice)?;
         let metadata = |key| content.metadata.as_ref().and_then(|metadata| metadata.get(key));
-        let listed = one_or_many(metadata("collections").map(|given| given.value()).unwrap_or_default());
+        let listed = entries_of(metadata("collections").map(|given| given.value()).unwrap_or_default());
         let collections: Vec<_> =
             location.collection.iter().cloned().chain(listed.iter().map(Value::to_string)).collect();
         let mut dependencies = Vec::new();
@@ -228,7 +228,7 @@ impl Entry {
             entries
         };
         let keyword =
-            |name| self.keywords.as_ref().and_then(|entry| entry.get(name)).map(|given| one_or_many(given.value()));
+            |name| self.keywords.as_ref().and_then(|entry| entry.get(name)).map(|given| entries_of(given.value()));
         let variables: Vec<_> = self.variables.iter().flat_map(|layer| sorted(layer.values())).collect();
         let mut hasher = DefaultHasher::new();
         (name, folder, sorted(self.parameters.values()), variables, &self.choice, self.request.is_some())

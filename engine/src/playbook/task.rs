@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use understudy_compat::{Dict, Value};
 
-use super::arguments::{self, Call, FREE_FORM, unqualified};
-use super::context::one_or_many;
+use super::arguments::{self, Call, FREE_FORM};
+use super::context::entries_of;
 use super::{Condition, Context, Inherited, keywords};
 use crate::error::{Place, Result};
 use crate::files::Spanned;
-use crate::plugins::Resolved;
+use crate::plugins::{Resolved, unqualified};
 use crate::vars::check_variable_name;
 use crate::world::World;
 
@@ -124,7 +124,7 @@ impl Task {
             delay: value("delay"),
             async_seconds: value("async"),
             poll: value("poll"),
-            listen: one_or_many(value("listen").unwrap_or_default()).iter().map(Value::to_string).collect(),
+            listen: entries_of(value("listen").unwrap_or_default()).iter().map(Value::to_string).collect(),
             context,
         };
         Ok((task, call))

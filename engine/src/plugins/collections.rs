@@ -74,6 +74,11 @@ pub(super) fn split(name: &str) -> Option<(&str, &str)> {
     Some((&name[..at], &name[at + 1..]))
 }
 
+/// `copy` for `copy`, `ansible.builtin.copy` and `ansible.legacy.copy`.
+pub(crate) fn unqualified(name: &str) -> &str {
+    [BUILTIN, LEGACY].iter().find_map(|collection| name.strip_prefix(collection)?.strip_prefix('.')).unwrap_or(name)
+}
+
 fn qualify(name: &str, collection: &str) -> String {
     if split(name).is_some() { name.to_owned() } else { format!("{collection}.{name}") }
 }

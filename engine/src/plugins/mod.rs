@@ -20,6 +20,7 @@ use parking_lot::{Mutex, RwLock};
 
 #[cfg(test)]
 pub(crate) use builtin::actions as builtin_actions;
+pub(crate) use collections::unqualified;
 pub(crate) use kind::Kind;
 pub(crate) use library::{INSTALL_HINT, Library};
 pub(crate) use resolve::Resolved;
@@ -136,11 +137,6 @@ impl Catalog {
             }
         }
         found
-    }
-
-    /// The callback plugins in the user's folders. Only a plugin's code tells whether it has to be enabled.
-    pub(crate) fn callback_plugins(&self) -> IndexMap<String, PathBuf> {
-        self.user_plugins(Kind::Callback)
     }
 
     /// The installed Ansible whose Python library we borrow. The first call starts Python for a moment.

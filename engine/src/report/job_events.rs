@@ -105,9 +105,8 @@ impl Narrator {
 
     fn task(&self, info: &TaskInfo) -> Dict {
         let (task, role) = (info.task, info.task.context.role.as_ref().map(|used| &used.role));
-        let name = role.and_then(|role| info.title.strip_prefix(role.full_name.as_str())?.strip_prefix(" : "));
         let mut data = dict! {
-            "task" => name.unwrap_or(info.title),
+            "task" => info.title_without_role(),
             "task_uuid" => self.tasks.get(&task.id),
             "task_action" => &task.action,
             "resolved_action" => task.builtin().map_or_else(|| task.action.clone(), |name| format!("ansible.builtin.{name}")),

@@ -7,7 +7,7 @@ use understudy_compat::Text;
 use super::{Assignment, PlaySetup, Run, TaskKeywords, target_of};
 use crate::action;
 use crate::event::TaskInfo;
-use crate::playbook::{Inherited, Step, Task, Work};
+use crate::playbook::{Inherited, Sections, Step, Task, Work};
 
 /// The tasks with which a play is sure to reach its hosts first.
 pub(super) struct FirstCalls {
@@ -28,8 +28,9 @@ fn first_call(steps: &[Step]) -> Option<Arc<Task>> {
         matches!(task.work, Work::Action(_)) && task.builtin().is_some_and(|name| !action::stays_on_controller(name))
     };
     let is_elsewhere = |task: &Task| is_on_host(task) && task.context.given(Inherited::DelegateTo).next().is_some();
-    let first =
-        Step::tasks(steps, false).into_iter().find(|task| task.builtin() != Some("debug") && !is_elsewhere(task))?;
+    let first = Step::tasks(steps, Sections::Body)
+        .into_iter()
+        .find(|task| task.builtin() != Some("debug") && !is_elsewhere(task))?;
     let is_for_all = first.context.conditions.is_empty()
         && first.looping.is_none()
         && first.context.given(Inherited::RunOnce).next().is_none();

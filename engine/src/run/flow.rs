@@ -8,7 +8,7 @@ use understudy_compat::pattern::fnmatch;
 
 use super::batch::{Batch, Member};
 use crate::error::Result;
-use crate::playbook::{Block, Role, Step, Task};
+use crate::playbook::{Block, Role, Sections, Step, Task};
 
 /// What still lies ahead of a host that fails here.
 #[derive(Clone, Copy, Default)]
@@ -39,7 +39,9 @@ impl Batch<'_> {
     fn gather_facts(&self, hosts: &[&Member]) -> Result<()> {
         let needs_facts = |member: &&Member| self.setup.needs_facts(self.world, &member.host);
         let hosts: Vec<_> = hosts.iter().copied().filter(needs_facts).collect();
-        Step::tasks(&self.setup.gathering, false).iter().try_for_each(|task| self.task(task, &hosts, Safety::default()))
+        Step::tasks(&self.setup.gathering, Sections::Body)
+            .iter()
+            .try_for_each(|task| self.task(task, &hosts, Safety::default()))
     }
 
     /// Returns whether the batch has anything to run, given `--start-at-task`.
@@ -52,8 +54,10 @@ impl Batch<'_> {
                 .any(|name| name == pattern || (!name.is_empty() && fnmatch(pattern, name)))
         };
         let steps = [&self.setup.gathering].into_iter().chain(&self.setup.sections);
-        let Some(first) = steps.flat_map(|steps| Step::tasks(steps, true)).find(is_wanted) else { return false };
-        let is_gathering = Step::tasks(&self.setup.gathering, false).iter().any(|task| task.id == first.id);
+        let Some(first) = steps.flat_map(|steps| Step::tasks(steps, Sections::BodyAndAlways)).find(is_wanted) else {
+            return false;
+        };
+        let is_gathering = Step::tasks(&self.setup.gathering, Sections::Body).iter().any(|task| task.id == first.id);
         *self.starts_at.lock() = Some(first.id).filter(|_| !is_gathering);
         *wanted = None;
         true

@@ -6,7 +6,7 @@ use understudy_filters::Templar;
 use crate::connection;
 use crate::error::{Error, Result};
 use crate::playbook::{Condition, Inherited, Task};
-use crate::plugins::Resolved;
+use crate::plugins::{Resolved, unqualified};
 use crate::vars::{Variables, check_variable_name, without_lazy_views};
 use crate::world::World;
 
@@ -197,11 +197,7 @@ pub(crate) fn with_module_defaults(keywords: TaskKeywords, action: &Resolved, ar
     for (name, defaults) in context.module_defaults.iter().flatten() {
         let name = name.to_string();
         match name.strip_prefix("group/") {
-            Some(group)
-                if groups
-                    .iter()
-                    .any(|known| known == group || known.strip_prefix("ansible.builtin.") == Some(group)) =>
-            {
+            Some(group) if groups.iter().any(|known| known == group || unqualified(known) == group) => {
                 applying.insert(group, defaults);
             }
             None if names_action(world, &name, action) => {

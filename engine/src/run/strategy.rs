@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::batch::{Batch, Member};
 use crate::error::{Error, Result};
+use crate::plugins::unqualified;
 
 /// Under `free`, hosts beyond this many wait for one of the others to finish.
 const FREE_HOSTS_AT_ONCE: usize = 256;
@@ -23,11 +24,7 @@ pub(super) enum Strategy {
 impl Strategy {
     pub fn named(name: &str) -> Result<Strategy> {
         // Mitogen's strategies are Ansible's own, made faster.
-        match name
-            .trim_start_matches("ansible.builtin.")
-            .trim_start_matches("ansible.legacy.")
-            .trim_start_matches("mitogen_")
-        {
+        match unqualified(name).trim_start_matches("mitogen_") {
             "linear" | "mitogen" => Ok(Strategy::Linear),
             "free" => Ok(Strategy::Free),
             "host_pinned" => Ok(Strategy::HostPinned),

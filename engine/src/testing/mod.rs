@@ -18,7 +18,7 @@ use crate::error::{Place, Result};
 use crate::event::{Events, Status};
 use crate::mock::Mock;
 use crate::options::Options;
-use crate::playbook::{Playbook, Step, Work};
+use crate::playbook::{Playbook, Sections, Step, Work};
 use crate::run::Run;
 use crate::world::{Purpose, World};
 
@@ -87,7 +87,7 @@ fn play(test: &Test, mock: &Arc<Mock>, verdict: &mut Verdict) -> Result<(Arc<Wor
     let visits: Vec<Visit> = std::mem::take(&mut visits.lock());
     for play in &playbook.plays {
         let handlers = play.handlers.iter().flat_map(|group| group.iter().cloned());
-        let tasks = play.sections.iter().flat_map(|steps| Step::every_task(steps)).chain(handlers);
+        let tasks = play.sections.iter().flat_map(|steps| Step::tasks(steps, Sections::All)).chain(handlers);
         verdict.tasks.extend(
             tasks
                 .filter(|task| !matches!(task.work, Work::Meta(_)))

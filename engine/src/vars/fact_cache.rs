@@ -11,7 +11,7 @@ use understudy_compat::{Dict, Value, json};
 use crate::bridge::Bridge;
 use crate::config::Config;
 use crate::error::{Error, Kind, Result};
-use crate::plugins::{self, Catalog};
+use crate::plugins::{self, Catalog, unqualified};
 use crate::settings::setting;
 
 pub(crate) enum FactCache {
@@ -24,7 +24,7 @@ impl FactCache {
     /// `None` when facts are kept in memory only.
     pub fn from_config(config: &Config, catalog: &Catalog, bridge: &Arc<Bridge>) -> Result<Option<FactCache>> {
         let name = config.text(&setting!("fact_caching", "ANSIBLE_CACHE_PLUGIN", "memory")).unwrap_or_default();
-        match name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.") {
+        match unqualified(&name) {
             "memory" | "" => Ok(None),
             "jsonfile" => Ok(Some(FactCache::Files(JsonFiles::from_config(config)?))),
             _ => match catalog.find(plugins::Kind::Cache, &name, &[]) {

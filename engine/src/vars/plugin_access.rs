@@ -29,9 +29,12 @@ impl Variables<'_> {
         )
     }
 
-    /// A look ahead runs no plugin, since it cannot know what one does.
-    fn refuse_plugins(&self) -> Option<Read> {
-        self.world.foresight.as_ref().map(|_| Err(Error::new(ErrorKind::Other, crate::plan::ONLY_THE_RUN)))
+    fn plugin_function(&self, kind: Kind, name: &str, args: &[Value], kwargs: &Dict) -> Option<Read> {
+        // A look ahead runs no plugin, since it cannot know what one does.
+        if self.world.foresight.is_some() {
+            return Some(Err(Error::new(ErrorKind::Other, crate::plan::ONLY_THE_RUN)));
+        }
+        Some(self.world.bridge.function(kind, name, args, kwargs, self)?.map_err(template_error))
     }
 }
 
@@ -50,19 +53,11 @@ impl Scope for Variables<'_> {
     }
 
     fn plugin_filter(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
-        if let Some(refusal) = self.refuse_plugins() {
-            return Some(refusal);
-        }
-        let answer = self.world.bridge.filter(name, self.collections(), args, kwargs, self)?;
-        Some(answer.map_err(template_error))
+        self.plugin_function(Kind::Filter, name, args, kwargs)
     }
 
     fn plugin_test(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
-        if let Some(refusal) = self.refuse_plugins() {
-            return Some(refusal);
-        }
-        let answer = self.world.bridge.test(name, self.collections(), args, kwargs, self)?;
-        Some(answer.map_err(template_error))
+        self.plugin_function(Kind::Test, name, args, kwargs)
     }
 
     fn impure(&self, source: &str, produce: &mut dyn FnMut() -> Read) -> Read {
