@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use understudy_engine as engine;
 use understudy_engine::{Config, Error};
 
-use crate::flags::{Running, Selection};
-use crate::rollout::Rollout;
+use crate::adhoc::AdHocArgs;
+use crate::inventory::InventoryArgs;
+use crate::playbook::PlaybookArgs;
 use crate::test::TestArgs;
 use crate::{shims, vault};
 
@@ -77,134 +78,6 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
     Man,
-}
-
-#[derive(Args)]
-pub struct PlaybookArgs {
-    /// The playbooks to run, in turn
-    #[arg(required = true, value_name = "PLAYBOOK")]
-    playbooks: Vec<String>,
-    #[command(flatten)]
-    selection: Selection,
-    #[command(flatten)]
-    tasks: TaskChoice,
-    #[command(flatten)]
-    rollout: Rollout,
-    #[command(flatten)]
-    listing: ListingFlags,
-    #[command(flatten)]
-    running: Running,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Tasks")]
-struct TaskChoice {
-    /// Run only the tasks with one of these tags
-    #[arg(short, long, value_name = "TAGS")]
-    tags: Vec<String>,
-    /// Skip the tasks with one of these tags
-    #[arg(long, value_name = "TAGS")]
-    skip_tags: Vec<String>,
-    /// Start at the first task with this name
-    #[arg(long, value_name = "NAME")]
-    start_at_task: Option<String>,
-    /// Ask before each task
-    #[arg(long)]
-    step: bool,
-    /// Run notified handlers on hosts that failed, too
-    #[arg(long)]
-    force_handlers: bool,
-}
-
-#[derive(Args, Clone, Copy)]
-#[command(next_help_heading = "Looking without running")]
-struct ListingFlags {
-    /// Only check that the playbooks load
-    #[arg(long)]
-    syntax_check: bool,
-    /// List each play's hosts
-    #[arg(long)]
-    list_hosts: bool,
-    /// List each play's tasks
-    #[arg(long)]
-    list_tasks: bool,
-    /// List each play's tags
-    #[arg(long)]
-    list_tags: bool,
-}
-
-#[derive(Args)]
-pub struct AdHocArgs {
-    /// The hosts, such as "web:!web1"
-    pattern: String,
-    /// The module [default: command]
-    #[arg(short, long, value_name = "MODULE")]
-    module_name: Option<String>,
-    /// Its arguments, as key=value words or JSON
-    #[arg(short, long, allow_hyphen_values = true)]
-    args: Option<String>,
-    /// Run it in the background, for at most this long
-    #[arg(short = 'B', long, value_name = "SECONDS")]
-    background: Option<u64>,
-    /// How often to look at a background job; 0 leaves it running
-    #[arg(short = 'P', long, value_name = "SECONDS")]
-    poll: Option<u64>,
-    /// End the task after this long
-    #[arg(long, value_name = "SECONDS")]
-    task_timeout: Option<u64>,
-    /// Give each result on one line
-    #[arg(short, long)]
-    one_line: bool,
-    /// Also write each host's result to a file of its name in this folder
-    #[arg(short, long, value_name = "FOLDER")]
-    tree: Option<PathBuf>,
-    /// Only list the hosts
-    #[arg(long)]
-    list_hosts: bool,
-    /// The folder that stands for a playbook's, for roles, plugins and group_vars
-    #[arg(long, value_name = "FOLDER")]
-    playbook_dir: Option<PathBuf>,
-    #[command(flatten)]
-    selection: Selection,
-    #[command(flatten)]
-    running: Running,
-}
-
-#[derive(Args)]
-#[command(group(ArgGroup::new("view").args(["list", "host", "graph"])))]
-pub struct InventoryArgs {
-    /// The group that --graph starts from
-    #[arg(default_value = "all")]
-    group: String,
-    /// Show every group and host
-    #[arg(long)]
-    list: bool,
-    /// Show one host's variables
-    #[arg(long)]
-    host: Option<String>,
-    /// Show the groups as a tree
-    #[arg(long)]
-    graph: bool,
-    /// Write YAML in place of JSON
-    #[arg(short, long)]
-    yaml: bool,
-    /// Write TOML in place of JSON
-    #[arg(long, conflicts_with = "yaml")]
-    toml: bool,
-    /// Add variables to the tree
-    #[arg(long)]
-    vars: bool,
-    /// Keep each variable on the group or host that defines it
-    #[arg(long)]
-    export: bool,
-    /// Write to this file
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The folder that stands for a playbook's, for group_vars and host_vars
-    #[arg(long, value_name = "FOLDER")]
-    playbook_dir: Option<PathBuf>,
-    #[command(flatten)]
-    selection: Selection,
 }
 
 /// Reads the command line. Under the name of one of Ansible's commands, the program is that command.
@@ -283,61 +156,4 @@ impl Command {
 
 fn exit_code(result: io::Result<()>) -> u8 {
     u8::from(result.inspect_err(|error| engine::print_error(error)).is_err())
-}
-
-impl PlaybookArgs {
-    fn into_options(self) -> (engine::Options, Vec<String>) {
-        let mut options = self.selection.into_options();
-        self.running.apply(&mut options);
-        options.tags = self.tasks.tags;
-        options.skip_tags = self.tasks.skip_tags;
-        options.start_at_task = self.tasks.start_at_task;
-        options.step = self.tasks.step;
-        options.force_handlers = self.tasks.force_handlers;
-        self.rollout.apply(&mut options);
-        (options, self.playbooks)
-    }
-
-    fn run(self, config: Config) -> Result<u8, Error> {
-        let ListingFlags { syntax_check, list_hosts, list_tasks, list_tags } = self.listing;
-        let (mut options, playbooks) = self.into_options();
-        if !(syntax_check || list_hosts || list_tasks || list_tags) {
-            return engine::run_playbooks(config, options, &playbooks);
-        }
-        let mut listing = engine::Listing::default();
-        if !syntax_check {
-            (listing.hosts, listing.tasks, listing.tags) = (list_hosts, list_tasks, list_tags);
-        }
-        options.passwords = engine::Passwords::default();
-        engine::list_playbooks(config, options, &playbooks, listing).map(|()| 0)
-    }
-}
-
-impl AdHocArgs {
-    fn run(self, config: Config) -> Result<u8, Error> {
-        let mut options = self.selection.into_options();
-        self.running.apply(&mut options);
-        options.playbook_dir = self.playbook_dir;
-        let mut task = engine::AdHoc::default();
-        (task.pattern, task.module, task.args) = (self.pattern, self.module_name, self.args);
-        (task.background, task.poll, task.timeout) = (self.background, self.poll, self.task_timeout);
-        (task.one_line, task.list_hosts, task.tree) = (self.one_line, self.list_hosts, self.tree);
-        engine::run_module(config, options, &task)
-    }
-}
-
-impl InventoryArgs {
-    fn run(self, config: Config) -> Result<(), Error> {
-        let mut options = self.selection.into_options();
-        options.playbook_dir = self.playbook_dir;
-        let mut query = engine::InventoryQuery::default();
-        query.view = match self.host {
-            Some(host) => Some(engine::InventoryView::Host(host)),
-            None if self.graph => Some(engine::InventoryView::Graph(self.group)),
-            None => self.list.then_some(engine::InventoryView::List),
-        };
-        (query.yaml, query.variables, query.export, query.output) = (self.yaml, self.vars, self.export, self.output);
-        query.toml = self.toml;
-        engine::show_inventory(config, options, &query)
-    }
 }

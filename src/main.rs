@@ -1,7 +1,10 @@
 //! The command line: flags, sub-commands and exit codes.
 
+mod adhoc;
 mod cli;
 mod flags;
+mod inventory;
+mod playbook;
 mod rollout;
 mod shims;
 mod test;

@@ -17,7 +17,6 @@ pub struct VaultArgs {
 }
 
 #[derive(Subcommand)]
-
 enum Action {
     /// Write a new vault in the editor
     Create {

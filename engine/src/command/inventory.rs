@@ -58,6 +58,12 @@ struct Viewer<'a> {
     hosts: IndexSet<Text>,
 }
 
+#[derive(Default)]
+struct Seen {
+    hosts: HashSet<Text>,
+    groups: HashSet<Text>,
+}
+
 /// Prints the inventory.
 ///
 /// # Errors
@@ -98,7 +104,7 @@ impl Viewer<'_> {
                 }
             }
             InventoryView::List if self.query.yaml => {
-                non_empty(dict! { "all" => self.tree("all", &mut HashSet::new())? })
+                non_empty(dict! { "all" => self.tree("all", &mut Seen::default())? })
             }
             InventoryView::List if self.query.toml => self.tables()?,
             InventoryView::List => self.listing()?,
@@ -128,7 +134,7 @@ impl Viewer<'_> {
         let names: Vec<_> = self.world.inventory().groups.keys().cloned().collect();
         for name in names {
             let (hosts, children) = self.group(&name);
-            let variables = if self.query.export { self.own_variables("group_vars", &name)? } else { Dict::new() };
+            let variables = self.exported(&name)?;
             listing.insert(name, non_empty(dict! { "hosts" => hosts, "children" => children, "vars" => variables }));
         }
         let variables =
@@ -138,40 +144,44 @@ impl Viewer<'_> {
         Ok(listing)
     }
 
-    /// A host's variables stand where it is first named, and a group's content likewise.
-    fn tree(&self, name: &str, seen: &mut HashSet<(bool, Text)>) -> Result<Dict> {
+    /// A group's own variables, which only `--export` leaves on it.
+    fn exported(&self, group: &str) -> Result<Dict> {
+        if self.query.export { self.own_variables("group_vars", group) } else { Ok(Dict::new()) }
+    }
+
+    /// A host's variables stand where it is first named.
+    fn members(&self, hosts: Vec<Text>, seen: &mut Seen) -> Result<Dict> {
+        let member = |host: Text| {
+            let variables = if seen.hosts.insert(host.clone()) { self.host_variables(&host)? } else { Dict::new() };
+            Ok((host, variables))
+        };
+        hosts.into_iter().map(member).collect()
+    }
+
+    /// A group's content stands where it is first named.
+    fn tree(&self, name: &str, seen: &mut Seen) -> Result<Dict> {
         let (hosts, children) = self.group(name);
-        let (mut inner, mut members) = (Dict::new(), Dict::new());
+        let mut inner = Dict::new();
         for child in children {
-            let is_new = seen.insert((false, child.clone()));
+            let is_new = seen.groups.insert(child.clone());
             let content = if is_new { self.tree(&child, seen)? } else { Dict::new() };
             if !is_new || !content.is_empty() {
                 inner.insert(child, content);
             }
         }
-        for host in hosts {
-            members.insert(
-                &host,
-                if seen.insert((true, host.clone())) { self.host_variables(&host)? } else { Dict::new() },
-            );
-        }
-        let variables = if self.query.export { self.own_variables("group_vars", name)? } else { Dict::new() };
-        Ok(non_empty(dict! { "children" => inner, "hosts" => members, "vars" => variables }))
+        Ok(non_empty(
+            dict! { "children" => inner, "hosts" => self.members(hosts, seen)?, "vars" => self.exported(name)? },
+        ))
     }
 
-    /// One table for each group. A host's variables stand where it is first named.
+    /// One table for each group.
     fn tables(&self) -> Result<Dict> {
-        let (mut tables, mut seen) = (Dict::new(), HashSet::new());
+        let (mut tables, mut seen) = (Dict::new(), Seen::default());
         let names: Vec<_> = self.world.inventory().groups.keys().cloned().collect();
         for name in names {
             let (hosts, mut children) = self.group(&name);
             children.retain(|_| &*name != "all");
-            let mut members = Dict::new();
-            for host in hosts {
-                members
-                    .insert(&host, if seen.insert(host.clone()) { self.host_variables(&host)? } else { Dict::new() });
-            }
-            let variables = if self.query.export { self.own_variables("group_vars", &name)? } else { Dict::new() };
+            let (members, variables) = (self.members(hosts, &mut seen)?, self.exported(&name)?);
             tables.insert(name, non_empty(dict! { "children" => children, "hosts" => members, "vars" => variables }));
         }
         Ok(non_empty(tables))

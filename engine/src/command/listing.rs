@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use understudy_compat::Value;
+
 use super::playbook::{folders_of, locate};
 use super::{check_hosts, in_world};
 use crate::config::Config;
@@ -13,7 +15,6 @@ use crate::report;
 use crate::run::PlaySetup;
 use crate::vars::Variables;
 use crate::world::{Purpose, World};
-use understudy_compat::Value;
 
 /// What to list of each play. With nothing, the playbooks are only checked.
 #[derive(Clone, Copy, Default)]

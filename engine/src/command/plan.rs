@@ -17,8 +17,8 @@ use crate::world::{Purpose, World};
 /// # Errors
 /// If a playbook or the inventory cannot be loaded.
 pub fn show_plan(config: Config, options: Options, playbooks: &[String], as_json: bool) -> Result<()> {
-    look_ahead(config, options, playbooks, Foresight::default(), |world, _, screen| {
-        let plays = foresee(world, playbooks)?;
+    look_ahead(config, options, playbooks, Foresight::default(), |world, foresight, screen| {
+        let plays = foresee(world, foresight, playbooks)?;
         if as_json {
             screen.line(Colour::Plain, &plan::to_json(&plays))
         } else {
@@ -35,7 +35,7 @@ pub fn show_plan(config: Config, options: Options, playbooks: &[String], as_json
 pub fn explain_variable(config: Config, options: Options, playbooks: &[String], host: &str, name: &str) -> Result<()> {
     let foresight = Foresight::watching(Watch::new(host.into(), name.into()));
     look_ahead(config, options, playbooks, foresight, |world, foresight, screen| {
-        foresee(world, playbooks)?;
+        foresee(world, foresight, playbooks)?;
         let known = world.inventory().find_host(host).cloned();
         let known = known.ok_or_else(|| {
             Error::other(format!("there is no host {host}")).suggest(host, world.inventory().hosts.keys())
@@ -74,11 +74,11 @@ fn look_ahead(
     })
 }
 
-fn foresee(world: &World, playbooks: &[String]) -> Result<Vec<PlannedPlay>> {
+fn foresee(world: &World, foresight: &Foresight, playbooks: &[String]) -> Result<Vec<PlannedPlay>> {
     let files = locate(world, playbooks)?;
     check_hosts(world, "all")?;
     let (mut run, mut plays) = (Run::new(world), Vec::new());
-    for (foresight, (file, collection)) in world.foresight.iter().cycle().zip(files) {
+    for (file, collection) in files {
         plays.extend(plan::foresee(world, foresight, &mut run, &Playbook::load(world, &file, collection)?)?);
     }
     Ok(plays)
