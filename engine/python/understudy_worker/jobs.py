@@ -58,7 +58,8 @@ def supervise(work, request, time_limit, wire):
         os.dup2(child_err, 2)
         for end in (out, err, child_out, child_err):
             os.close(end)
-        os.environ.update((native(name), native(value)) for name, value in request.get("environment") or [])
+        for name, value in request.get("environment") or []:
+            os.environ[native(name)] = native(value)
         finish_child(work)
     os.close(child_out)
     os.close(child_err)

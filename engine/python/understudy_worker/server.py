@@ -75,7 +75,7 @@ class Worker(object):
                 run_module(self.importer, native(name), order["input"].encode("utf-8"))
             finally:
                 if not request.get("background"):
-                    self.warmth.tell_imports(loaded)
+                    self.warmth.tell_imports(name, loaded)
 
         if request.get("background"):
             return {"kind": "done", "result": start_in_background(work, request, self.wire)}, b""

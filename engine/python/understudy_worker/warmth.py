@@ -1,8 +1,11 @@
 """Work that the worker does once, so that each job's process finds it done."""
 
 import gc
+import locale
 import mmap
 import sys
+
+from .wire import native
 
 MYPY = False
 if MYPY:
@@ -29,7 +32,11 @@ def import_ahead(names):
 
 def rehearse(basic):
     # type: (Any) -> None
-    """Fills Python's caches for the pure functions that every module calls."""
+    """Fills the caches of the functions without effects that every module calls."""
+    # The C library keeps a locale's files once it has read them.
+    before = locale.setlocale(locale.LC_ALL)
+    locale.setlocale(locale.LC_ALL, "")
+    locale.setlocale(locale.LC_ALL, before)
     given = {"text": "a", "number": "1", "switch": True, "items": ["b"], "table": {"c": 1.5}}
     kinds = {"text": "path", "number": "int", "switch": "bool", "items": "list", "table": "dict"}
     for _ in range(10):  # Python specialises a function after its eighth call.
@@ -47,21 +54,25 @@ class Warmth(object):
 
     def before(self, module):
         # type: (str) -> None
-        """Imports `basic`, and the parts of the standard library that the module's last job had to import."""
+        """Imports `basic`, the module's package, and what its first job needed of the standard library."""
         if BASIC not in sys.modules:
             import_ahead([BASIC])
             try:
                 rehearse(sys.modules[BASIC])
             except Exception:  # Not every version of the library has those functions.
                 pass
+        package = native(module.rpartition(".")[0])
+        if package not in sys.modules:
+            import_ahead([package])
         if self.imports.get(module):
             import_ahead(self.imports[module])
             self.imports[module] = []
 
-    def tell_imports(self, count_before):
-        # type: (int) -> None
+    def tell_imports(self, module, count_before):
+        # type: (str, int) -> None
         """Called in the job's process, with the number of modules that it started with."""
-        if STANDARD and len(sys.modules) > count_before:
+        # Only the first job tells, because touching every name copies many of the pages that it shares.
+        if STANDARD and module not in self.imports:
             names = [name for name in list(sys.modules)[count_before:] if name.partition(".")[0] in STANDARD]
             report = " ".join(names).encode("ascii", "replace") + b"\0"
             if len(report) <= REPORT_SIZE:
