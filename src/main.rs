@@ -4,6 +4,7 @@ mod adhoc;
 mod cli;
 mod flags;
 mod inventory;
+mod memory;
 mod playbook;
 mod rollout;
 mod shims;
@@ -17,7 +18,11 @@ const STACK_SIZE: usize = 256 << 20;
 /// What Ansible gives for a fault of its own.
 const UNEXPECTED_ERROR: u8 = 250;
 
+#[global_allocator]
+static ALLOCATOR: memory::Allocator = memory::Allocator;
+
 fn main() -> ExitCode {
+    memory::limit_arenas();
     let command = cli::parse();
     let work = move || {
         command.run().unwrap_or_else(|error| {

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use indexmap::{Equivalent, IndexMap, map};
 
 use crate::Value;
-use crate::marks::{Marks, SAFE_TEXT};
+use crate::marks::{Marks, PENDING};
 
 /// Up to this many keys, comparing each costs less than hashing the name.
 const QUICKER_TO_SCAN: usize = 8;
@@ -163,8 +163,9 @@ impl Dict {
         entries
     }
 
-    pub(crate) fn marks(&self) -> u32 {
-        self.marks.get_or_compute(self.iter().map(|(key, value)| (key.marks() & SAFE_TEXT) | value.marks()))
+    pub(crate) fn marks(&self) -> u64 {
+        // Keys are never templated.
+        self.marks.get_or_compute(self.iter().flat_map(|(key, value)| [key.marks() & !PENDING, value.marks()]))
     }
 }
 

@@ -30,4 +30,6 @@ pub use timestamp::Timestamp;
 pub use value::Value;
 
 /// How deeply the parsers of this crate let containers nest.
-pub const MAX_DEPTH: usize = 200;
+pub const MAX_DEPTH: usize = 256;
+/// What word processors put in place of `"` and `'`.
+pub const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];

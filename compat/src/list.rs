@@ -46,7 +46,7 @@ impl List {
         self.index.members.get_or_init(|| Box::new(self.items.iter().cloned().collect())).contains(item)
     }
 
-    pub(crate) fn marks(&self) -> u32 {
+    pub(crate) fn marks(&self) -> u64 {
         self.marks.get_or_compute(self.items.iter().map(Value::marks))
     }
 }

@@ -45,6 +45,11 @@ impl Text {
         Text { is_unsafe: true, ..self.clone() }
     }
 
+    /// A name that a host may have chosen. It is unsafe only if it could be or make a template, so as to taint little.
+    pub fn inert(name: &str) -> Text {
+        Text { is_unsafe: name.contains(['{', '}']), ..name.into() }
+    }
+
     /// Its kind of string.
     pub fn flavor(&self) -> Flavor {
         self.flavor
@@ -67,7 +72,7 @@ impl Text {
 
     /// Whether templating could change this text.
     pub fn is_template(&self) -> bool {
-        !self.is_unsafe && self.as_bytes().windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'%' | b'#']))
+        !self.is_unsafe && self.match_indices('{').any(|(at, _)| self[at + 1..].starts_with(['{', '%', '#']))
     }
 }
 

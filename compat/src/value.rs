@@ -4,7 +4,9 @@ use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::marks::{LAZY_MAPPING, LEVEL, OBJECT, PENDING, PLACEHOLDER, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT};
+use crate::marks::{
+    LAZY_MAPPING, LEVEL, OBJECT, PENDING, PLACEHOLDER, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT, WEIGHT, weighing,
+};
 use crate::{Dict, List, Object, Text};
 
 /// A Python value. Cloning shares the contents.
@@ -153,7 +155,12 @@ impl Value {
 
     /// How many levels of containers it has.
     pub fn depth(&self) -> usize {
-        (self.marks() / LEVEL) as usize
+        (self.marks() % WEIGHT / LEVEL) as usize
+    }
+
+    /// Roughly the bytes that it would take if none of its parts were shared, up to 4 GiB.
+    pub fn weight(&self) -> usize {
+        self.as_str().map_or_else(|| (self.marks() / WEIGHT) as usize, str::len)
     }
 
     /// Whether it holds an undefined value, at any depth.
@@ -174,11 +181,11 @@ impl Value {
         }
     }
 
-    pub(crate) fn marks(&self) -> u32 {
+    pub(crate) fn marks(&self) -> u64 {
         match self {
-            Value::Str(text) if text.is_unsafe() => UNSAFE_TEXT,
-            Value::Str(text) if text.is_template() => SAFE_TEXT | PENDING,
-            Value::Str(_) => SAFE_TEXT,
+            Value::Str(text) if text.is_unsafe() => UNSAFE_TEXT | weighing(text.len() as u64),
+            Value::Str(text) if text.is_template() => SAFE_TEXT | PENDING | weighing(text.len() as u64),
+            Value::Str(text) => SAFE_TEXT | weighing(text.len() as u64),
             Value::List(items) => items.marks(),
             Value::Tuple(items) => items.marks() | PENDING,
             Value::Dict(entries) => entries.marks(),

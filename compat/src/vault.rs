@@ -31,7 +31,13 @@ pub enum Error {
 
 /// Whether data starts with a vault header.
 pub fn is_encrypted(data: &[u8]) -> bool {
+    let data = from_header(data);
     data.starts_with(MAGIC.as_bytes()) && data.is_ascii()
+}
+
+/// Without the byte order mark and the blank lines that an editor may have put first.
+fn from_header(data: &[u8]) -> &[u8] {
+    data.strip_prefix("\u{feff}".as_bytes()).unwrap_or(data).trim_ascii_start()
 }
 
 /// The id in a header of format 1.2.
@@ -46,7 +52,7 @@ pub fn decrypt(envelope: &[u8], password: &[u8]) -> Result<Vec<u8>, Error> {
         Some(&"AES256") => {}
         other => return Err(Error::UnknownCipher(other.unwrap_or(&"").to_string())),
     }
-    let body = unhex(body.lines().collect::<String>().trim().as_bytes())?;
+    let body = unhex(body.split_whitespace().collect::<String>().as_bytes())?;
     let parts: Result<Vec<_>, _> = body.splitn(3, |byte| *byte == b'\n').map(unhex).collect();
     let [salt, signature, mut data] = parts?.try_into().map_err(|_| Error::Malformed)?;
     let (mut cipher, signer) = derive(password, &salt);
@@ -96,8 +102,9 @@ fn unhex(text: &[u8]) -> Result<Vec<u8>, Error> {
 }
 
 fn header_and_body(envelope: &[u8]) -> Result<(Vec<&str>, &str), Error> {
-    let text = str::from_utf8(envelope).ok().filter(|text| text.starts_with(MAGIC)).ok_or(Error::NotEncrypted)?;
-    let (header, body) = text.split_once('\n').unwrap_or((text, ""));
+    let text =
+        str::from_utf8(from_header(envelope)).ok().filter(|text| text.starts_with(MAGIC)).ok_or(Error::NotEncrypted)?;
+    let (header, body) = text.split_once(['\n', '\r']).unwrap_or((text, ""));
     Ok((header.split(';').map(str::trim).collect(), body))
 }
 

@@ -70,11 +70,12 @@ struct Details {
     message: String,
     place: Option<Place>,
     hint: Option<String>,
+    is_past_limit: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: Kind, message: impl fmt::Display) -> Error {
-        Error(Box::new(Details { kind, message: message.to_string(), place: None, hint: None }))
+        Error(Box::new(Details { kind, message: message.to_string(), place: None, hint: None, is_past_limit: false }))
     }
 
     pub(crate) fn syntax(place: &Place, message: impl fmt::Display) -> Error {
@@ -99,6 +100,25 @@ impl Error {
     /// Points the error at `place`, unless it already points somewhere more exact.
     pub(crate) fn at(mut self, place: &Place) -> Error {
         self.0.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    /// Marks input that is refused for its size or depth. That ends the run, where a like error would be got over.
+    pub(crate) fn past_limit(mut self) -> Error {
+        self.0.is_past_limit = true;
+        self
+    }
+
+    pub(crate) fn is_past_limit(&self) -> bool {
+        self.0.is_past_limit
+    }
+
+    /// The same error without its message, which may quote the vault that it is about.
+    pub(crate) fn within_vault(mut self) -> Error {
+        if !self.0.is_past_limit {
+            self.0.message = "Syntax Error inside a vault; the details are not shown, since they may quote it".into();
+            self.0.hint.get_or_insert_with(|| "open it with `understudy vault edit`; a value may need quotes".into());
+        }
         self
     }
 
@@ -165,7 +185,9 @@ impl From<understudy_filters::Error> for Error {
 }
 
 pub(crate) fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
-    let scored = known.into_iter().map(|known| (strsim::damerau_levenshtein(name, known.as_ref()), known));
+    let is_in_reach = |known: &S| name.len() <= known.as_ref().len() * 2 + 2;
+    let scored =
+        known.into_iter().filter(is_in_reach).map(|known| (strsim::damerau_levenshtein(name, known.as_ref()), known));
     let (distance, near) = scored.min_by_key(|(distance, _)| *distance)?;
     (distance <= name.len().div_ceil(3)).then(|| near.as_ref().to_owned())
 }

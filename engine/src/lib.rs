@@ -13,6 +13,8 @@ mod effects;
 mod error;
 mod event;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod host;
 mod interrupt;
 mod inventory;
@@ -28,6 +30,7 @@ mod report;
 mod run;
 mod settings;
 mod testing;
+mod threads;
 mod vars;
 mod world;
 

@@ -16,7 +16,7 @@ use crate::connection::{Defaults, LiveHosts};
 use crate::effects::{Effects, Live};
 use crate::error::{Error, Result};
 use crate::event::Events;
-use crate::files::{Files, Secrets, search};
+use crate::files::{Files, Secrets, saved, search};
 use crate::host::Hosts;
 use crate::inventory::{Addition, Inventory, pattern, sources};
 use crate::journal::Journal;
@@ -262,7 +262,7 @@ impl World {
             let mut terms = Vec::new();
             for term in pattern::terms(limit) {
                 match term.strip_prefix('@') {
-                    Some(file) => terms.extend(limit_file(file)?.lines().map(str::to_owned)),
+                    Some(file) => terms.extend(saved::lines(&limit_file(file)?).map(str::to_owned)),
                     None => terms.push(term.to_owned()),
                 }
             }
@@ -324,12 +324,13 @@ impl World {
 }
 
 fn limit_file(file: &str) -> Result<String> {
-    std::fs::read_to_string(file).map_err(|error| match error.kind() {
+    let content = std::fs::read(file).map_err(|error| match error.kind() {
         std::io::ErrorKind::IsADirectory => {
             Error::other(format!("Limit starting with \"@\" must be a file, not a directory: {file}"))
         }
         _ => Error::other(format!("Unable to find limit file {file}: {error}")),
-    })
+    })?;
+    saved::text(&content, Path::new(file)).map(str::to_owned)
 }
 
 fn folder_of_source(source: &str) -> Option<Arc<Path>> {

@@ -21,3 +21,11 @@ pub use python::random::Random;
 pub use scope::Scope;
 pub use templar::Templar;
 pub use templates::{FileOptions, Settings, Templates};
+pub use trace::STACK_SIZE;
+
+/// Compiles source as a template and as an expression, for the target in `fuzz/`.
+#[cfg(fuzzing)]
+pub fn fuzz_lowering(source: &str) {
+    _ = syntax::compile(source, &syntax::Syntax::new(true));
+    _ = syntax::compile_expression(source, &syntax::Syntax::new(false));
+}

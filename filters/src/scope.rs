@@ -39,6 +39,11 @@ pub trait Scope {
         produce()
     }
 
+    /// Whether this template is a secret, such as a password that happens to hold `{{`. No error quotes it.
+    fn is_secret(&self, _template: &str) -> bool {
+        false
+    }
+
     /// Tells the user of something that is not an error.
     fn warn(&self, _message: &str) {}
 

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 
 use understudy_compat::{Text, Value};
 
-use crate::error::{ErrorKind, Result, fail};
+use crate::error::{Error, ErrorKind, Result, fail};
 use crate::eval::{Conversion, Render};
 use crate::memo::{self, Entry, Memo, Read};
 use crate::python::{self, map_children};
 use crate::syntax::{Syntax, Template};
 use crate::{FileOptions, Scope, Templates, trace};
+
+const SECRET_FAILED: &str =
+    "a value from a vault is a template that fails, and is not shown; if it is plain text, mark it !unsafe";
 
 /// Evaluates templates over the variables of one task and host, which must not change while it lives.
 pub struct Templar<'a> {
@@ -126,6 +129,7 @@ impl<'a> Templar<'a> {
             _ if !value.needs_templating() => Ok(value.clone()),
             Value::Str(source) => match self.inline(source) {
                 Err(error) if lenient && error.is_undefined() => Ok(value.clone()),
+                Err(error) if self.scope.is_secret(source) => Err(Error::new(error.kind(), SECRET_FAILED)),
                 result => result,
             },
             Value::Object(placeholder) => Ok(placeholder.to_plain().unwrap_or_else(|_| value.clone())),
@@ -230,7 +234,7 @@ impl<'a> Templar<'a> {
             return Ok(Some(entry.result.clone()));
         }
         if self.resolving.borrow().contains(name) {
-            fail!("recursive loop detected in template string: {raw}");
+            fail!("recursive loop detected in template string: {}", self.quoted(name, &raw));
         }
         self.resolving.borrow_mut().push(name.clone());
         let resolved = self.traced(
@@ -245,8 +249,24 @@ impl<'a> Templar<'a> {
         );
         self.resolving.borrow_mut().pop();
         match resolved {
-            Err(error) if error.is_undefined() => Ok(Some(Value::Undefined(format!("{raw}: {error}").into()))),
+            Err(error) if error.is_undefined() => {
+                Ok(Some(Value::Undefined(format!("{}: {error}", self.quoted(name, &raw)).into())))
+            }
             other => other.map(Some),
+        }
+    }
+
+    /// How an error shows a variable: as it was written, unless that holds a secret.
+    fn quoted(&self, name: &str, raw: &Value) -> String {
+        if self.holds_secret(raw) { name.to_owned() } else { raw.to_string() }
+    }
+
+    fn holds_secret(&self, raw: &Value) -> bool {
+        match raw {
+            Value::Str(text) => self.scope.is_secret(text),
+            Value::Dict(entries) => entries.values().any(|value| self.holds_secret(value)),
+            Value::Object(object) => object.is_placeholder(),
+            _ => raw.as_list().unwrap_or_default().iter().any(|item| self.holds_secret(item)),
         }
     }
 

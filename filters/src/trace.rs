@@ -6,8 +6,10 @@ use std::cell::Cell;
 
 use crate::error::{Result, fail};
 
-/// How much stack one evaluation may take. Rust gives a thread 2 MiB.
-const STACK_BUDGET: usize = 1200 * 1024;
+/// The stack that a thread needs to evaluate templates.
+pub const STACK_SIZE: usize = 8 << 20;
+/// The rest is for the caller, the parser and walks over values.
+const STACK_BUDGET: usize = STACK_SIZE / 2;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Effects {

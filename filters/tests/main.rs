@@ -87,11 +87,41 @@ fn unsafe_text_is_never_templated() {
 }
 
 #[test]
+fn no_filter_or_test_makes_a_template_of_unsafe_text() {
+    let told = Value::from("{{ 1 + 1 }}").to_unsafe();
+    let variables = dict! { "told" => &told, "keyed" => dict! { &told => 1 } };
+    let forms = [
+        "told | F",
+        "keyed | F",
+        "[told] | F",
+        "[keyed] | F",
+        "'a' | F(told)",
+        "{} | F(keyed)",
+        "[1] | F(keyed)",
+        "'a' | F('a', told)",
+        "[told] | map('F')",
+        "keyed | map('F')",
+    ];
+    let mut answers = 0;
+    for name in [understudy_filters::filter_names(), understudy_filters::test_names()].concat() {
+        for form in forms.map(|form| form.replace('F', name)) {
+            // As text, since keys alone are never templated.
+            let Ok(answer) = template(&format!("{{{{ {form} }}}}."), &variables) else { continue };
+            assert!(!answer.needs_templating(), "{form}");
+            answers += 1;
+        }
+    }
+    assert!(answers > 500, "{answers}");
+}
+
+#[test]
 fn runaway_templates_are_errors() {
     let variables = dict! { "a" => "{{ b }}", "b" => "{{ a }}" };
     let brackets = format!("{{{{ {}1 }}}}", "(".repeat(10_000));
     for source in ["{{ a }}", "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "{{ 'a' * 10 ** 15 }}", &brackets] {
-        assert!(template(source, &variables).is_err());
+        let thread = std::thread::Builder::new().stack_size(understudy_filters::STACK_SIZE);
+        let (source, variables) = (source.to_owned(), variables.clone());
+        assert!(thread.spawn(move || template(&source, &variables).is_err()).unwrap().join().unwrap());
     }
 }
 

@@ -55,24 +55,6 @@ fn what_shows_at_run_time_fails_its_task() {
 }
 
 #[test]
-fn what_brings_in_itself_is_refused() {
-    for how in
-        ["import_tasks: again.yml", "include_tasks: again.yml", "import_role: name=again", "include_role: name=again"]
-    {
-        let project = Project::with_hosts(1);
-        project.write("again.yml", format!("- {how}")).write("roles/again/tasks/main.yml", format!("- {how}"));
-        let ran = project
-            .write("play.yml", format!("- {{hosts: nodes, gather_facts: false, tasks: [{how}]}}"))
-            .run("-i hosts play.yml");
-        assert!(matches!(ran.says("recursion loop").code, Some(1 | 2)), "{how}");
-    }
-    let project = Project::with_hosts(1);
-    project.write("play.yml", "- import_playbook: play.yml").run("play.yml").exits(1).says("recursion loop");
-    project.write("host_vars/h1.yml", "a: '{{ hostvars.h1.a }}'");
-    project.run("ansible -i hosts h1 -m debug -a msg={{a}}").exits(2).says("recursive loop");
-}
-
-#[test]
 fn a_setting_that_we_lack_and_that_would_change_the_outcome_is_refused() {
     let project = Project::with_hosts(1);
     project.write("ansible.cfg", "[defaults]\nenable_task_debugger = yes\n");

@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
                 let problem = string(parser.problem).unwrap_or_default();
                 let message = string(parser.context).map_or(problem.clone(), |context| format!("{context}, {problem}"));
                 let (line, column) = position(parser.problem_mark);
-                return Err(Error { message, line, column });
+                return Err(Error { message, is_past_limit: false, line, column });
             }
             let raw = slot.assume_init_mut();
             let properties = |anchor: *mut u8, tag: *mut u8| Properties { anchor: string(anchor), tag: string(tag) };

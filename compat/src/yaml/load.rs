@@ -11,8 +11,10 @@ use super::scalar::{self, Type};
 use super::{Error, Kind, Node, Tags};
 use crate::{MAX_DEPTH, Value, json};
 
-/// How many nodes the aliases of a document may stand for, in all.
+/// How many nodes the aliases of a document may stand for, besides one for each of its bytes.
 const MAX_ALIASED_NODES: usize = 1_000_000;
+/// A long scalar counts as one more node for each so many bytes.
+const BYTES_PER_NODE: usize = 64;
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
 /// Reads a single document, as JSON if it is that. An empty one is `None`.
@@ -32,7 +34,14 @@ pub fn parse(text: &str, tags: &Tags) -> Result<Node, Error> {
 /// Reads every document of a stream, as YAML only.
 pub fn parse_all(text: &str, tags: &Tags) -> Result<Vec<Node>, Error> {
     let parser = Parser::new(text.trim_start_matches('\u{feff}'));
-    let mut loader = Loader { parser, tags, anchors: HashMap::new(), nodes: 0, aliased_nodes: 0, deepest: 0 };
+    let mut loader = Loader {
+        parser,
+        tags,
+        anchors: HashMap::new(),
+        nodes: 0,
+        aliases_left: MAX_ALIASED_NODES + text.len(),
+        deepest: 0,
+    };
     let mut documents = Vec::new();
     loader.parser.next()?;
     while let (Event::DocumentStart, _) = loader.parser.next()? {
@@ -57,7 +66,11 @@ fn from_json(value: &Value, tags: &Tags) -> Node {
 }
 
 fn error((line, column): Position, message: impl Into<String>) -> Error {
-    Error { message: message.into(), line, column }
+    Error { message: message.into(), is_past_limit: false, line, column }
+}
+
+fn past_limit(at: Position, message: String) -> Error {
+    Error { is_past_limit: true, ..error(at, message) }
 }
 
 fn error_at(node: &Node, message: &str) -> Error {
@@ -88,7 +101,7 @@ struct Loader<'a> {
     tags: &'a Tags<'a>,
     anchors: HashMap<String, Anchored>,
     nodes: usize,
-    aliased_nodes: usize,
+    aliases_left: usize,
     deepest: usize,
 }
 
@@ -104,7 +117,12 @@ impl Loader<'_> {
         self.count(1, depth, at)?;
         let (kind, properties) = match event {
             Event::Scalar { properties, text, is_plain } => {
-                (Kind::Scalar(self.scalar(&text, properties.tag.as_deref(), is_plain, at)?), properties)
+                self.nodes += text.len() / BYTES_PER_NODE;
+                let kind = Kind::Scalar(self.scalar(&text, properties.tag.as_deref(), is_plain, at)?);
+                if let Some(hear) = self.tags.on_plain_scalar.filter(|_| is_plain) {
+                    hear(&Node { line: at.0, column: at.1, kind: kind.clone() });
+                }
+                (kind, properties)
             }
             Event::SequenceStart(properties) => {
                 let items = std::iter::from_fn(|| self.node(depth + 1).transpose());
@@ -133,16 +151,18 @@ impl Loader<'_> {
     fn count(&mut self, nodes: usize, depth: usize, at: Position) -> Result<(), Error> {
         self.nodes += nodes;
         self.deepest = self.deepest.max(depth);
-        if depth > MAX_DEPTH { Err(error(at, format!("nested more than {MAX_DEPTH} levels deep"))) } else { Ok(()) }
+        if depth > MAX_DEPTH {
+            Err(past_limit(at, format!("nested deeper than the limit of {MAX_DEPTH} levels")))
+        } else {
+            Ok(())
+        }
     }
 
     fn alias(&mut self, name: &str, depth: usize, at: Position) -> Result<Node, Error> {
         let anchored = self.anchors.get(name).ok_or_else(|| error(at, format!("found undefined alias '{name}'")))?;
         let (node, size, height) = (anchored.node.clone(), anchored.size, anchored.height);
-        self.aliased_nodes += size;
-        if self.aliased_nodes > MAX_ALIASED_NODES {
-            return Err(error(at, format!("aliases expand to more than {MAX_ALIASED_NODES} nodes")));
-        }
+        let too_many = || past_limit(at, format!("aliases expand to more than the limit of {MAX_ALIASED_NODES} nodes"));
+        self.aliases_left = self.aliases_left.checked_sub(size).ok_or_else(too_many)?;
         self.count(size, depth + height, at)?;
         Ok(node)
     }

@@ -52,6 +52,8 @@ pub struct Tags<'a> {
     pub vault: Option<&'a dyn Fn(&str) -> Value>,
     /// Hears of each key that a mapping repeats.
     pub on_duplicate_key: Option<&'a dyn Fn(&Node)>,
+    /// Hears of each scalar that has no quotes.
+    pub on_plain_scalar: Option<&'a dyn Fn(&Node)>,
 }
 
 /// Why a document does not load.
@@ -60,6 +62,8 @@ pub struct Tags<'a> {
 pub struct Error {
     /// What was wrong.
     pub message: String,
+    /// Whether it is refused for its size or depth, and may well be YAML.
+    pub is_past_limit: bool,
     /// The line, from 1.
     pub line: u32,
     /// The column, from 1.

@@ -14,10 +14,9 @@ use crate::report::{self, Colour, Screen, junit};
 use crate::settings::Reaction;
 use crate::testing::file::Test;
 use crate::testing::{self, Verdict};
+use crate::threads::{STACK_SIZE, affordable};
 
 const UNREACHED_SHOWN: usize = 10;
-/// Enough for includes nested to their limit.
-const STACK_SIZE: usize = 64 << 20;
 
 /// Which tests to run, and how to report them.
 #[derive(Clone, Default)]
@@ -40,7 +39,9 @@ pub struct TestOptions {
 pub fn run_tests(config: &Config, options: &TestOptions) -> Result<bool> {
     let began = Instant::now();
     let mut tests = find(config, options)?;
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().map_err(Error::other)?;
+    let threads = affordable(std::thread::available_parallelism().map_or(1, usize::from));
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build().map_err(Error::other)?;
     let verdicts: Vec<_> =
         pool.install(|| tests.par_iter_mut().map(|test| test.lacks.is_none().then(|| testing::run(test))).collect());
 

@@ -2,6 +2,8 @@
 
 use indexmap::IndexMap;
 
+use crate::files::saved;
+
 /// Sections, each with its keys in lower case.
 pub(crate) type Sections<V = String> = IndexMap<String, IndexMap<String, V>>;
 
@@ -41,7 +43,7 @@ pub(crate) fn parse_as(text: &str, dialect: Dialect) -> Result<Sections<Option<S
     let mut section = None;
     let mut open_value: Option<(String, usize)> = None;
     let mut blank_lines = 0;
-    for (index, raw) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+    for (index, raw) in saved::lines(text.trim_start_matches('\u{feff}')).enumerate() {
         let bad = |problem| BadLine { line: index + 1, problem };
         let line = if dialect.is_data { raw } else { without_comment(raw) }.trim();
         if line.is_empty() || line.starts_with(['#', ';']) {

@@ -4,9 +4,12 @@ pub(crate) mod ini;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use understudy_compat::Value;
+use understudy_compat::split::unquote;
+
+use crate::files::saved;
 
 /// Where one setting can be given. Later entries of `ini` and `env` win over earlier ones, and `env` over `ini`.
 pub(crate) struct Setting {
@@ -21,9 +24,8 @@ pub(crate) struct Setting {
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
     /// The file cannot be read.
-    #[error("cannot read {path}: {source}")]
-    #[allow(missing_docs)]
-    Unreadable { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Unreadable(crate::Error),
     /// The file is not INI.
     #[error("{path}:{line}: {problem}")]
     #[allow(missing_docs)]
@@ -68,9 +70,8 @@ impl Config {
     }
 
     pub(crate) fn read(path: PathBuf) -> Result<Config, ConfigError> {
-        let text =
-            fs::read_to_string(&path).map_err(|source| ConfigError::Unreadable { path: path.clone(), source })?;
-        match ini::parse(&text) {
+        let content = saved::read(&path).map_err(ConfigError::Unreadable)?;
+        match ini::parse(saved::text(&content, &path).map_err(ConfigError::Unreadable)?) {
             Ok(sections) => Ok(Config { file: Some(path), sections, warnings: Vec::new() }),
             Err(bad) => Err(ConfigError::Syntax { path, line: bad.line, problem: bad.problem }),
         }
@@ -158,10 +159,6 @@ impl Config {
 fn invalid(setting: &Setting, value: String, expected: String) -> ConfigError {
     let name = setting.ini.first().map(|(_, key)| key).or(setting.env.first());
     ConfigError::Invalid { name: name.copied().unwrap_or_default().to_owned(), value, expected }
-}
-
-fn unquote(text: &str) -> &str {
-    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
 /// Expands `~` and `$NAME`, and resolves the path against `base` or the working folder, without following links.

@@ -1,16 +1,16 @@
 //! Users' files: read, decrypted and parsed once.
 
 mod document;
+pub(crate) mod saved;
 pub(crate) mod search;
 mod secrets;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io};
 
 use parking_lot::Mutex;
-use understudy_compat::{Value, vault, yaml};
+use understudy_compat::{Text, Value, vault, yaml};
 
 pub(crate) use document::Spanned;
 pub(crate) use secrets::{Secret, Secrets, Vaulted, read_password_file};
@@ -20,15 +20,13 @@ use crate::event::Events;
 use crate::settings::Reaction;
 use crate::vars::Layer;
 
-/// The largest playbook, inventory or variable file that is read.
-const SIZE_LIMIT: u64 = 256 << 20;
-
 pub(crate) struct Files {
     pub secrets: Arc<Secrets>,
     events: Arc<Events>,
     duplicate_key: Reaction,
     documents: Mutex<HashMap<Arc<Path>, Spanned>>,
     variables: Mutex<HashMap<Arc<Path>, Arc<Layer>>>,
+    vaulted_texts: Mutex<HashSet<Text>>,
 }
 
 impl Files {
@@ -39,33 +37,44 @@ impl Files {
             duplicate_key,
             documents: <_>::default(),
             variables: <_>::default(),
+            vaulted_texts: <_>::default(),
         }
     }
 
     /// The content of a file, decrypted if it is a vault.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        let unreadable = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::IsADirectory => missing(path),
-            _ => Error::new(Kind::Syntax, format!("cannot read {}: {error}", path.display())),
-        };
-        if fs::metadata(path).map_err(unreadable)?.len() > SIZE_LIMIT {
-            let message = format!("{} is larger than the limit of {} MiB", path.display(), SIZE_LIMIT >> 20);
-            return Err(Error::new(Kind::Syntax, message));
-        }
-        let content = fs::read(path).map_err(unreadable)?;
-        if !vault::is_encrypted(&content) {
-            return Ok(content);
-        }
-        self.secrets.decrypt(&content).map_err(|problem| Error::other(format!("{problem} on {}", path.display())))
+        self.open(path).map(|(content, _)| content)
     }
 
-    /// The text of a file, without its byte order mark.
-    pub fn read_text(&self, path: &Path) -> Result<String> {
-        let text = String::from_utf8(self.read(path)?).map_err(|error| {
-            Error::new(Kind::Syntax, format!("{} is not UTF-8 text: {error}", path.display()))
-                .hint("save it as UTF-8; Windows tools often write UTF-16")
-        })?;
-        Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    /// Also tells whether it is a vault.
+    fn open(&self, path: &Path) -> Result<(Vec<u8>, bool)> {
+        let content = saved::read(path)?;
+        if !vault::is_encrypted(&content) {
+            return Ok((content, false));
+        }
+        let opened = self.secrets.decrypt(&content);
+        Ok((opened.map_err(|problem| Error::other(format!("{problem} on {}", path.display())))?, true))
+    }
+
+    /// Gives the text of a file to `read`. No error of that quotes a vault.
+    pub fn with_text<T>(&self, path: &Path, read: impl FnOnce(&str, bool) -> Result<T>) -> Result<T> {
+        let (content, is_vault) = self.open(path)?;
+        let outcome = read(saved::text(&content, path)?, is_vault);
+        outcome.map_err(|error| if is_vault { error.within_vault() } else { error })
+    }
+
+    /// Whether a file that is a vault holds this text.
+    pub fn is_from_vault(&self, text: &str) -> bool {
+        self.vaulted_texts.lock().contains(text)
+    }
+
+    /// Keeps the texts of a vault's variables out of the errors of templates.
+    pub fn note_secrets(&self, value: &Value) {
+        match value {
+            Value::Str(text) => drop(self.vaulted_texts.lock().insert(text.clone())),
+            Value::Dict(entries) => entries.values().for_each(|value| self.note_secrets(value)),
+            _ => value.as_list().unwrap_or_default().iter().for_each(|item| self.note_secrets(item)),
+        }
     }
 
     /// A YAML or JSON file, parsed on first use.
@@ -80,7 +89,13 @@ impl Files {
 
     /// A YAML or JSON file as it is now, for files that a run may have written.
     pub fn fresh_document(&self, path: &Path) -> Result<Spanned> {
-        self.parse(&self.read_text(path)?, &path.into())
+        self.with_text(path, |text, is_vault| {
+            let document = self.parse(text, &path.into())?;
+            if is_vault {
+                self.note_secrets(&document.value());
+            }
+            Ok(document)
+        })
     }
 
     /// A file of variables, parsed on first use.
@@ -103,11 +118,20 @@ impl Files {
         let tags = yaml::Tags {
             vault: Some(&|envelope| self.secrets.inline(envelope)),
             on_duplicate_key: Some(&|key| duplicates.borrow_mut().push(key.clone())),
+            on_plain_scalar: Some(&|scalar| {
+                let text = if let yaml::Kind::Scalar(value) = &scalar.kind { value.as_str() } else { None };
+                let doubt = text.and_then(|text| saved::doubt(text, || Place::new(file, scalar.line, scalar.column)));
+                doubt.into_iter().for_each(|doubt| self.events.warn(doubt));
+            }),
         };
         let node = yaml::parse(text, &tags).map_err(|error| {
             let place = Place::new(file, error.line, error.column);
             let broken = Error::syntax(&place, format!("Syntax Error while loading YAML: {}", error.message));
-            match text.lines().nth((error.line as usize).saturating_sub(1)).and_then(likely_cause) {
+            // The parser may notice a fault only on the line after it.
+            let cause =
+                |back| saved::lines(text).nth((error.line as usize).checked_sub(back)?).and_then(saved::likely_cause);
+            match cause(1).or_else(|| cause(2)) {
+                _ if error.is_past_limit => broken.past_limit(),
                 Some(cause) => broken.hint(cause),
                 None => broken,
             }
@@ -127,17 +151,4 @@ impl Files {
 
 pub(crate) fn missing(path: &Path) -> Error {
     Error::new(Kind::Missing, format!("Could not find or access '{}' on the Ansible Controller.", path.display()))
-}
-
-/// The usual reasons why a line that looks right is not YAML.
-fn likely_cause(line: &str) -> Option<&'static str> {
-    if line.trim_start_matches(' ').starts_with('\t') {
-        Some("this line is indented with a tab; YAML takes only spaces")
-    } else if line.contains(['“', '”', '‘', '’']) {
-        Some("this line has curly quotes; YAML takes only straight ones")
-    } else if line.contains(": {{") || line.contains("- {{") {
-        Some("a value that starts with {{ needs quotes around it: \"{{ name }}\"")
-    } else {
-        None
-    }
 }

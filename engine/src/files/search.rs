@@ -8,6 +8,10 @@ use crate::error::{Error, Kind, Result};
 
 pub(crate) const YAML_EXTENSIONS: [&str; 3] = ["yml", "yaml", "json"];
 
+pub(crate) fn has_yaml_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|end| YAML_EXTENSIONS.iter().any(|known| end == *known))
+}
+
 /// `name` as an absolute path: from the home folder after `~`, else from `base`.
 pub(crate) fn resolve(name: &str, base: &Path) -> PathBuf {
     if name.starts_with('~') { absolute(name, None) } else { path_clean::clean(base.join(name)) }
@@ -60,7 +64,7 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
         }
         match path.extension() {
             None if path.is_dir() => found.extend(files_below(&path)),
-            end if path.is_file() && end.is_none_or(|end| YAML_EXTENSIONS.iter().any(|known| end == *known)) => {
+            end if path.is_file() && (end.is_none() || has_yaml_extension(&path)) => {
                 found.push(path);
             }
             _ => {}
@@ -69,11 +73,19 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// What a folder holds, by name; nothing if it cannot be read.
+/// What a folder holds, by name; nothing if it cannot be read. Links that would lead a walk in circles are left out.
 pub(crate) fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.retain(|entry| !leads_back(entry));
     entries.sort();
     entries
+}
+
+fn leads_back(entry: &Path) -> bool {
+    let is_above = |target: PathBuf| {
+        entry.ancestors().skip(1).any(|above| above.canonicalize().is_ok_and(|above| above == target))
+    };
+    entry.is_symlink() && entry.is_dir() && entry.canonicalize().is_ok_and(is_above)
 }
 
 pub(crate) fn is_executable(path: &Path) -> bool {

@@ -21,6 +21,7 @@ impl Addition {
     /// Returns whether it changed anything.
     pub fn apply(&self, world: &World) -> Result<bool> {
         let mut inventory = world.inventory_mut();
+        self.groups.iter().chain(&self.parents).chain([&self.host]).for_each(|name| inventory.distrust(name));
         if !self.adds_host && inventory.is_implicit_local(&self.host) {
             inventory.admit_implicit_local(&self.host);
         }

@@ -4,10 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use understudy_compat::{Value, literal, shell};
+use understudy_compat::{CURLY_QUOTES, Value, literal, shell};
 
+use super::hosts::HostEntry;
 use super::{Inventory, names};
 use crate::error::{Error, Place, Result};
+use crate::event::Events;
+use crate::files::saved;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
@@ -22,61 +25,110 @@ struct Pending {
     parents: Vec<String>,
 }
 
-pub(super) fn parse(inventory: &mut Inventory, text: &str, file: &Arc<Path>) -> Result<()> {
-    let (mut current, mut section) = ("ungrouped".to_owned(), Section::Hosts);
-    let mut pending = IndexMap::<String, Pending>::new();
-    for (index, raw) in text.lines().enumerate() {
-        let line = raw.trim();
-        if line.is_empty() || line.starts_with(['#', ';']) {
-            continue;
-        }
+struct Reader<'a> {
+    inventory: &'a mut Inventory,
+    events: &'a Events,
+    group: String,
+    section: Section,
+    pending: IndexMap<String, Pending>,
+}
+
+pub(crate) fn parse(inventory: &mut Inventory, text: &str, file: &Arc<Path>, events: &Events) -> Result<()> {
+    let (group, section) = ("ungrouped".into(), Section::Hosts);
+    let mut reader = Reader { inventory, events, group, section, pending: IndexMap::new() };
+    for (index, raw) in saved::lines(text).enumerate() {
         let place = Place::new(file, index as u32 + 1, (raw.len() - raw.trim_start().len()) as u32 + 1);
-        let at_line = |error: Error| error.at(&place);
-        if let Some(header) = header(line).map_err(|problem| Error::syntax(&place, problem))? {
-            (current, section) = (inventory.group_name(header.0), header.1);
-            let group = current.as_str();
-            if section == Section::Variables && !inventory.groups.contains_key(group) {
-                let problem =
-                    Error::syntax(&place, format!("Section [{group}:vars] not valid for undefined group: {group}"));
-                pending.entry(group.into()).or_insert(Pending { problem, parents: Vec::new() });
-            }
-            inventory.group_mut(group);
-            if section != Section::Variables {
-                for parent in pending.shift_remove(group).into_iter().flat_map(|pending| pending.parents) {
-                    inventory.add_child(&parent, group).map_err(at_line)?;
-                }
-            }
-            continue;
+        reader.line(raw.trim(), &place).map_err(|error| match raw.contains(CURLY_QUOTES) {
+            true => error.at(&place).hint("this line has curly quotes; an inventory takes only straight ones"),
+            false => error.at(&place),
+        })?;
+    }
+    reader.pending.into_values().next().map_or(Ok(()), |pending| Err(pending.problem))
+}
+
+impl Reader<'_> {
+    fn line(&mut self, line: &str, place: &Place) -> Result<()> {
+        if line.is_empty() || line.starts_with(['#', ';']) {
+            return Ok(());
         }
-        let group = current.as_str();
-        match section {
-            Section::Hosts => host_line(inventory, line, group, &place).map_err(|why| Error::syntax(&place, why))?,
-            Section::Variables => {
-                let split = line.split_once('=');
-                let (name, value) =
-                    split.ok_or_else(|| Error::syntax(&place, format!("Expected key=value, got: {line}")))?;
-                inventory.set_group_variable(group, name.trim().into(), typed(value.trim()), Some(place));
-            }
-            Section::Children => {
-                let written = line.split('#').next().unwrap_or(line).trim();
-                let child = &*inventory.group_name(written);
-                if !is_group_name(written) {
-                    return Err(Error::syntax(&place, format!("Expected group name, got: {line}")));
-                } else if inventory.groups.contains_key(child) {
-                    inventory.add_child(group, child).map_err(at_line)?;
-                } else {
-                    let problem =
-                        Error::syntax(&place, format!("Section [{group}:children] includes undefined group: {child}"));
-                    pending
-                        .entry(child.into())
-                        .or_insert(Pending { problem, parents: Vec::new() })
-                        .parents
-                        .push(group.into());
-                }
-            }
+        match (header(line).map_err(|problem| Error::syntax(place, problem))?, self.section) {
+            (Some((name, section)), _) => self.open_section(name, section, place),
+            (None, Section::Hosts) => self.hosts(line, place),
+            (None, Section::Children) => self.child(line, place),
+            (None, Section::Variables) => self.variable(line, place),
         }
     }
-    pending.into_values().next().map_or(Ok(()), |pending| Err(pending.problem))
+
+    fn open_section(&mut self, name: &str, section: Section, place: &Place) -> Result<()> {
+        let group = self.inventory.group_name(name);
+        if section == Section::Variables && !self.inventory.groups.contains_key(&*group) {
+            self.expect(
+                &group,
+                Error::syntax(place, format!("Section [{group}:vars] not valid for undefined group: {group}")),
+            );
+        }
+        self.inventory.group_mut(&group);
+        if section != Section::Variables {
+            for parent in self.pending.swap_remove(&group).into_iter().flat_map(|pending| pending.parents) {
+                self.inventory.add_child(&parent, &group)?;
+            }
+        }
+        (self.group, self.section) = (group, section);
+        Ok(())
+    }
+
+    /// It is a `problem` if no later section defines the group.
+    fn expect(&mut self, group: &str, problem: Error) -> &mut Pending {
+        self.pending.entry(group.into()).or_insert(Pending { problem, parents: Vec::new() })
+    }
+
+    fn child(&mut self, line: &str, place: &Place) -> Result<()> {
+        let written = line.split('#').next().unwrap_or(line).trim();
+        let (group, child) = (self.group.clone(), self.inventory.group_name(written));
+        if !is_group_name(written) {
+            return Err(Error::syntax(place, format!("Expected group name, got: {line}")));
+        } else if self.inventory.groups.contains_key(&*child) {
+            return self.inventory.add_child(&group, &child).map(drop);
+        }
+        let problem = Error::syntax(place, format!("Section [{group}:children] includes undefined group: {child}"));
+        self.expect(&child, problem).parents.push(group);
+        Ok(())
+    }
+
+    fn variable(&mut self, line: &str, place: &Place) -> Result<()> {
+        let malformed = || Error::syntax(place, format!("Expected key=value, got: {line}"));
+        let (name, value) = line.split_once('=').ok_or_else(malformed)?;
+        let value = self.typed(value.trim(), place);
+        self.inventory.set_group_variable(&self.group, name.trim().into(), value, Some(place.clone()));
+        Ok(())
+    }
+
+    fn hosts(&mut self, line: &str, place: &Place) -> Result<()> {
+        let refuse = |problem: String| Error::syntax(place, problem);
+        let words = shell::split_with_comments(line);
+        let words = words.map_err(|why| refuse(format!("Error parsing host definition: {why}")))?;
+        let Some((address, assignments)) = words.split_first() else { return Ok(()) };
+        let (pattern, port) = names::split_port(address);
+        if pattern.ends_with(':') && !pattern.ends_with("::") {
+            return Err(refuse(format!("Invalid host pattern '{pattern}' supplied, ending in ':' is not allowed.")));
+        } else if pattern == "---" {
+            let problem = "Invalid host pattern '---' supplied, '---' is normally a sign this is a YAML file.";
+            return Err(refuse(problem.into()));
+        }
+        let variable = |word: &String| match word.split_once('=') {
+            Some((name, value)) => Ok((name.into(), self.typed(value, place), place.clone())),
+            None => Err(refuse(format!("Expected key=value host variable assignment, got: {word}"))),
+        };
+        let variables = assignments.iter().map(variable).collect::<Result<_>>()?;
+        let names = names::Ranges::parse(pattern).map_err(refuse)?;
+        self.inventory.add_hosts(&HostEntry { names, port, variables, place: Some(place.clone()) }, &self.group)
+    }
+
+    /// What reads as a Python literal is one; the rest is text, `true` and `false` included.
+    fn typed(&self, text: &str, place: &Place) -> Value {
+        saved::doubt(text, || place.clone()).into_iter().for_each(|doubt| self.events.warn(doubt));
+        literal::parse(text).unwrap_or_else(|| text.into())
+    }
 }
 
 fn is_group_name(name: &str) -> bool {
@@ -98,35 +150,4 @@ fn header(line: &str) -> Result<Option<(&str, Section)>, String> {
         "vars" => Ok(Some((name, Section::Variables))),
         _ => Err(format!("Section [{inside}] has unknown type: {kind}")),
     }
-}
-
-fn host_line(inventory: &mut Inventory, line: &str, group: &str, place: &Place) -> Result<(), String> {
-    let words = shell::split_with_comments(line).map_err(|why| format!("Error parsing host definition: {why}"))?;
-    let Some((address, assignments)) = words.split_first() else { return Ok(()) };
-    let (pattern, port) = names::split_port(address);
-    if pattern.ends_with(':') && !pattern.ends_with("::") {
-        return Err(format!("Invalid host pattern '{pattern}' supplied, ending in ':' is not allowed."));
-    } else if pattern == "---" {
-        return Err("Invalid host pattern '---' supplied, '---' is normally a sign this is a YAML file.".into());
-    }
-    let mut variables = Vec::new();
-    for word in assignments {
-        let (name, value) =
-            word.split_once('=').ok_or(format!("Expected key=value host variable assignment, got: {word}"))?;
-        variables.push((Value::from(name), typed(value)));
-    }
-    for host in names::expand(pattern)? {
-        let port =
-            port.filter(|_| !inventory.hosts.contains_key(&*host)).map(|port| ("ansible_port".into(), port.into()));
-        inventory.add_host(&host, group, Some(&place.file));
-        for (name, value) in port.into_iter().chain(variables.iter().cloned()) {
-            inventory.set_host_variable(&host, name, value, Some(place.clone()));
-        }
-    }
-    Ok(())
-}
-
-/// What reads as a Python literal is one; the rest is text, `true` and `false` included.
-fn typed(text: &str) -> Value {
-    literal::parse(text).unwrap_or_else(|| text.into())
 }

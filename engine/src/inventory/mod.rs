@@ -2,7 +2,8 @@
 
 mod addition;
 mod constructed;
-mod ini;
+mod hosts;
+pub(crate) mod ini;
 mod names;
 pub(crate) mod pattern;
 mod script;
@@ -10,7 +11,7 @@ pub(crate) mod sources;
 mod toml;
 mod yaml;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -24,6 +25,8 @@ use crate::error::{Error, Place, Result};
 use crate::vars::Layer;
 
 const LOCAL_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+/// How many groups may be above one group.
+const ANCESTOR_LIMIT: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Host {
@@ -49,6 +52,10 @@ pub(crate) struct Inventory {
     /// The name under which the controller was first asked for, when no host of the inventory stands for it.
     implicit_local: OnceLock<Text>,
     derived: Derived,
+    /// Names that a host may have chosen, and that could be or make a template.
+    distrusted: HashSet<Text>,
+    /// How many memberships and variables the ranges so far stand for.
+    range_entries: usize,
     pub renames_groups: bool,
     /// Whether a mapping adds to the one that a host or a group already has under that name.
     pub merges_hashes: bool,
@@ -70,6 +77,8 @@ impl Default for Inventory {
             groups: IndexMap::new(),
             implicit_local: OnceLock::new(),
             derived: Derived::default(),
+            distrusted: HashSet::new(),
+            range_entries: 0,
             renames_groups: false,
             merges_hashes: false,
             has_unfit_group_name: false,
@@ -88,10 +97,19 @@ impl Inventory {
         if self.renames_groups { safe } else { written.to_owned() }
     }
 
+    /// Keeps the name of a host or a group that is about to be added from ever being templated.
+    fn distrust(&mut self, name: &str) {
+        self.distrusted.extend(Some(Text::inert(name)).filter(Text::is_unsafe));
+    }
+
+    fn text_of(&self, name: &str) -> Text {
+        self.distrusted.get(name).cloned().unwrap_or_else(|| name.into())
+    }
+
     /// The group of that name, made if it is new.
     pub fn group_mut(&mut self, name: &str) -> &mut Group {
         self.derived = Derived::default();
-        self.groups.entry(name.into()).or_insert_with(|| Group {
+        self.groups.entry(self.text_of(name)).or_insert_with(|| Group {
             hosts: IndexSet::new(),
             children: IndexSet::new(),
             parents: IndexSet::new(),
@@ -102,7 +120,7 @@ impl Inventory {
 
     /// Puts a host, which may be new, in a group. Returns whether it was not there yet.
     pub fn add_host(&mut self, name: &str, group: &str, source: Option<&Arc<Path>>) -> bool {
-        let entry = self.hosts.entry(name.into());
+        let entry = self.hosts.entry(self.text_of(name));
         let name = entry.key().clone();
         let host = entry.or_insert_with(|| Host { source: source.cloned(), ..Host::default() });
         let is_new = host.groups.insert(group.into());
@@ -112,7 +130,11 @@ impl Inventory {
 
     /// Makes `child` a child of `parent`. Returns whether it was not one yet.
     pub fn add_child(&mut self, parent: &str, child: &str) -> Result<bool> {
-        if parent == child || self.ancestry([parent]).contains(child) || child == "all" {
+        let ancestry = self.ancestry([parent]);
+        if ancestry.len() > ANCESTOR_LIMIT {
+            let message = format!("the group '{child}' has more groups above it than the limit of {ANCESTOR_LIMIT}");
+            return Err(Error::other(message).past_limit());
+        } else if ancestry.contains(child) || child == "all" {
             let message = format!("Adding group '{child}' as child to '{parent}' creates a recursive dependency loop.");
             return Err(Error::other(message));
         }

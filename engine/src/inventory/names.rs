@@ -1,9 +1,8 @@
 //! Host and group names as inventories spell them: ports, and ranges such as `web[01:20]`.
 
 use std::net::Ipv6Addr;
+use std::num::IntErrorKind;
 
-/// The most hosts that one name with ranges may stand for.
-const RANGE_LIMIT: usize = 1_000_000;
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 /// Splits `host:22` and `[::1]:22`. An IPv6 address without brackets has no port.
@@ -29,57 +28,94 @@ pub(super) fn split_outside_brackets(text: &str, is_separator: impl Fn(char) -> 
     text.split(splits).collect()
 }
 
-/// Every name that a name with ranges stands for.
-pub(super) fn expand(name: &str) -> Result<Vec<String>, String> {
-    let mut names = vec![String::new()];
-    let mut rest = name;
-    while let Some((head, range, tail)) = next_range(rest) {
-        let steps = range_steps(range, RANGE_LIMIT / names.len().max(1))?;
-        names = names.iter().flat_map(|name| steps.iter().map(move |step| format!("{name}{head}{step}"))).collect();
-        rest = tail;
-    }
-    names.iter_mut().for_each(|name| name.push_str(rest));
-    Ok(names)
+/// A name with ranges, which is measured before any of the names that it stands for is made.
+pub(super) struct Ranges<'a> {
+    /// Each with the text before it.
+    ranges: Vec<(&'a str, Range)>,
+    tail: &'a str,
 }
 
-fn next_range(text: &str) -> Option<(&str, &str, &str)> {
-    let (head, rest) = text.split_once('[')?;
-    let (range, tail) = rest.split_once(']')?;
-    Some((head, range, tail))
+struct Range {
+    first: usize,
+    step: usize,
+    count: usize,
+    /// The least number of digits; `None` for letters.
+    width: Option<usize>,
 }
 
-fn range_steps(range: &str, limit: usize) -> Result<Vec<String>, String> {
-    let (begin, end, step) = match range.split(':').collect::<Vec<_>>()[..] {
-        [begin, end] => (begin, end, "1"),
-        [begin, end, step] => (begin, end, step),
-        _ => return Err("host range must be begin:end or begin:end:step".into()),
-    };
-    let begin = if begin.is_empty() { "0" } else { begin };
-    let step = step.parse().ok().filter(|step| *step > 0).ok_or("host range must have a step of 1 or more")?;
-    if end.is_empty() {
-        return Err("host range must specify end value".into());
+impl<'a> Ranges<'a> {
+    pub fn parse(name: &'a str) -> Result<Ranges<'a>, String> {
+        let mut found = Ranges { ranges: Vec::new(), tail: name };
+        while let Some((head, (range, tail))) =
+            found.tail.split_once('[').and_then(|(head, rest)| Some((head, rest.split_once(']')?)))
+        {
+            found.ranges.push((head, Range::parse(range)?));
+            found.tail = tail;
+        }
+        Ok(found)
     }
-    let letter = |text: &str| LETTERS.find(text).filter(|_| text.len() == 1);
-    if let (Some(first), Some(last)) = (letter(begin), letter(end)) {
-        let letters = LETTERS.get(first..=last).filter(|_| first <= last).ok_or("host range must have begin <= end")?;
-        return within(limit, letters.len().div_ceil(step), letters.chars().step_by(step).map(String::from));
+
+    /// A name whose brackets mean nothing.
+    pub fn literal(name: &'a str) -> Ranges<'a> {
+        Ranges { ranges: Vec::new(), tail: name }
     }
-    let width = if begin.starts_with('0') && begin.len() > 1 { begin.len() } else { 0 };
-    if width > 0 && width != end.len() {
-        return Err("host range must specify equal-length begin and end formats".into());
+
+    pub fn count(&self) -> usize {
+        self.ranges.iter().map(|(_, range)| range.count).fold(1, usize::saturating_mul)
     }
-    let (Ok(first), Ok(last)) = (begin.parse::<usize>(), end.parse::<usize>()) else {
-        return Err(format!("host range [{range}] must be of two numbers or of two letters"));
-    };
-    let count = last.checked_sub(first).map_or(0, |span| (span / step).saturating_add(1));
-    within(limit, count, (first..=last).step_by(step).map(|number| format!("{number:0width$}")))
+
+    /// The last range turns fastest.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let count = self.count();
+        (0..count).map(move |index| {
+            let (mut name, mut period) = (String::new(), count);
+            for (head, range) in &self.ranges {
+                period /= range.count;
+                name.extend([head, range.nth(index / period % range.count).as_str()]);
+            }
+            name + self.tail
+        })
+    }
 }
 
-fn within(limit: usize, count: usize, steps: impl Iterator<Item = String>) -> Result<Vec<String>, String> {
-    if count > limit {
-        return Err(format!("host range stands for more than the limit of {RANGE_LIMIT} hosts"));
+impl Range {
+    fn parse(range: &str) -> Result<Range, String> {
+        let (begin, end, step) = match range.split(':').collect::<Vec<_>>()[..] {
+            [begin, end] => (begin, end, "1"),
+            [begin, end, step] => (begin, end, step),
+            _ => return Err("host range must be begin:end or begin:end:step".into()),
+        };
+        let begin = if begin.is_empty() { "0" } else { begin };
+        let step = step.parse().ok().filter(|step| *step > 0).ok_or("host range must have a step of 1 or more")?;
+        let between = |first: usize, last: usize, width| {
+            let count = last.checked_sub(first).map_or(0, |span: usize| usize::saturating_add(span / step, 1));
+            Range { first, step, count, width }
+        };
+        let letter = |text: &str| LETTERS.find(text).filter(|_| text.len() == 1);
+        let number = |text: &str| match text.parse::<usize>() {
+            Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(usize::MAX),
+            parsed => parsed.ok(),
+        };
+        let width = if begin.starts_with('0') && begin.len() > 1 { begin.len() } else { 0 };
+        match (letter(begin).zip(letter(end)), number(begin).filter(|first| *first < usize::MAX).zip(number(end))) {
+            _ if end.is_empty() => Err("host range must specify end value".into()),
+            (Some((first, last)), _) if first > last => Err("host range must have begin <= end".into()),
+            (Some((first, last)), _) => Ok(between(first, last, None)),
+            _ if width > 0 && width != end.len() => {
+                Err("host range must specify equal-length begin and end formats".into())
+            }
+            (_, Some((first, last))) => Ok(between(first, last, Some(width))),
+            _ => Err(format!("host range [{range}] must be of two numbers or of two letters")),
+        }
     }
-    Ok(steps.collect())
+
+    fn nth(&self, index: usize) -> String {
+        let at = self.first + index * self.step;
+        let Some(width) = self.width else { return LETTERS[at..=at].into() };
+        // A width in a format string may not be over 65,535.
+        let digits = at.to_string();
+        "0".repeat(width.saturating_sub(digits.len())) + &digits
+    }
 }
 
 /// The name with `_` for each character that a variable's name cannot have there.
@@ -91,6 +127,10 @@ pub(crate) fn safe_group_name(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn expand(name: &str) -> Result<Vec<String>, String> {
+        Ok(Ranges::parse(name)?.names().collect())
+    }
 
     #[test]
     fn ports_are_split_from_names_and_bracketed_addresses_only() {
@@ -107,8 +147,14 @@ mod tests {
     }
 
     #[test]
-    fn huge_and_broken_ranges_are_refused() {
-        for name in ["h[0:9999999999]", "h[0:9999][0:9999]", "h[1:2:0]", "h[01:100]", "h[b:a]", "h[1]", "h[a:9]"] {
+    fn padding_may_be_of_any_width() {
+        let zeros = "0".repeat(70_000);
+        assert_eq!(expand(&format!("[{zeros}1:{zeros}1]")).unwrap(), [zeros + "1"]);
+    }
+
+    #[test]
+    fn broken_ranges_are_refused() {
+        for name in ["h[1:2:0]", "h[01:100]", "h[b:a]", "h[1]", "h[a:9]"] {
             assert!(expand(name).is_err(), "{name}");
         }
     }

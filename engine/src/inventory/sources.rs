@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::hosts::HostEntry;
+use super::names::Ranges;
 use super::{Inventory, constructed, ini, names, script, toml, yaml};
 use crate::config::{Config, Setting, absolute};
 use crate::error::{Error, Result};
-use crate::files::search::{YAML_EXTENSIONS, is_executable, sorted_entries};
+use crate::files::search::{has_yaml_extension, is_executable, sorted_entries};
 use crate::host::Notice;
 use crate::settings::setting;
 use crate::world::World;
@@ -90,9 +92,11 @@ fn read_source(world: &World, source: &str) -> Result<bool> {
     } else {
         Err(None)
     };
-    let Err(problem) = outcome else { return Ok(true) };
-    if let Some(problem) = problem {
-        world.events.warn(format!("Failed to parse {source}: {problem}"));
+    match outcome {
+        Ok(()) => return Ok(true),
+        Err(Some(problem)) if problem.is_past_limit() => return Err(problem),
+        Err(Some(problem)) => world.events.warn(format!("Failed to parse {source}: {problem}")),
+        Err(None) => {}
     }
     let must_parse = setting!("inventory", "any_unparsed_is_failed", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "no");
     if world.config.switch(&must_parse) {
@@ -119,29 +123,23 @@ fn is_enabled(config: &Config, plugin: &str) -> bool {
 /// The error is `None` when it has been reported already.
 fn read_host_list(world: &World, list: &str) -> Result<(), Option<Error>> {
     let takes_ranges = is_enabled(&world.config, "advanced_host_list");
-    let mut inventory = world.inventory_mut();
     for address in list.split(',').map(str::trim).filter(|address| !address.is_empty()) {
         let (name, port) = names::split_port(address);
-        let hosts = match takes_ranges.then(|| names::expand(name)) {
-            Some(Ok(hosts)) => hosts,
+        let names = match takes_ranges.then(|| Ranges::parse(name)) {
+            Some(Ok(names)) => names,
             // A range without an end is none, so the name stands as it is.
             Some(Err(problem)) if name.contains(":]") => {
                 let note = format!("Unable to parse address from hostname, leaving unchanged: {problem}");
                 world.events.notify(Notice::Verbose(3, note));
-                vec![name.into()]
+                Ranges::literal(name)
             }
             Some(Err(problem)) => {
                 world.events.warn(format!("Failed to parse {list} with advanced_host_list plugin: {problem}"));
                 return Err(None);
             }
-            None => vec![name.into()],
+            None => Ranges::literal(name),
         };
-        for host in hosts {
-            inventory.add_host(&host, "ungrouped", None);
-            if let Some(port) = port {
-                inventory.set_host_variable(&host, "ansible_port".into(), port.into(), None);
-            }
-        }
+        world.inventory_mut().add_hosts(&HostEntry { names, port, variables: Vec::new(), place: None }, "ungrouped")?;
     }
     Ok(())
 }
@@ -158,28 +156,44 @@ fn read_file(world: &World, file: &Arc<Path>) -> Result<()> {
             }
         }
     }
-    let text = world.files.read_text(file)?;
+    world.files.with_text(file, |text, is_vault| {
+        let read = read_text(world, text, file, likeliest);
+        if is_vault {
+            let inventory = world.inventory();
+            let groups = inventory.groups.values().map(|group| &group.variables);
+            let layers = groups.chain(inventory.hosts.values().map(|host| &host.variables));
+            layers.flat_map(|layer| layer.values().values()).for_each(|value| world.files.note_secrets(value));
+        }
+        read
+    })
+}
+
+fn read_text(world: &World, text: &str, file: &Arc<Path>, mut likeliest: Option<Error>) -> Result<()> {
+    let enabled = |plugin| is_enabled(&world.config, plugin);
     if enabled("toml") && file.extension().is_some_and(|end| end == "toml") {
-        return yaml::parse(&mut world.inventory_mut(), &toml::as_yaml_inventory(&text, file)?, &world.events);
+        return yaml::parse(&mut world.inventory_mut(), &toml::as_yaml_inventory(text, file)?, &world.events);
     }
-    let has_yaml_name = file.extension().is_some_and(|end| YAML_EXTENSIONS.iter().any(|known| end == *known));
-    if has_yaml_name || file.extension().is_none() {
-        match world.files.parse(&text, file) {
+    if has_yaml_extension(file) || file.extension().is_none() {
+        let problem = match world.files.parse(text, file) {
             Ok(document) if document.get("plugin").is_some() => return read_with_plugin(world, &document, file),
             Ok(document) if enabled("yaml") && document.entries().is_some() => {
-                match yaml::parse(&mut world.inventory_mut(), &document, &world.events) {
-                    Ok(()) => return Ok(()),
-                    Err(error) => likeliest = likeliest.or(Some(error)),
-                }
+                let Err(error) = yaml::parse(&mut world.inventory_mut(), &document, &world.events) else {
+                    return Ok(());
+                };
+                Some(error)
             }
-            Err(error) if has_yaml_name => likeliest = likeliest.or(Some(error)),
-            _ => {}
+            other => other.err().filter(|error| has_yaml_extension(file) || error.is_past_limit()),
+        };
+        match problem {
+            Some(error) if error.is_past_limit() => return Err(error),
+            _ => likeliest = likeliest.or(problem),
         }
     }
     if !enabled("ini") {
         return Err(likeliest.unwrap_or_else(|| Error::other("no enabled inventory plugin reads this file")));
     }
-    ini::parse(&mut world.inventory_mut(), &text, file).map_err(|error| likeliest.unwrap_or(error))
+    let read = ini::parse(&mut world.inventory_mut(), text, file, &world.events);
+    read.map_err(|error| likeliest.filter(|_| !error.is_past_limit()).unwrap_or(error))
 }
 
 fn read_with_plugin(world: &World, document: &crate::files::Spanned, file: &Arc<Path>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! YAML inventories.
 
+use super::hosts::HostEntry;
 use super::{Inventory, names};
 use crate::error::Result;
 use crate::event::Events;
@@ -61,15 +62,8 @@ fn hosts(inventory: &mut Inventory, group: &str, address: &Spanned, variables: &
     if variables.entries().is_none() && variables.value().is_truthy() {
         return Err(variables.error(format!("the variables of the host {pattern} must be a mapping")));
     }
-    for host in names::expand(pattern).map_err(|problem| address.error(problem))? {
-        let port = port.filter(|_| !inventory.hosts.contains_key(&*host));
-        inventory.add_host(&host, group, Some(&address.file));
-        if let Some(port) = port {
-            inventory.set_host_variable(&host, "ansible_port".into(), port.into(), Some(address.place()));
-        }
-        for (name, value) in variables.entries().into_iter().flatten() {
-            inventory.set_host_variable(&host, name.value(), value.value(), Some(name.place()));
-        }
-    }
-    Ok(())
+    let names = names::Ranges::parse(pattern).map_err(|problem| address.error(problem))?;
+    let variables = variables.entries().into_iter().flatten();
+    let variables = variables.map(|(name, value)| (name.value(), value.value(), name.place())).collect();
+    inventory.add_hosts(&HostEntry { names, port, variables, place: Some(address.place()) }, group)
 }

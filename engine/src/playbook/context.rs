@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use understudy_compat::{Dict, Value};
 
@@ -11,7 +12,9 @@ use crate::files::Spanned;
 use crate::vars::{Layer, Layers};
 
 /// How deep blocks, imports, includes and roles may nest. Past it, one of them almost surely brings in itself.
-const DEPTH_LIMIT: usize = 300;
+const DEPTH_LIMIT: usize = 400;
+/// How many files and roles one playbook or include may import. Each may import the next twice, and so on.
+const IMPORT_LIMIT: usize = 20_000;
 
 /// In each list, the outermost part comes first.
 #[derive(Clone, Default)]
@@ -31,6 +34,8 @@ pub(crate) struct Context {
     /// Whether a dynamic include leads here.
     pub is_included: bool,
     depth: usize,
+    /// Shared by all that is loaded at one time.
+    pub(super) imports: Arc<AtomicUsize>,
 }
 
 /// One entry of a `when`, or of a keyword like it.
@@ -90,9 +95,21 @@ impl Context {
         if self.depth >= DEPTH_LIMIT {
             let problem =
                 format!("A recursion loop was detected: tasks, roles and playbooks nest more than {DEPTH_LIMIT} deep");
-            return Err(Error::other(problem).at(place).hint("look for a file or a role that brings in itself"));
+            return Err(Error::other(problem)
+                .at(place)
+                .hint("look for a file or a role that brings in itself")
+                .past_limit());
         }
         Ok(Context { depth: self.depth + 1, ..self.clone() })
+    }
+
+    /// Counts one more file or role that is brought in.
+    pub fn count_import(&self) -> Result<()> {
+        if self.imports.fetch_add(1, Ordering::Relaxed) >= IMPORT_LIMIT {
+            let problem = format!("more files and roles are imported than the limit of {IMPORT_LIMIT}");
+            return Err(Error::other(problem).hint("look for imports or dependencies that multiply").past_limit());
+        }
+        Ok(())
     }
 
     pub fn set(&mut self, keyword: Inherited, value: Value) {

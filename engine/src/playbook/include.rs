@@ -137,6 +137,7 @@ impl Loader<'_> {
             return Ok(Step::group(Vec::new()));
         };
         let mut inner = include.inner.clone();
+        inner.imports = Arc::default();
         let item = Arc::new(Layer::from(loop_variables.clone()));
         inner.variables.push(item.clone());
         inner.include_parameters.push(item.clone());

@@ -46,6 +46,7 @@ impl<'a> Loader<'a> {
 
     /// The tasks of a file that an import or an include names.
     pub(super) fn file_steps(&mut self, file: &Path, outer: &Context) -> Result<Vec<Step>> {
+        outer.count_import()?;
         let document = self.world.files.document(file)?;
         if document.items().is_none() && !document.is_null() {
             let problem = "included task files must contain a list of tasks";

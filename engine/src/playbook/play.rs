@@ -55,6 +55,7 @@ impl Playbook {
 }
 
 fn plays_of_file(world: &World, file: &Path, imported: &Imported) -> Result<Vec<Play>> {
+    imported.context.count_import()?;
     let document = world.files.document(file)?;
     let folder: Arc<Path> = file.parent().unwrap_or(file).into();
     world.catalog.add_content_folder(&folder);

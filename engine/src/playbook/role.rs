@@ -139,6 +139,7 @@ impl Loader<'_> {
     }
 
     fn role(&mut self, name: &str, entry: Entry, beside: Option<&Path>, outer: &Context) -> Result<Arc<Role>> {
+        outer.count_import()?;
         let location = role_files::locate(self.world, name, &self.scope.folder, beside, &outer.collections)?;
         let content = self.world.roles.content(self.world, &location, &entry.choice)?;
         let metadata = |key| content.metadata.as_ref().and_then(|metadata| metadata.get(key));

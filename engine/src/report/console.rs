@@ -91,7 +91,8 @@ impl Console {
                 "ANSIBLE_DISPLAY_FAILED_STDERR",
                 "no"
             )),
-            arguments: config.switch(&setting!("display_args_to_stdout", "ANSIBLE_DISPLAY_ARGS_TO_STDOUT", "no")),
+            arguments: config.switch(&setting!("display_args_to_stdout", "ANSIBLE_DISPLAY_ARGS_TO_STDOUT", "no"))
+                && !config.switch(&setting!("no_log", "ANSIBLE_NO_LOG", "no")),
             custom_stats: config.switch(&setting!("show_custom_stats", "ANSIBLE_SHOW_CUSTOM_STATS", "no")),
             host_starts: config.switch(&setting!("show_per_host_start", "ANSIBLE_SHOW_PER_HOST_START", "no")),
             check_markers: config.switch(&setting!("check_mode_markers", "ANSIBLE_CHECK_MODE_MARKERS", "no")),

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::threads::{STACK_SIZE, affordable};
+
 /// Work on the controller that takes longer than this for one host is waiting for something, such as a lookup.
 const SLOW: Duration = Duration::from_millis(2);
-/// Enough for templates nested to their limit.
-const STACK_SIZE: usize = 8 << 20;
 
 pub(super) struct Workers {
     forks: usize,
@@ -20,7 +20,7 @@ pub(super) struct Workers {
 
 impl Workers {
     pub fn new(forks: usize) -> Workers {
-        Workers { forks, pool: Mutex::default() }
+        Workers { forks: affordable(forks), pool: Mutex::default() }
     }
 
     /// Works on up to `limit` jobs at once, starting them in order.

@@ -51,7 +51,7 @@ impl Batch<'_> {
                     });
                     included.push((steps, party.hosts));
                 }
-                Err(error) if error.kind() == Kind::Syntax => return Err(error),
+                Err(error) if error.kind() == Kind::Syntax || error.is_past_limit() => return Err(error),
                 Err(error) if self.world.foresight.is_some() => self.world.events.warn(error.to_string()),
                 Err(error) => {
                     let values = dict! { "failed" => true, "changed" => false, "reason" => error.to_string() };

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::event::Status;
 use crate::lookup::{self, Lookup};
 use crate::playbook::{Inherited, Loop};
-use crate::vars::{Variables, without_lazy_views};
+use crate::vars::{Variables, check_variable_name, without_lazy_views};
 
 /// `loop_control`, templated, but for what depends on the item.
 struct Control {
@@ -123,13 +123,19 @@ impl Assignment<'_> {
                 looping.control.get(name).map(|written| keywords.field(name, written)).transpose()?.flatten(),
             )
         };
-        let name = |field: Option<Value>| field.filter(Value::is_truthy).map(|name| name.to_string());
-        let item_name = name(field("loop_var")?).unwrap_or_else(|| "item".into());
+        let name = |key| match field(key)?.filter(Value::is_truthy) {
+            // The label is a template made from it, so what a host gave must be no more than a name.
+            Some(name) if name.holds_unsafe() => {
+                check_variable_name(&name).map(|()| Some(name.to_string())).map_err(Error::other)
+            }
+            name => Ok(name.map(|name| name.to_string())),
+        };
+        let item_name = name("loop_var")?.unwrap_or_else(|| "item".into());
         let label = looping.control.get("label").filter(|label| label.is_truthy()).cloned();
         let control = Control {
             label: label.unwrap_or_else(|| format!("{{{{{item_name}}}}}").into()),
             item_name,
-            index_name: name(field("index_var")?),
+            index_name: name("index_var")?,
             pause: Duration::try_from_secs_f64(keywords.number("pause", looping.control.get("pause"))?.unwrap_or(0.0))
                 .unwrap_or_default(),
             is_extended: field("extended")?.and_then(|given| given.to_switch()).unwrap_or(false),

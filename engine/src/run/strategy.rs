@@ -8,11 +8,10 @@ use parking_lot::{Condvar, Mutex};
 use super::batch::{Batch, Member};
 use crate::error::{Error, Result};
 use crate::plugins::unqualified;
+use crate::threads::{STACK_SIZE, affordable};
 
 /// Under `free`, hosts beyond this many wait for one of the others to finish.
 const FREE_HOSTS_AT_ONCE: usize = 256;
-/// Enough for includes nested to their limit.
-const STACK_SIZE: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Strategy {
@@ -54,7 +53,8 @@ impl Batch<'_> {
         };
         std::thread::scope(|scope| {
             let start = |_| std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, take_hosts);
-            let started: std::io::Result<Vec<_>> = (0..threads.min(self.members.len())).map(start).collect();
+            let started: std::io::Result<Vec<_>> =
+                (0..affordable(threads).min(self.members.len())).map(start).collect();
             let started = started
                 .map_err(|error| Error::other(format!("could not start a thread: {error}")).hint("lower --forks"))?;
             started

@@ -20,7 +20,7 @@ pub(super) fn delegate_of(keywords: TaskKeywords) -> Result<Option<Delegate>> {
         let problem = format!("Empty hostname produced from delegate_to: \"{written}\"");
         return if written.is_truthy() { Err(Error::other(problem).at(&keywords.task.place)) } else { Ok(None) };
     }
-    let name = Text::from(name.to_string());
+    let name = Text::inert(&name.to_string());
     let variables = delegate_variables(keywords.variables, &name)?;
     let address = variables.defined("ansible_host").and_then(|address| variables.templar().template(address).ok());
     Ok(Some(Delegate { name, address: address.map(|address| address.to_string()) }))
@@ -51,7 +51,7 @@ fn resolve(host: &str, keywords: &connection::Keywords, variables: &Variables) -
     let templar = variables.templar();
     let variable = |name: &str| {
         let value = variables
-            .defined(name)
+            .configured(name)
             .map(|raw| templar.template(raw))
             .transpose()
             .map_err(|error| format!("{name}: {error}"))?;
@@ -89,5 +89,6 @@ pub(crate) fn connection_variable(variables: &Variables, task: &Task, name: &str
     let host = plain.get("inventory_hostname")?.to_string();
     let delegate = delegate_of(keywords).ok().flatten();
     let target = target_of(keywords, &host, delegate.as_ref());
-    target.map_or_else(|_| (name == "ansible_host").then(|| host.into()), |target| target.magic_variable(name))
+    let value = target.map_or_else(|_| (name == "ansible_host").then(|| host.into()), |it| it.magic_variable(name))?;
+    Some(value.as_str().map(Text::inert).map_or(value, Value::Str))
 }

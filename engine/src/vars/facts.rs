@@ -78,7 +78,10 @@ pub(super) fn steers_connection(name: &str) -> bool {
         "chroot_",
         "understudy_",
     ];
-    let Some(name) = name.strip_prefix("ansible_") else { return matches!(name, "add_host" | "add_group") };
+    // Addresses and the paths of keys are often made from the inventory's own variables.
+    const UNPREFIXED: &str =
+        "add_host add_group inventory_hostname inventory_hostname_short inventory_dir inventory_file group_names";
+    let Some(name) = name.strip_prefix("ansible_") else { return UNPREFIXED.split(' ').any(|exact| exact == name) };
     let is_plain_fact = name.starts_with("ssh_host_key_") || name.ends_with("_bridge") || name.ends_with("_gwbridge");
     EXACT.split(' ').any(|exact| exact == name)
         || name.ends_with("_interpreter")

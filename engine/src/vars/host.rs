@@ -157,6 +157,7 @@ impl HostRecord {
     }
 }
 
-fn short_name(name: &str) -> &str {
-    name.split('.').next().unwrap_or(name)
+fn short_name(name: &Text) -> Text {
+    let short = Text::from(name.split('.').next().unwrap_or(name));
+    if name.is_unsafe() { short.to_unsafe() } else { short }
 }

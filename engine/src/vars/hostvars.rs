@@ -11,7 +11,7 @@ use super::{HostRecord, Variables};
 use crate::world::World;
 
 /// How many times one host's variable may lead to another's, which is how a cycle through `hostvars` shows.
-const DEPTH_LIMIT: usize = 40;
+const DEPTH_LIMIT: usize = 128;
 
 thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };

@@ -8,6 +8,7 @@ use super::Variables;
 use crate::bridge::{BridgeError, TaskAccess};
 use crate::effects::{Read, Reading};
 use crate::host::CallError;
+use crate::playbook::Inherited;
 use crate::plugins::Kind;
 use crate::settings::Reaction;
 
@@ -72,8 +73,16 @@ impl Scope for Variables<'_> {
         self.world.catalog.declares_function(if is_test { Kind::Test } else { Kind::Filter }, name)
     }
 
+    fn is_secret(&self, template: &str) -> bool {
+        self.world.files.is_from_vault(template)
+    }
+
     fn warn(&self, message: &str) {
-        self.world.events.warn(message);
+        let no_log = self.task.and_then(|task| task.context.given(Inherited::NoLog).next());
+        match (self.task, no_log.map_or(self.world.settings.no_log, |given| given.to_switch() != Some(false))) {
+            (Some(task), true) => self.world.events.warn(format!("{}: no_log hides a template's warning", task.place)),
+            _ => self.world.events.warn(message),
+        }
     }
 
     fn loose_condition(&self, condition: &Value, kind: &str) -> Result<(), Error> {
@@ -82,7 +91,7 @@ impl Scope for Variables<'_> {
                 let problem = format!("Conditional result was of type '{kind}', and allow_broken_conditionals is off.");
                 return Err(Error::new(ErrorKind::Other, problem));
             }
-            (Reaction::Warn, Some(task)) if self.world.foresight.is_none() => self.warn(&format!(
+            (Reaction::Warn, Some(task)) if self.world.foresight.is_none() => self.world.events.warn(format!(
                 "Conditional result at {} was of type '{kind}'.\nFrom ansible-core 2.19 on it must be true or false.",
                 task.location_of(condition)
             )),

@@ -7,6 +7,7 @@ use crate::error::Place;
 
 pub(crate) const SET: &str = "set_fact or register";
 pub(crate) const INCLUDED: &str = "include_vars";
+const FACTS: &str = "facts";
 
 /// One place where variables may be defined.
 pub(super) struct Source<'a> {
@@ -44,10 +45,16 @@ impl Variables<'_> {
             .chain(written("role vars", play.map(|play| &play.role_variables)))
             .chain(written("vars_files", Some(&self.files)))
             .chain(written("play vars", play.map(|play| &play.variables)))
-            .chain(learned("facts", host.map(|host| host.learned.facts.injected())))
+            .chain(learned(FACTS, host.map(|host| host.learned.facts.injected())))
             .chain(written("inventory", host.map(|host| &*host.declared)))
             .chain(written("role defaults", role.map(|role| &role.defaults)))
             .chain(written("role defaults", play.map(|play| &play.role_defaults)))
+    }
+
+    /// [`Variables::defined`] without the facts, for the options of a connection: a plugin may give those any name.
+    pub fn configured(&self, name: &str) -> Option<&Value> {
+        let mut sources = self.sources().filter(|source| source.kind != FACTS);
+        self.overlay.get(name).or_else(|| sources.find_map(|source| source.values.get(name)))
     }
 
     /// Every definition of a name, starting with the one that wins.

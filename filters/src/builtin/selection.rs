@@ -157,5 +157,5 @@ fn join(call: &Call) -> Result<Value> {
     let [separator, attribute] = call.bind(["d", "attribute"])?;
     let path = Path::new(attribute.given());
     let parts = call.items()?.iter().map(|item| python::text(&path.follow(item)?)).collect::<Result<Vec<_>>>()?;
-    Ok(parts.join(python::text(&separator.or(""))?.as_str()).into())
+    python::strings::joined(&parts, &python::text(&separator.or(""))?)
 }

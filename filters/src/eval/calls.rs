@@ -55,7 +55,7 @@ impl<'a> Render<'a> {
         match function.downcast::<Callable>() {
             Some(Callable::Global(name, run)) => {
                 if self.has_read_unsafe || trace::is_tainted() {
-                    seal_computed(&mut arguments.positional, written);
+                    seal_computed(&mut arguments, written);
                 }
                 run(&self.call_of(name, function, &arguments))
             }
@@ -124,14 +124,19 @@ impl<'a> Render<'a> {
     }
 }
 
-/// A lookup templates its terms again, and a computed one may hold a host's text that has lost its mark.
-fn seal_computed(values: &mut [Value], written: &[Argument]) {
+/// A lookup templates its terms and some options again, and a computed one may hold a host's text that has lost its mark.
+fn seal_computed(arguments: &mut Arguments, written: &[Argument]) {
     let constants = written.iter().map_while(|argument| match argument {
         Argument::Positional(expr) => Some(matches!(expr, Expr::Constant(_))),
         _ => None,
     });
-    for (value, is_constant) in values.iter_mut().zip(constants.chain(std::iter::repeat(false))) {
+    for (value, is_constant) in arguments.positional.iter_mut().zip(constants.chain(std::iter::repeat(false))) {
         if !is_constant {
+            *value = value.to_unsafe();
+        }
+    }
+    for (name, value) in &mut arguments.named {
+        if !written.iter().any(|it| matches!(it, Argument::Named(known, Expr::Constant(_)) if known == name)) {
             *value = value.to_unsafe();
         }
     }

@@ -17,10 +17,8 @@ impl Render<'_> {
         match expr {
             Expr::Constant(value) => Ok(value.clone()),
             Expr::Name(name) => self.name(name),
-            Expr::List(items) => items.iter().map(|item| self.eval(item)).collect(),
-            Expr::Tuple(items) => {
-                items.iter().map(|item| self.eval(item)).collect::<Result<Vec<_>>>().map(Value::tuple)
-            }
+            Expr::List(items) => self.sequence(items, Value::from),
+            Expr::Tuple(items) => self.sequence(items, Value::tuple),
             Expr::Dict(entries) => self.dict(entries),
             Expr::Attribute(..) | Expr::Item(_) => self.path(expr).inspect(|end| trace::taint_if(end.holds_unsafe())),
             Expr::Slice(operands) => self.slice(operands),
@@ -80,9 +78,13 @@ impl Render<'_> {
         python::slice(&self.eval(sequence)?, [self.eval(start)?, self.eval(stop)?, self.eval(step)?])
     }
 
+    fn sequence(&mut self, items: &[Expr], make: fn(Vec<Value>) -> Value) -> Result<Value> {
+        python::storable(make(items.iter().map(|item| self.eval(item)).collect::<Result<_>>()?))
+    }
+
     fn dict(&mut self, entries: &[(Expr, Expr)]) -> Result<Value> {
         let each = entries.iter().map(|(key, value)| Ok((python::key(&self.eval(key)?)?, self.eval(value)?)));
-        each.collect::<Result<Dict>>().map(Value::from)
+        python::storable(each.collect::<Result<Dict>>()?.into())
     }
 
     fn short_circuit(&mut self, [left, right]: &[Expr; 2], decisive: bool) -> Result<Value> {

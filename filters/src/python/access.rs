@@ -81,8 +81,15 @@ pub(crate) fn items(value: &Value) -> Result<Arc<List>> {
     let items = match defined(value)? {
         Value::List(items) | Value::Tuple(items) => items.clone(),
         Value::Dict(entries) => collected(entries.keys().cloned().collect()),
-        Value::Str(text) => collected(text.chars().map(character).collect()),
-        Value::Object(object) if object.is_mapping() => collected(object.keys().unwrap_or_default()),
+        Value::Str(text) => {
+            super::check_size(text.chars().count(), super::MAX_ITEMS)?;
+            collected(text.chars().map(character).collect())
+        }
+        Value::Object(object) if object.is_mapping() => {
+            let keys = object.keys().unwrap_or_default();
+            trace::taint_if(keys.iter().any(|key| matches!(key, Value::Str(text) if text.is_unsafe())));
+            collected(keys)
+        }
         Value::Undefined(_) => Arc::default(),
         other => fail!("'{}' object is not iterable", other.type_name()),
     };

@@ -25,7 +25,9 @@ use crate::trace;
 /// The longest list that a template may build.
 pub(crate) const MAX_ITEMS: usize = 10_000_000;
 /// The longest text that a template may build, in bytes.
-pub(crate) const MAX_TEXT: usize = 1 << 30;
+pub(crate) const MAX_TEXT: usize = 256 << 20;
+/// The greatest [`Value::weight`] that a template may build.
+const MAX_WEIGHT: usize = 1 << 30;
 
 pub(crate) fn check_size(size: usize, limit: usize) -> Result<()> {
     if size > limit {
@@ -34,10 +36,14 @@ pub(crate) fn check_size(size: usize, limit: usize) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a value that a loop has wrapped in so many containers that walking it could exhaust the stack.
+/// Refuses a value so deep that walking it could exhaust the stack, or that holds its parts so often that no walk would end.
 pub(crate) fn storable(value: Value) -> Result<Value> {
-    if value.depth() > MAX_DEPTH {
-        fail!("a value is nested more than {MAX_DEPTH} levels deep");
+    if matches!(value, Value::Str(_)) {
+        return Ok(value);
+    } else if value.depth() > MAX_DEPTH {
+        fail!("a value is nested deeper than the limit of {MAX_DEPTH} levels");
+    } else if value.weight() > MAX_WEIGHT {
+        fail!("a value is larger than the limit of {} MiB, counting each part as often as it occurs", MAX_WEIGHT >> 20);
     }
     Ok(value)
 }
@@ -76,6 +82,7 @@ pub(crate) fn open_placeholder(value: Value) -> Result<Value> {
 
 /// A value that is fit to leave a template: nothing in it is undefined or still vaulted.
 pub(crate) fn settle(value: Value) -> Result<Value> {
+    let value = storable(value)?;
     match defined(&value)? {
         Value::Str(_) => Ok(value),
         Value::Undefined(_) => Ok("".into()),
@@ -95,7 +102,9 @@ pub(crate) fn plain(value: &Value) -> Result<Value> {
             trace::add_work(entries.as_dict().map_or(0, Dict::len));
             map_children(&entries, plain)
         }
-        Value::List(_) | Value::Tuple(_) | Value::Dict(_) if value.holds_object() => map_children(value, plain),
+        Value::List(_) | Value::Tuple(_) | Value::Dict(_) if value.holds_object() => {
+            map_children(&storable(value.clone())?, plain)
+        }
         _ => settle(value.clone()),
     }
 }

@@ -2,7 +2,7 @@
 
 use understudy_compat::Value;
 
-use super::{MAX_ITEMS, MAX_TEXT, check_size, defined, float, format, integer, text, time};
+use super::{MAX_ITEMS, MAX_TEXT, MAX_WEIGHT, check_size, defined, float, format, integer, text, time};
 use crate::builtin::html;
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::trace;
@@ -120,5 +120,6 @@ fn repeat(sequence: &Value, count: &Value) -> Result<Value> {
     }
     let items = sequence.as_list().unwrap_or_default();
     check_size(items.len().saturating_mul(count), MAX_ITEMS)?;
+    check_size(sequence.weight().saturating_mul(count), MAX_WEIGHT)?;
     Ok(same_kind(sequence, items.iter().cycle().take(items.len() * count).cloned()))
 }

@@ -1,5 +1,7 @@
 //! The methods of `str`.
 
+use std::borrow::Borrow;
+
 use understudy_compat::Value;
 
 use super::format::Fields;
@@ -185,7 +187,12 @@ fn join(call: &Call) -> Result<Value> {
         Some(text) => Ok(text),
         None => fail!("sequence item {index}: expected str instance, {} found", item.type_name()),
     });
-    Ok(each.collect::<Result<Vec<_>>>()?.join(call.str()?).into())
+    joined(&each.collect::<Result<Vec<_>>>()?, call.str()?)
+}
+
+pub(crate) fn joined<S: Borrow<str>>(parts: &[S], separator: &str) -> Result<Value> {
+    check_size(parts.iter().map(|part| part.borrow().len() + separator.len()).sum(), MAX_TEXT)?;
+    Ok(parts.join(separator).into())
 }
 
 fn partition(call: &Call, from_right: bool) -> Result<Value> {

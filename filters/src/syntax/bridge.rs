@@ -8,11 +8,12 @@ use understudy_compat::literal;
 use super::Syntax;
 use crate::error::{Error, Result};
 
-const MAX_BRACKETS: usize = 32;
+/// The parser has 150 levels, of which a bracket takes two and a block one.
+const MAX_BRACKETS: usize = 70;
 /// Each operator of a chain, and each `elif`, is one more level of the parser's tree.
 const MAX_CHAIN: usize = 1000;
 const MAX_BRANCHES: usize = 250;
-const MAX_BLOCKS: usize = 64;
+const MAX_BLOCKS: usize = 128;
 
 struct Bridge<'a> {
     rest: &'a str,
@@ -95,7 +96,7 @@ impl<'a> Bridge<'a> {
         }
         if self.open_blocks.len() > MAX_BLOCKS || self.open_blocks.iter().sum::<usize>() > MAX_BRANCHES {
             return Err(Error::syntax(format_args!(
-                "more than {MAX_BLOCKS} nested blocks or {MAX_BRANCHES} elif branches"
+                "the template is past the limit of {MAX_BLOCKS} nested blocks or {MAX_BRANCHES} elif branches"
             )));
         }
         self.expression(end, false)
@@ -131,8 +132,10 @@ impl<'a> Bridge<'a> {
             chain += 1;
             after_operand = is_word(c) || "'\")]}".contains(c);
             if chains_outside.len() > MAX_BRACKETS || chain > MAX_CHAIN {
-                let limits = format!("more than {MAX_BRACKETS} nested brackets or {MAX_CHAIN} tokens in a row");
-                return Err(Error::syntax(format_args!("the expression has {limits}: split it into variables")));
+                let limits = format!("{MAX_BRACKETS} nested brackets or {MAX_CHAIN} tokens in a row");
+                return Err(Error::syntax(format_args!(
+                    "the expression is past the limit of {limits}: split it into variables"
+                )));
             }
         }
         if is_output && is_tuple {

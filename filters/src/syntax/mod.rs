@@ -5,7 +5,7 @@ mod lower;
 mod tree;
 
 use minijinja::syntax::SyntaxConfig;
-use understudy_compat::{Text, literal};
+use understudy_compat::{CURLY_QUOTES, Text, literal};
 
 pub(crate) use tree::*;
 
@@ -98,7 +98,10 @@ pub(crate) fn compile(source: &str, syntax: &Syntax) -> Result<Template> {
         body = rest;
     }
     let from_parser = |error: minijinja::Error| {
-        Error::syntax(error.detail().unwrap_or("invalid syntax")).at_line(error.line().unwrap_or(1) as u32)
+        let (problem, line) = (error.detail().unwrap_or("invalid syntax"), error.line().unwrap_or(1));
+        let has_curly_quotes = body.lines().nth(line.saturating_sub(1)).is_some_and(|it| it.contains(CURLY_QUOTES));
+        let cause = if has_curly_quotes { " (this line has curly quotes; Jinja takes only straight ones)" } else { "" };
+        Error::syntax(format_args!("{problem}{cause}")).at_line(line as u32)
     };
     let config = syntax.for_parser().map_err(from_parser)?;
     let bridged = bridge::rewrite(&body.replace("\r\n", "\n").replace('\r', "\n"), &syntax)?;

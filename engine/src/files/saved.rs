@@ -1,0 +1,68 @@
+//! Files as editors save them, and the usual reasons why one that looks right is not.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use understudy_compat::CURLY_QUOTES;
+
+use crate::error::{Error, Kind, Place, Result};
+
+/// The largest file that is read whole.
+const SIZE_LIMIT: u64 = 256 << 20;
+
+/// The bytes of a file, which may be a pipe or a device with no end.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::IsADirectory => super::missing(path),
+        _ => Error::new(Kind::Syntax, format!("cannot read {}: {error}", path.display())),
+    };
+    let mut content = Vec::new();
+    File::open(path).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut content)).map_err(unreadable)?;
+    if content.len() as u64 > SIZE_LIMIT {
+        let message = format!("{} is larger than the limit of {} MiB", path.display(), SIZE_LIMIT >> 20);
+        return Err(Error::new(Kind::Syntax, message).past_limit());
+    }
+    Ok(content)
+}
+
+/// The content of the file at `path`, without its byte order mark.
+pub(crate) fn text<'a>(content: &'a [u8], path: &Path) -> Result<&'a str> {
+    let text = str::from_utf8(content).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
+        Error::new(Kind::Syntax, format!("{} is not UTF-8 text", path.display()))
+            .hint("save it as UTF-8; Windows tools often write UTF-16 or Windows-1252")
+    })?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
+/// The lines, whichever system's mark ends them.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// A warning about a value or a key that is valid as it stands, but is unlikely to be meant so.
+pub(crate) fn doubt(written: &str, place: impl FnOnce() -> Place) -> Option<String> {
+    let problem = if written.starts_with(CURLY_QUOTES) && written.ends_with(CURLY_QUOTES) {
+        "these curly quotes are part of the value. To quote it, use straight ones."
+    } else if written.starts_with('\u{a0}') {
+        "this no-break space is part of the text. To indent, use plain ones."
+    } else {
+        return None;
+    };
+    Some(format!("{}: {problem}", place()))
+}
+
+/// Why a line that looks right may not be YAML.
+pub(super) fn likely_cause(line: &str) -> Option<&'static str> {
+    if line.trim_start_matches([' ', '-']).starts_with('\t') {
+        Some("this line is indented with a tab; YAML takes only spaces")
+    } else if line.contains('\u{a0}') {
+        Some("this line has a no-break space; YAML takes only plain ones")
+    } else if line.contains(CURLY_QUOTES) {
+        Some("this line has curly quotes; YAML takes only straight ones")
+    } else if line.contains(": {{") || line.contains("- {{") {
+        Some("a value that starts with {{ needs quotes around it: \"{{ name }}\"")
+    } else {
+        None
+    }
+}
