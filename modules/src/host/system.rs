@@ -89,7 +89,9 @@ pub(crate) fn service_manager(environment: &Environment) -> String {
         None if has_systemd(environment) => "systemd",
         None if environment.find_tool("initctl").is_some() && files::exists("/etc/init") => "upstart",
         None if files::exists("/sbin/openrc") => "openrc",
-        None if files::real_path("/sbin/init").ends_with("systemd") => "systemd",
+        None if environment.find_tool("systemctl").is_some() && files::real_path("/sbin/init").ends_with("systemd") => {
+            "systemd"
+        }
         None if files::exists("/etc/init.d") => "sysvinit",
         None => "service",
     };
