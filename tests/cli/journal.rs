@@ -232,3 +232,32 @@ fn the_sample_of_version_1_still_resumes() {
     project.write("open", "").run("-i hosts journal-1.yml --resume journal-1").exits(0);
     assert_eq!(project.read("log"), "h2 plain-h2 sealed-h2\n");
 }
+
+#[test]
+fn a_change_that_was_cut_off_still_notifies_its_handler() {
+    let project = Project::with_hosts(1);
+    let play = r#"
+- hosts: nodes
+  gather_facts: false
+  tasks:
+    - {shell: "touch made; kill -KILL $PPID", args: {creates: made}, notify: restart}
+  handlers:
+    - {name: restart, shell: "echo restart >> log"}
+"#;
+    assert_eq!(project.write("play.yml", play).run("-i hosts play.yml --journal run").code, None);
+    project.run("-i hosts play.yml --resume run").exits(0);
+    project.run("-i hosts play.yml --resume run").exits(0);
+    assert_eq!(project.read("log"), "restart\n");
+}
+
+#[test]
+fn a_run_once_task_is_not_repeated_for_a_host_that_comes_back() {
+    let project = Project::with_hosts(2);
+    let play = GATED.replace("= h1", "= h2").replace("{name: after,", "{name: after, run_once: true,");
+    project.write("play.yml", play).run("-i hosts play.yml --journal run").exits(2);
+    project.write("open", "").run("-i hosts play.yml --resume run").exits(0);
+    assert_eq!(
+        effects(&project).into_keys().collect::<Vec<_>>(),
+        ["after h2", "before h1", "before h2", "gate h1", "gate h2"]
+    );
+}

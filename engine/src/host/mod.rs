@@ -17,6 +17,9 @@ pub(crate) struct HostCall<'a> {
     pub request: Request,
 }
 
+/// How the message starts for a call that was cut off.
+pub(crate) const LOST_IN_CALL: &str = "Lost the connection to the host, and the task may or may not have run";
+
 /// Why a call gave no result.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum CallError {

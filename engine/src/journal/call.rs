@@ -6,13 +6,23 @@ use understudy_compat::{Dict, Value, binary, dict, json};
 use crate::action::{self, ActionError, Invocation};
 use crate::effects::{Attempted, Phase};
 use crate::error::Error;
-use crate::playbook::Task;
+use crate::host::LOST_IN_CALL;
+use crate::playbook::{Inherited, Task};
+
+const ONLY_LOOK: &str = "async_status find gather_facts getent package_facts pause ping service_facts setup slurp stat \
+                         wait_for wait_for_connection";
 
 const SOURCE: &str = "source_sha1";
 
 /// What a task is known by. Its name as written holds no secret, and does not change when lines move.
 pub(super) fn task_name(task: &Task) -> String {
     task.title(&task.name)
+}
+
+/// Where a task stands, wherever its project lies.
+pub(super) fn place(task: &Task) -> String {
+    let place = &task.place;
+    format!("{}:{}:{}", place.file.file_name().unwrap_or_default().display(), place.line, place.column)
 }
 
 /// Everything that decides what an attempt does.
@@ -91,6 +101,20 @@ pub(super) fn restore(outcome: &Value) -> Attempted {
             .or(message("unreachable").map(ActionError::Unreachable))
             .unwrap_or_else(|| ActionError::Fatal(Error::other(message("error").unwrap_or_default())))),
     }
+}
+
+/// Whether a stored outcome leaves it open that the host was changed.
+pub(super) fn may_have_changed(outcome: &Value) -> bool {
+    let was_cut_off = outcome.get("unreachable").is_some_and(|message| message.to_string().contains(LOST_IN_CALL));
+    was_cut_off || outcome.get("result").and_then(Value::as_dict).is_some_and(|result| result.is_true("changed"))
+}
+
+/// Whether it can change a host, and a handler or a later task may act on that.
+pub(super) fn change_matters(invocation: &Invocation) -> bool {
+    let task = invocation.task();
+    let only_looks = task.builtin().is_some_and(|name| ONLY_LOOK.split(' ').any(|own| own == name));
+    let is_watched = task.register.is_some() || task.context.given(Inherited::Notify).next().is_some();
+    is_watched && !only_looks && !invocation.mode.check
 }
 
 /// A line for each place where two calls differ. With `hides_values`, it names only the places.

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::{IndexMap, IndexSet};
 use understudy_compat::Value;
 
+use super::call;
 use super::entry::Entry;
 use super::seal::Seal;
 
@@ -32,6 +33,8 @@ pub(super) struct History {
     /// The tasks that failed or were in flight.
     pub unfinished: HashSet<TaskKey>,
     pub in_flight: Vec<Record>,
+    /// Calls that may have made their change, though no result that counts says so.
+    pub unreported_changes: Vec<(TaskKey, Value)>,
     /// By host, task and source.
     pub readings: HashMap<(String, String, String), VecDeque<Value>>,
     pub next_id: u64,
@@ -115,6 +118,7 @@ impl History {
             let key = (record.host.clone(), record.play, record.task.clone());
             // The same attempt, made later, has taken its place.
             self.in_flight.retain(|earlier| (&earlier.host, earlier.play, &earlier.task) != (&key.0, key.1, &key.2));
+            self.note_change(&key, &record, void.contains(&record.id));
             if is_open {
                 hosts_past_settled.insert(record.host.clone());
             }
@@ -129,6 +133,19 @@ impl History {
                 self.settled.entry(key.0).or_default().push_back(record);
             }
         }
+    }
+
+    fn note_change(&mut self, key: &TaskKey, record: &Record, is_void: bool) {
+        if record.outcome.is_some() && !is_void {
+            self.take_unreported_change(key, &record.call);
+        } else if record.outcome.as_ref().is_none_or(call::may_have_changed) {
+            self.unreported_changes.push((key.clone(), record.call.clone()));
+        }
+    }
+
+    /// Whether an earlier attempt at this call may have made its change.
+    pub fn take_unreported_change(&mut self, key: &TaskKey, call: &Value) -> bool {
+        self.unreported_changes.extract_if(.., |(own_key, own_call)| own_key == key && own_call == call).count() > 0
     }
 
     /// Whether the host is still going over attempts that must be as they were.

@@ -19,12 +19,13 @@ use understudy_compat::{Value, dict};
 
 use self::entry::{Entry, Payload};
 use self::file::{JournalFile, unusable};
-use self::history::{History, Record};
+use self::history::{History, Record, TaskKey};
 use self::seal::Seal;
 use crate::action::{ActionError, Invocation};
 use crate::effects::{Attempted, Effects, Phase, Read, Reading, Verdict};
 use crate::error::{Error, Result};
 use crate::event::Events;
+use crate::playbook::Inherited;
 use crate::run::Assignment;
 use crate::world::World;
 
@@ -86,18 +87,10 @@ impl Journal {
     }
 
     /// The record of this attempt, if the earlier run made it.
-    fn recall(&self, invocation: &Invocation, call: &Value) -> Result<Option<Record>> {
-        let (world, host, task) = (invocation.world, invocation.host(), call::task_name(invocation.task()));
-        let refusal = |problem: String| {
-            let error = Error::other(format!(
-                "the task '{task}' on {host} is not as the journal {} has it: {problem}",
-                self.path.display()
-            ));
-            let hint = "only the failed task and those after it may be changed; undo this change, or start a new run";
-            world.halt(if self.file.is_some() { error.hint(hint) } else { error }.at(&invocation.task().place))
-        };
-        let next = self.history.lock().settled.get_mut(host).and_then(|records| records.pop_front());
-        match next {
+    fn recall(&self, invocation: &Invocation, key: &TaskKey, call: &Value) -> Result<Option<Record>> {
+        let (world, (host, _, task)) = (invocation.world, key);
+        let settled = self.history.lock().settled.get_mut(host).and_then(|records| records.pop_front());
+        let problem = match settled {
             Some(record) => {
                 // Only a replay is there to notice other text. A resumed run may well render another date.
                 let outcome = record.outcome.as_ref().filter(|_| self.file.is_none());
@@ -107,32 +100,55 @@ impl Journal {
                     return Ok(Some(record));
                 }
                 let other =
-                    if record.task == task { String::new() } else { format!("in its place is '{}'", record.task) };
-                return Err(refusal(other + &call::difference(recorded, now, world.has_touched_secrets())));
+                    if record.task == *task { String::new() } else { format!("in its place is '{}'", record.task) };
+                other + &call::difference(recorded, now, world.has_touched_secrets())
             }
-            None if self.file.is_none() => {
-                return Err(refusal("the recorded run made no more calls for this host".into()));
-            }
-            None => {}
-        }
-        let (key, mut history) = ((host.to_owned(), world.play_number(), task), self.history.lock());
-        let is_mended_here = history.unfinished.iter().any(|(_, play, task)| (*play, task) == (key.1, &key.2));
-        let is_finished_here = !history.unfinished.contains(&key);
-        let Some(records) = history.open.get_mut(&key) else { return Ok(None) };
+            None if self.file.is_none() => "the recorded run made no more calls for this host".into(),
+            None => return Ok(self.recall_open(invocation, key, call).or_else(|| self.recall_peer(invocation, key))),
+        };
+        let path = self.path.display();
+        let error = Error::other(format!("the task '{task}' on {host} is not as the journal {path} has it: {problem}"));
+        let hint = "only the failed task and those after it may be changed; undo this change, or start a new run";
+        Err(world.halt(if self.file.is_some() { error.hint(hint) } else { error }.at(&invocation.task().place)))
+    }
+
+    /// The record of a task from the first failure on, which the user may have mended.
+    fn recall_open(&self, invocation: &Invocation, key: &TaskKey, call: &Value) -> Option<Record> {
+        let (mut history, (host, play, task)) = (self.history.lock(), key);
+        let is_mended_here = history.unfinished.iter().any(|own| (&own.1, &own.2) == (play, task));
+        let is_finished_here = !history.unfinished.contains(key);
+        let records = history.open.get_mut(key)?;
         if let Some(index) = records.iter().position(|record| record.call == *call) {
-            return Ok(records.remove(index));
+            return records.remove(index);
         }
         // Tasks with no name cannot be told apart, so a new one is not taken for a changed one.
-        let changed = (is_finished_here && (is_mended_here || invocation.task().name.is_truthy()))
-            .then(|| records.pop_front())
-            .flatten();
-        if changed.is_some() {
-            world.events.warn(format!(
-                "The task '{}' has changed since it succeeded on {host}, where it is not run again.",
-                key.2
-            ));
-        }
-        Ok(changed)
+        let changed =
+            records.pop_front_if(|_| is_finished_here && (is_mended_here || invocation.task().name.is_truthy()))?;
+        let warning = format!("The task '{task}' has changed since it succeeded on {host}, where it is not run again.");
+        invocation.world.events.warn(warning);
+        Some(changed)
+    }
+
+    /// The record of a `run_once` task that another host of the batch ran, because this one had been lost.
+    fn recall_peer(&self, invocation: &Invocation, (_, play, task): &TaskKey) -> Option<Record> {
+        invocation.keywords.switch(Inherited::RunOnce).ok()?.filter(|runs_once| *runs_once)?;
+        let peers = invocation.assignment.scope.hosts.as_ref()?.batch();
+        let (mut history, at) = (self.history.lock(), call::place(invocation.task()));
+        let is_same = |record: &mut Record| record.at == at || invocation.task().name.is_truthy();
+        let mut others = peers.iter().filter(|peer| peer.as_str() != invocation.host());
+        others.find_map(|peer| history.open.get_mut(&(peer.to_string(), *play, task.clone()))?.pop_front_if(is_same))
+    }
+
+    /// Records that an attempt is about to be made, and returns its number.
+    fn start(&self, invocation: &Invocation, (host, play, task): TaskKey, call: Value) -> Result<u64> {
+        invocation.world.check_halt()?;
+        let id = {
+            let next = &mut self.history.lock().next_id;
+            std::mem::replace(next, next.saturating_add(1))
+        };
+        let at = call::place(invocation.task());
+        self.write(invocation.world, |payload| Ok(Entry::Start { id, host, play, task, at, call: payload(call)? }))?;
+        Ok(id)
     }
 
     fn note_attempt(&self, host: &str, id: u64, is_recalled: bool) {
@@ -145,29 +161,24 @@ impl Journal {
 
 impl Effects for Journal {
     fn attempt(&self, invocation: &Invocation, phase: Phase, live: &mut dyn FnMut() -> Attempted) -> Attempted {
-        let (world, host, task) = (invocation.world, invocation.host(), invocation.task());
+        let (world, host) = (invocation.world, invocation.host());
+        let key = (host.to_owned(), world.play_number(), call::task_name(invocation.task()));
         let call = call::describe(invocation, phase)?;
-        if let Some(record) = self.recall(invocation, &call).map_err(ActionError::Fatal)? {
+        if let Some(record) = self.recall(invocation, &key, &call).map_err(ActionError::Fatal)? {
             self.note_attempt(host, record.id, true);
             return call::restore(&record.outcome.unwrap_or_default());
         }
-        world.check_halt().map_err(ActionError::Fatal)?;
-        let id = {
-            let next = &mut self.history.lock().next_id;
-            std::mem::replace(next, *next + 1)
-        };
-        let at = format!(
-            "{}:{}:{}",
-            task.place.file.file_name().unwrap_or_default().display(),
-            task.place.line,
-            task.place.column
-        );
-        let (play, task) = (world.play_number(), call::task_name(task));
-        let start = self
-            .write(world, |payload| Ok(Entry::Start { id, host: host.into(), play, task, at, call: payload(call)? }));
-        start.map_err(ActionError::Fatal)?;
+        let may_be_made = self.history.lock().take_unreported_change(&key, &call);
+        let id = self.start(invocation, key, call).map_err(ActionError::Fatal)?;
         self.note_attempt(host, id, false);
-        let attempted = live();
+        let mut attempted = live();
+        // This attempt finds the change already made, yet its handlers have not run.
+        if let Ok(result) = &mut attempted
+            && may_be_made
+            && call::change_matters(invocation)
+        {
+            result.insert("changed", true);
+        }
         // What ended badly while the run was being halted may have been cut short, so it stays in flight.
         let is_success = attempted.as_ref().is_ok_and(|result| !result.is_true("failed") && !result.is_true("rc"));
         if world.check_halt().is_err() && (!is_success || invocation.task().builtin() == Some("pause")) {

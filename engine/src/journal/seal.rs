@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs, io};
@@ -68,12 +67,10 @@ impl Seal {
 
     fn create_key(&self) -> io::Result<String> {
         let key = BASE64_STANDARD.encode(XChaCha20Poly1305::generate_key(&mut OsRng));
-        fs::File::options()
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(&self.key_file)?
-            .write_all(format!("{key}\n").as_bytes())?;
+        // Half a key, left by a kill or a full disk, would stop every later run.
+        let mut file = tempfile::NamedTempFile::new_in(self.key_file.with_file_name("."))?;
+        writeln!(file, "{key}")?;
+        file.persist_noclobber(&self.key_file)?;
         Ok(key)
     }
 }
