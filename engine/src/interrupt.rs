@@ -1,29 +1,61 @@
-//! Ctrl-C and SIGTERM. The first lets the tasks in flight end and starts no other; the second ends the program at once.
+//! Ctrl-C and SIGTERM. In a run, the first lets the tasks in flight end and starts no other. Any other ends the program
+//! at once, but leaves no temporary folder, and the terminal as it was.
 
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+use rustix::termios::{self, OptionalActions, Termios};
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
+use signal_hook::{flag, low_level};
+use understudy_modules::Scratch;
 
 use crate::error::{Error, Kind, Result};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_IN_RUN: AtomicBool = AtomicBool::new(false);
+static WATCH: LazyLock<Result<()>> = LazyLock::new(|| watch().map_err(Error::other));
+/// The terminal's settings from before the question that is being asked.
+static TERMINAL: Mutex<Option<Termios>> = Mutex::new(None);
 
 fn interruption() -> Error {
     Error::new(Kind::Interrupted, "User interrupted execution")
 }
 
-pub(crate) fn listen() -> Result<()> {
+fn watch() -> io::Result<()> {
+    let (mut signals, notices) = io::pipe()?;
     for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_shutdown(signal, interruption().exit_code().into(), IS_INTERRUPTED.clone())
-            .and_then(|_| flag::register(signal, IS_INTERRUPTED.clone()))
-            .map_err(Error::other)?;
+        // The handler itself sets the flag, so that it is up before a command that got the same Ctrl-C has failed.
+        flag::register(signal, IS_INTERRUPTED.clone())?;
+        low_level::pipe::register(signal, notices.try_clone()?)?;
     }
-    Ok(())
+    let end_at_once = move || -> io::Result<()> {
+        signals.read_exact(&mut [0])?;
+        if IS_IN_RUN.load(Ordering::Relaxed) {
+            signals.read_exact(&mut [0])?;
+        }
+        restore_terminal();
+        Scratch::remove_all();
+        low_level::exit(interruption().exit_code().into())
+    };
+    thread::Builder::new().spawn(end_at_once).map(drop)
+}
+
+fn restore_terminal() {
+    if let Some(settings) = TERMINAL.lock().take() {
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &settings);
+    }
+}
+
+/// A run starts, which calls [`check`] before each step.
+pub(crate) fn listen() -> Result<()> {
+    IS_IN_RUN.store(true, Ordering::Relaxed);
+    WATCH.clone()
 }
 
 pub(crate) fn check() -> Result<()> {
@@ -34,6 +66,22 @@ pub(crate) fn check() -> Result<()> {
 pub(crate) fn sleep(duration: Duration) {
     let began = Instant::now();
     while let (Some(left), Ok(())) = (duration.checked_sub(began.elapsed()), check()) {
-        std::thread::sleep(left.min(LOOK_EVERY));
+        thread::sleep(left.min(LOOK_EVERY));
     }
+}
+
+/// Waits for what `read` gets from the user, but not past an interruption.
+pub(crate) fn await_answer<T: Send + 'static>(read: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    WATCH.clone().and_then(|()| check())?;
+    *TERMINAL.lock() = termios::tcgetattr(io::stdin()).ok();
+    let (sender, answer) = mpsc::channel();
+    thread::Builder::new().spawn(move || drop(sender.send(read()))).map_err(Error::other)?;
+    let outcome = loop {
+        match (answer.recv_timeout(LOOK_EVERY), check()) {
+            (Err(mpsc::RecvTimeoutError::Timeout), Ok(())) => {}
+            (answer, checked) => break checked.and(answer.map_err(Error::other)),
+        }
+    };
+    restore_terminal();
+    outcome
 }

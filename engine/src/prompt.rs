@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, IsTerminal, Write};
 
 use crate::error::{Error, Kind, Result};
+use crate::interrupt::await_answer;
 
 /// Whether there is anyone to ask.
 pub(crate) fn is_interactive() -> bool {
@@ -11,18 +12,15 @@ pub(crate) fn is_interactive() -> bool {
 
 /// Asks, and reads one line.
 pub(crate) fn ask(question: &str) -> Result<String> {
-    let mut answer = String::new();
-    write!(io::stdout(), "{question}")
-        .and_then(|()| io::stdout().flush())
-        .and_then(|()| io::stdin().lock().read_line(&mut answer))
-        .map_err(unanswered)?;
-    Ok(answer.trim_end_matches(['\r', '\n']).to_owned())
+    write!(io::stdout(), "{question}").and_then(|()| io::stdout().flush()).map_err(unanswered)?;
+    await_answer(|| io::stdin().lock().lines().next().unwrap_or(Ok(String::new())))?.map_err(unanswered)
 }
 
 /// Asks for a secret without showing what is typed. With no terminal, it is read from standard input.
 pub(crate) fn ask_secret(question: &str) -> Result<String> {
     if is_interactive() {
-        return rpassword::prompt_password(question).map_err(unanswered);
+        let question = question.to_owned();
+        return await_answer(|| rpassword::prompt_password(question))?.map_err(unanswered);
     }
     writeln!(io::stderr(), "{question}").map_err(unanswered)?;
     ask("")

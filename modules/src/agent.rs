@@ -1,16 +1,18 @@
 //! The host's half of the protocol.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, PipeReader, Read, Write};
 use std::os::fd::AsFd;
-use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
+use nix::sys::signal::{SigHandler, Signal, signal};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use understudy_compat::dict;
 
 use crate::transfer::Transfer;
 use crate::wire::{self, Message};
-use crate::{Reply, dispatch, internal, job};
+use crate::{Reply, Scratch, dispatch, internal, job};
 
 /// Runs the agent on standard input and output.
 pub fn main() -> ExitCode {
@@ -25,67 +27,84 @@ pub fn main() -> ExitCode {
 }
 
 fn serve_standard_streams() -> io::Result<()> {
+    hang_up_on_signals()?;
     // `Stdout` would split a frame at its last newline.
     let mut output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    serve(&mut BufReader::new(io::stdin()), &mut output)
+    serve(io::stdin(), &mut output)
+}
+
+/// Makes a signal to leave look like the end of the connection, after which the agent tidies up.
+fn hang_up_on_signals() -> io::Result<()> {
+    static ENDED_PIPE: OnceLock<PipeReader> = OnceLock::new();
+    extern "C" fn hang_up(_signal: std::ffi::c_int) {
+        let _ = ENDED_PIPE.get().map(rustix::stdio::dup2_stdin);
+    }
+    let _ = ENDED_PIPE.set(io::pipe()?.0);
+    for kind in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
+        // SAFETY: the handler makes one system call, and neither allocates nor locks.
+        unsafe {
+            if matches!(signal(kind, SigHandler::SigIgn)?, SigHandler::SigDfl) {
+                signal(kind, SigHandler::Handler(hang_up))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Says hello, then answers requests until `input` closes.
-pub fn serve(input: &mut dyn Read, output: &mut dyn Write) -> io::Result<()> {
+pub fn serve(input: impl Read + AsFd, output: &mut dyn Write) -> io::Result<()> {
     wire::write_hello(output)?;
-    let mut staged = Staged(Vec::new());
+    let mut remote = Remote { input: BufReader::new(input), output, inline: None };
+    let mut staged = Vec::new();
     loop {
-        let (request, offer, body) = match wire::read_frame(input) {
+        let (request, offer, body) = match wire::read_frame(&mut remote.input) {
             Ok((Message::Request { request, offer }, body)) => (request, offer, body),
             Ok(_) => return Err(wire::violation("expected a request")),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         };
-        let inline = offer.as_ref().is_some_and(|offer| offer.inline).then_some(body);
-        let answer = match dispatch::run(&request, offer, &mut Remote { input, output, inline }) {
+        remote.inline = offer.as_ref().is_some_and(|offer| offer.inline).then_some(body);
+        let answer = match dispatch::run(&request, offer, &mut remote) {
             Reply::Declined(reason) => Message::Declined { reason },
             Reply::Done(result) => {
                 let made = result.get_str("folder").filter(|_| request.module == internal::STAGE);
-                staged.0.extend(made.map(PathBuf::from));
+                staged.extend(made.and_then(|folder| Scratch::reclaim(folder.as_ref())));
                 Message::Done { result }
             }
         };
+        if remote.has_hung_up() {
+            return Ok(());
+        }
         // A result over the limit is refused before any of it is written.
-        wire::write_frame(output, &answer, &[]).or_else(|error| {
+        wire::write_frame(remote.output, &answer, &[]).or_else(|error| {
             let result = dict! { "failed" => true, "msg" => format!("The result could not be sent: {error}") };
-            wire::write_frame(output, &Message::Done { result }, &[])
+            wire::write_frame(remote.output, &Message::Done { result }, &[])
         })?;
     }
 }
 
-/// Temporary folders that must not outlive the connection.
-struct Staged(Vec<PathBuf>);
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        for folder in &self.0 {
-            let _ = std::fs::remove_dir_all(folder);
-        }
-    }
-}
-
-struct Remote<'a> {
-    input: &'a mut dyn Read,
+struct Remote<'a, I> {
+    input: BufReader<I>,
     output: &'a mut dyn Write,
+    /// The upload, if it came with the request.
     inline: Option<Vec<u8>>,
 }
 
-impl Transfer for Remote<'_> {
+impl<I: Read + AsFd> Transfer for Remote<'_, I> {
     fn receive(&mut self, sink: &mut dyn Write) -> io::Result<()> {
         if let Some(content) = &self.inline {
             return sink.write_all(content);
         }
         wire::write_frame(self.output, &Message::WantUpload, &[])?;
-        let first = wire::read_frame(self.input)?;
-        wire::read_chunks(self.input, first, sink)?
+        let first = wire::read_frame(&mut self.input)?;
+        wire::read_chunks(&mut self.input, first, sink)?
     }
 
     fn send(&mut self, content: &mut dyn Read) -> io::Result<()> {
         wire::write_chunks(self.output, Ok(content))
+    }
+
+    fn has_hung_up(&self) -> bool {
+        poll(&mut [PollFd::new(self.input.get_ref(), PollFlags::RDHUP)], Some(&Timespec::default())) == Ok(1)
     }
 }

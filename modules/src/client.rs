@@ -1,10 +1,11 @@
 //! The controller's half of the protocol.
 
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use understudy_compat::dict;
 
-use crate::transfer::start_download;
+use crate::transfer::Download;
 use crate::wire::{self, Message};
 use crate::{Reply, Request, Upload};
 
@@ -20,11 +21,11 @@ pub fn call(stream: &mut (impl Read + Write + ?Sized), request: &Request) -> io:
 
     let mut saved = Ok(());
     loop {
-        match (wire::read_frame(stream)?, &request.upload) {
-            ((Message::WantUpload, _), Some(upload)) => wire::write_chunks(stream, upload.open())?,
-            (first @ (Message::Chunk | Message::End { .. }, _), _) => saved = save(stream, first, request)?,
-            ((Message::Declined { reason }, _), _) => return Ok(Reply::Declined(reason)),
-            ((Message::Done { result }, _), _) => {
+        match (wire::read_frame(stream)?, &request.upload, &request.download) {
+            ((Message::WantUpload, _), Some(upload), _) => wire::write_chunks(stream, upload.open())?,
+            (first @ (Message::Chunk | Message::End { .. }, _), _, Some(path)) => saved = save(stream, first, path)?,
+            ((Message::Declined { reason }, _), ..) => return Ok(Reply::Declined(reason)),
+            ((Message::Done { result }, _), ..) => {
                 let unsaved = |error| dict! { "failed" => true, "msg" => format!("Unable to save the file: {error}") };
                 return Ok(Reply::Done(saved.map_or_else(unsaved, |()| result)));
             }
@@ -37,11 +38,9 @@ pub(crate) fn unreadable_upload(error: &io::Error) -> Reply {
     Reply::Done(dict! { "failed" => true, "msg" => format!("Unable to read the file to send: {error}") })
 }
 
-fn save(stream: &mut (impl Read + ?Sized), first: (Message, Vec<u8>), request: &Request) -> io::Result<io::Result<()>> {
-    Ok(match start_download(request) {
-        Ok((mut file, path)) => {
-            wire::read_chunks(stream, first, &mut file)?.and_then(|()| Ok(file.persist(path).map(drop)?))
-        }
+fn save(stream: &mut (impl Read + ?Sized), first: (Message, Vec<u8>), path: &Path) -> io::Result<io::Result<()>> {
+    Ok(match Download::start(path) {
+        Ok(mut download) => wire::read_chunks(stream, first, &mut download.file)?.and_then(|()| download.finish()),
         Err(error) => wire::read_chunks(stream, first, &mut io::sink())?.and(Err(error)),
     })
 }

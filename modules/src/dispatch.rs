@@ -47,7 +47,7 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
     let result = match checked.and_then(|()| execute(module, &task)) {
         Ok(result) => result,
         Err(Stop::Declined(reason)) => return Reply::Declined(reason),
-        Err(Stop::TimedOut) => return Reply::Done(timed_out(request)),
+        Err(Stop::TimedOut) => return Reply::Done(request.timed_out()),
         Err(Stop::Failed(mut result)) => {
             result.insert("failed", true);
             result
@@ -66,16 +66,6 @@ fn execute(module: &Module, task: &Task) -> Outcome {
         let cause = cause.unwrap_or_default();
         Err(Stop::failed(format!("The native module {} crashed, which is a bug in understudy: {cause}", module.name)))
     })
-}
-
-fn timed_out(request: &Request) -> Dict {
-    let (name, period) =
-        (request.invoked_as.as_ref().unwrap_or(&request.module), request.timeout.unwrap_or_default().as_secs());
-    dict! {
-        "failed" => true,
-        "msg" => format!("The {name} action failed to execute in the expected time frame ({period}) and was terminated"),
-        "timedout" => dict! { "frame" => Value::None, "period" => period },
-    }
 }
 
 /// Adds what every module's result has, and hides secrets.

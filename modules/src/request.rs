@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use understudy_compat::Dict;
+use understudy_compat::{Dict, Value, dict};
 
 /// One run of one module.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,6 +37,19 @@ pub struct Request {
     /// The file on the controller that takes what the module sends back. It is replaced only by complete content.
     #[serde(skip)]
     pub download: Option<PathBuf>,
+}
+
+impl Request {
+    /// The result for when its `timeout` has passed.
+    pub fn timed_out(&self) -> Dict {
+        let (name, period) =
+            (self.invoked_as.as_ref().unwrap_or(&self.module), self.timeout.unwrap_or_default().as_secs());
+        dict! {
+            "failed" => true,
+            "msg" => format!("The {name} action failed to execute in the expected time frame ({period}) and was terminated"),
+            "timedout" => dict! { "frame" => Value::None, "period" => period },
+        }
+    }
 }
 
 /// How a job runs in the background.

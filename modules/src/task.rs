@@ -14,6 +14,9 @@ use crate::host::{Environment, describe_error};
 use crate::transfer::Transfer;
 use crate::wire::Offer;
 
+/// How often a module that waits looks whether it should stop.
+pub(crate) const TICK: Duration = Duration::from_millis(50);
+
 /// One run of a module. It stands in for all state of the process, which modules must leave alone.
 pub(crate) struct Task<'a> {
     pub args: Args,
@@ -34,6 +37,7 @@ pub(crate) struct Task<'a> {
 pub(crate) enum Stop {
     Failed(Dict),
     Declined(String),
+    /// Its time is up, or the controller has gone.
     TimedOut,
 }
 
@@ -106,9 +110,18 @@ impl Task<'_> {
         self.transfer.borrow_mut().send(content)
     }
 
-    /// Stops the task if its time is up.
+    /// Whether the controller has gone.
+    pub fn is_abandoned(&self) -> bool {
+        self.transfer.borrow().has_hung_up()
+    }
+
+    /// Stops the task if its time is up, or nobody waits for it.
     pub fn check_deadline(&self) -> Result<()> {
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Stop::TimedOut) } else { Ok(()) }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) || self.is_abandoned() {
+            Err(Stop::TimedOut)
+        } else {
+            Ok(())
+        }
     }
 
     /// `wanted`, cut to the time that the task has left.
@@ -117,7 +130,11 @@ impl Task<'_> {
     }
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {
-        std::thread::sleep(self.within_deadline(duration));
+        let began = Instant::now();
+        while let Some(left) = duration.checked_sub(began.elapsed()) {
+            std::thread::sleep(self.within_deadline(left.min(TICK)));
+            self.check_deadline()?;
+        }
         self.check_deadline()
     }
 }

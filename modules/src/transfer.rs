@@ -1,15 +1,13 @@
 //! File content between the controller and a module, wherever the module runs.
 
-use std::fs::{File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
-
-use crate::host::digest;
+use crate::host::{digest, files};
 use crate::wire::{CHUNK, Offer};
-use crate::{Request, Upload};
+use crate::{Request, Scratch, Upload};
 
 /// A module's way to the controller.
 pub(crate) trait Transfer {
@@ -17,6 +15,10 @@ pub(crate) trait Transfer {
     fn receive(&mut self, sink: &mut dyn Write) -> io::Result<()>;
     /// Sends `content` to the request's download.
     fn send(&mut self, content: &mut dyn Read) -> io::Result<()>;
+    /// Whether the controller has gone, so that nobody waits for the result.
+    fn has_hung_up(&self) -> bool {
+        false
+    }
 }
 
 impl Upload {
@@ -38,13 +40,27 @@ impl Upload {
     }
 }
 
-/// A temporary file beside the request's download, and the name that it takes when it is complete.
-pub(crate) fn start_download(request: &Request) -> io::Result<(NamedTempFile, &Path)> {
-    let path = request.download.as_deref().ok_or_else(|| io::Error::other("no file was asked for"))?;
-    let folder = path.parent().unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
-    let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    Ok((tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?, path))
+/// A file on its way from a host. It takes its name only when it is complete.
+pub(crate) struct Download<'a> {
+    pub file: File,
+    destination: &'a Path,
+    folder: Scratch,
+}
+
+impl Download<'_> {
+    const PART: &'static str = "part";
+
+    pub fn start(destination: &Path) -> io::Result<Download<'_>> {
+        fs::create_dir_all(files::folder_of(destination))?;
+        let folder = Scratch::new_in(files::folder_of(destination))?;
+        let mode = destination.metadata().map_or(0o666, |old| old.mode());
+        let file = File::options().write(true).create_new(true).mode(mode).open(folder.path().join(Self::PART))?;
+        Ok(Download { file, destination, folder })
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        fs::rename(self.folder.path().join(Self::PART), self.destination)
+    }
 }
 
 /// The transfer of a module that runs in the controller's process.
@@ -57,8 +73,8 @@ impl Transfer for Local<'_> {
     }
 
     fn send(&mut self, content: &mut dyn Read) -> io::Result<()> {
-        let (mut file, path) = start_download(self.0)?;
-        io::copy(content, &mut file)?;
-        Ok(file.persist(path).map(drop)?)
+        let mut download = Download::start(self.0.download.as_deref().ok_or(io::ErrorKind::InvalidInput)?)?;
+        io::copy(content, &mut download.file)?;
+        download.finish()
     }
 }

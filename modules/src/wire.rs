@@ -26,9 +26,10 @@ pub const MAGIC: &[u8] = b"\x01understudy-wire\x02";
 pub const VERSION: u32 = 1;
 /// The most that a frame's header or body may hold.
 pub const MAX_PART: usize = 256 << 20;
+/// The most values that a header may hold. Each takes the reader far more memory than its text.
+pub const MAX_VALUES: usize = 5_000_000;
 /// The size of a streamed chunk, and of the largest upload that travels with its request.
 pub const CHUNK: usize = 64 << 10;
-const MAX_CHATTER: usize = 1 << 20;
 
 /// What is known of an upload before its content is sent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,9 +88,31 @@ fn within_limit(length: usize) -> io::Result<u32> {
     fitting.ok_or_else(|| violation(format!("a message of {length} bytes is over the limit of {MAX_PART}")))
 }
 
+/// Refuses JSON with more than [`MAX_VALUES`] values and lines, without parsing it.
+pub fn check_values(json: &[u8]) -> io::Result<()> {
+    if json.len() <= MAX_VALUES {
+        return Ok(());
+    }
+    let (mut bytes, mut count, mut is_in_text) = (json.iter(), 0, false);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\n' => count += 1,
+            b'"' => is_in_text = !is_in_text,
+            b'\\' if is_in_text => count += usize::from(bytes.next() == Some(&b'\n')),
+            b',' | b'[' | b'{' if !is_in_text => count += 1,
+            _ => {}
+        }
+    }
+    match count {
+        ..=MAX_VALUES => Ok(()),
+        _ => Err(violation(format!("a message of {count} values is over the limit of {MAX_VALUES}"))),
+    }
+}
+
 /// Writes one frame, in one write, and flushes it.
 pub fn write_frame(stream: &mut (impl Write + ?Sized), header: &impl Serialize, body: &[u8]) -> io::Result<()> {
     let header = serde_json::to_vec(header)?;
+    check_values(&header)?;
     let lengths = [within_limit(header.len())?.to_be_bytes(), within_limit(body.len())?.to_be_bytes()];
     stream.write_all(&[lengths.as_flattened(), &header, body].concat())?;
     stream.flush()
@@ -100,30 +123,23 @@ pub fn read_frame<H: DeserializeOwned>(stream: &mut (impl Read + ?Sized)) -> io:
     let mut lengths = [[0; 4]; 2];
     stream.read_exact(lengths.as_flattened_mut())?;
     let [header_length, body_length] = lengths.map(|bytes| within_limit(u32::from_be_bytes(bytes) as usize));
-    let (mut header, mut body) = (vec![0; header_length? as usize], vec![0; body_length? as usize]);
-    stream.read_exact(&mut header)?;
-    stream.read_exact(&mut body)?;
+    let (header_length, body_length) = (header_length?, body_length?);
+    let (header, body) = (read_part(stream, header_length)?, read_part(stream, body_length)?);
+    check_values(&header)?;
     Ok((serde_json::from_slice(&header)?, body))
 }
 
-/// Opens a server's side of the conversation.
-pub fn write_hello(stream: &mut (impl Write + ?Sized)) -> io::Result<()> {
-    stream.write_all(MAGIC)?;
-    write_frame(stream, &Message::Hello { version: VERSION }, &[])
+/// Memory follows what arrives, not what was announced.
+fn read_part(stream: &mut (impl Read + ?Sized), length: u32) -> io::Result<Vec<u8>> {
+    let mut part = Vec::with_capacity(CHUNK.min(length as usize));
+    let read = stream.take(length.into()).read_to_end(&mut part)?;
+    if read == length as usize { Ok(part) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
-/// Waits for a server's hello. If none comes, the error holds what was printed in its place.
-pub fn read_hello(stream: &mut (impl Read + ?Sized)) -> io::Result<()> {
-    let mut chatter = Vec::new();
-    while !chatter.ends_with(MAGIC) {
-        let mut byte = [0];
-        if stream.read(&mut byte)? == 0 || chatter.len() > MAX_CHATTER {
-            let printed = String::from_utf8_lossy(&chatter[chatter.len().saturating_sub(2000)..]);
-            return Err(violation(format!("the agent did not start: {}", printed.trim())));
-        }
-        chatter.extend(byte);
-    }
-    read_version(stream)
+/// Opens a server's side of the conversation.
+pub(crate) fn write_hello(stream: &mut (impl Write + ?Sized)) -> io::Result<()> {
+    stream.write_all(MAGIC)?;
+    write_frame(stream, &Message::Hello { version: VERSION }, &[])
 }
 
 /// Reads the hello of a server whose [`MAGIC`] has been read.

@@ -19,11 +19,9 @@ struct Link {
 impl Link {
     fn open() -> Link {
         let (mut stream, far) = UnixStream::pair().unwrap();
-        let agent = thread::spawn(move || {
-            (&far).write_all(b"Welcome! You have mail.\n")?;
-            agent::serve(&mut &far, &mut &far)
-        });
-        wire::read_hello(&mut stream).unwrap();
+        let agent = thread::spawn(move || agent::serve(&far, &mut &far));
+        stream.read_exact(&mut [0; wire::MAGIC.len()]).unwrap();
+        wire::read_version(&mut stream).unwrap();
         Link { stream, frames_sent: 0, agent }
     }
 

@@ -1,6 +1,6 @@
 //! `become`.
 
-use crate::machine::WHO;
+use crate::machine::{SYSTEM_SSH, WHO};
 
 #[test]
 fn sudo_needs_no_password_to_become_root_or_another_user() {
@@ -34,7 +34,7 @@ fn sudo_gets_a_terminal_when_it_requires_one() {
     machine.play("ansible_become=true", WHO).ran_as("root");
     let bob = "ansible_user=bob ansible_become=true ansible_become_password=bob-secret";
     machine.play(&format!("{bob} ansible_become_user=carol"), WHO).ran_as("carol");
-    machine.play(&format!("{bob} ansible_become_user=alice ansible_ssh_common_args=-b127.0.0.1"), WHO).ran_as("alice");
+    machine.play(&format!("{bob} ansible_become_user=alice {SYSTEM_SSH}"), WHO).ran_as("alice");
     machine.play("ansible_connection=local ansible_become=true ansible_become_user=bob", WHO).ran_as("bob");
 }
 

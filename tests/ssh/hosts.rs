@@ -1,4 +1,4 @@
-//! Hosts that are odd, that fail, or that are not reached by SSH.
+//! Hosts that are odd, or that are not reached by SSH.
 
 use crate::machine::WHO;
 
@@ -30,18 +30,23 @@ fn the_agent_finds_a_place_when_home_will_not_do() {
     let machine = machine!();
     machine.sh("rmdir /mnt/home/alice
         mount -t tmpfs -o noexec,uid=$(id -u bob),mode=700 none /mnt/home/bob
-        mount -t tmpfs -o size=64k,uid=$(id -u carol),mode=700 none /mnt/home/carol");
-    for user in ["alice", "bob", "carol"] {
+        mount -t tmpfs -o size=64k,uid=$(id -u carol),mode=700 none /mnt/home/carol
+        useradd --no-log-init --create-home --home-dir /mnt/home/dave dave; cp /etc/ssh/keys/alice /etc/ssh/keys/dave
+        usermod -p '*' dave; mount --bind -o ro /mnt/home/dave /mnt/home/dave");
+    for user in ["alice", "bob", "carol", "dave"] {
         machine.play(&format!("ansible_user={user}"), "\n    - ping:").exits(0).never_says("agent cannot run");
         machine.sh(&format!("test -x /var/tmp/understudy-$(id -u {user})/agent-*"));
     }
 }
 
 #[test]
-fn a_truncated_agent_is_replaced_and_a_shared_folder_is_not_used() {
+fn a_damaged_agent_is_replaced_and_a_shared_folder_is_not_used() {
     let machine = machine!();
     machine.play("", WHO).ran_as("alice");
     machine.sh("truncate -s 100000 /mnt/home/alice/.understudy/agent-*");
+    machine.play("", WHO).ran_as("alice").never_says("agent cannot run");
+    // As a power cut can leave it: the right size, and nothing in it.
+    machine.sh("agent=$(ls /mnt/home/alice/.understudy/agent-*); shred -n 0 --zero --exact $agent");
     machine.play("", WHO).ran_as("alice").never_says("agent cannot run");
     machine.sh("chmod 777 /mnt/home/alice/.understudy");
     machine.play("", WHO).ran_as("alice");
@@ -68,35 +73,6 @@ fn python_serves_a_host_where_the_agent_cannot_run() {
     let run = machine.play("ansible_python_interpreter=/usr/bin/python3", &tasks).ran_as("alice").says("got word");
     assert_eq!(run.output.matches("[WARNING]").count(), 1, "{}", run.output);
     machine.sh("cmp back /mnt/home/alice/sent; cmp say.sh /mnt/home/alice/say.sh");
-}
-
-#[test]
-fn a_call_that_was_cut_off_is_not_run_again() {
-    let machine = machine!();
-    let tasks = "\n    - shell: echo once >>~/count; kill -9 $PPID";
-    machine.play("ansible_ssh_retries=3", tasks).was_unreachable("may or may not have run");
-    assert_eq!(machine.sh("cat /mnt/home/alice/count"), "once\n");
-}
-
-#[test]
-fn a_silent_link_is_noticed_in_the_middle_of_a_task() {
-    let machine = machine!();
-    let tasks = "\n    - {shell: 'sleep 0.3; ip link set lo down; sleep 600', become: true}";
-    machine.play("ansible_ssh_timeout=1", tasks).was_unreachable("Lost the connection");
-}
-
-#[test]
-fn a_connection_that_ended_between_tasks_is_opened_again() {
-    let machine = machine!();
-    let tasks = format!(
-        "
-    - {{shell: 'echo $PPID', register: agent}}
-    - local_action: shell kill -9 {{{{ agent.stdout }}}} $(ps -o ppid= {{{{ agent.stdout }}}}); sleep 1
-    - ping:
-    - meta: reset_connection{WHO}"
-    );
-    machine.play("", &tasks).ran_as("alice");
-    assert_eq!(machine.logins(), 3);
 }
 
 #[test]
@@ -179,19 +155,4 @@ fn the_discovered_python_is_reported_once() {
     - {ping: , register: second}
     - assert: {that: [first.ansible_facts.discovered_interpreter_python is file, second.ansible_facts is undefined]}";
     machine.play("ansible_python_interpreter=auto", tasks).exits(0);
-}
-
-#[test]
-fn reboot_waits_for_a_new_boot() {
-    let machine = machine!();
-    // The stand-in cuts the connection, and a moment later changes what counts as the boot's id.
-    machine.sh("echo old >/mnt/boot; mkdir /mnt/sbin; printf '%s\n' '#!/bin/sh' 'PATH=/usr/bin:/bin' \
-        'echo \"$@\" >/mnt/asked; (sleep 1; echo new >/mnt/boot) >/dev/null 2>&1 &' 'kill -9 $(ps -o ppid= $PPID)' \
-        >/mnt/sbin/shutdown; chmod 755 /mnt/sbin/shutdown");
-    let tasks = "
-    - reboot: {search_paths: [/mnt/sbin], boot_time_command: cat /mnt/boot, connect_timeout: 5, msg: it's time}
-      become: true
-    - command: grep new /mnt/boot";
-    machine.play("", tasks).exits(0);
-    assert_eq!(machine.sh("cat /mnt/asked"), "-r +0 it's time\n");
 }

@@ -1,6 +1,6 @@
 //! The ways to log in, and to be refused.
 
-use crate::machine::WHO;
+use crate::machine::{SYSTEM_SSH, WHO};
 
 #[test]
 fn a_run_logs_in_once_and_a_second_run_reuses_the_agent() {
@@ -60,7 +60,7 @@ fn a_key_may_have_a_passphrase() {
     machine.play(key, WHO).was_unreachable("Permission denied");
     let unlocked = format!("{key} ansible_private_key_passphrase=key-secret");
     machine.play(&unlocked, WHO).ran_as("alice").by_libssh2();
-    machine.play(&format!("{unlocked} ansible_ssh_common_args=-b127.0.0.1"), WHO).ran_as("alice").by_system_ssh();
+    machine.play(&format!("{unlocked} {SYSTEM_SSH}"), WHO).ran_as("alice").by_system_ssh();
 }
 
 #[test]
@@ -80,10 +80,7 @@ fn a_password_logs_in_and_a_wrong_one_is_tried_once() {
     let machine = machine!();
     machine.sh("rm ~/.ssh/id_ed25519*");
     machine.play("ansible_password=alice-secret", WHO).ran_as("alice").by_libssh2();
-    machine
-        .play("ansible_password=alice-secret ansible_ssh_common_args=-b127.0.0.1", WHO)
-        .ran_as("alice")
-        .by_system_ssh();
+    machine.play(&format!("ansible_password=alice-secret {SYSTEM_SSH}"), WHO).ran_as("alice").by_system_ssh();
     machine.play("ansible_password=wrong-secret ansible_ssh_retries=2", WHO).was_unreachable("incorrect password");
     assert_eq!(machine.sh("cat /mnt/sshd.log").matches("Failed password").count(), 1);
     machine.second_sshd("-o UsePAM=yes -o KbdInteractiveAuthentication=yes -o PasswordAuthentication=no");
@@ -139,11 +136,4 @@ fn a_refusing_or_silent_host_is_unreachable_and_retries_outlast_a_refusal() {
     machine.play("ansible_ssh_timeout=1", WHO).was_unreachable("timed out");
     machine.sh("(sleep 1; /usr/sbin/sshd -p 2222) >/dev/null 2>&1 &");
     machine.play("ansible_port=2222 ansible_ssh_retries=5", WHO).ran_as("alice");
-}
-
-#[test]
-fn an_address_that_looks_like_a_flag_stays_an_address() {
-    let machine = machine!();
-    machine.play("ansible_host='-oProxyCommand=touch ran'", WHO).exits(4);
-    machine.sh("test ! -e ran");
 }

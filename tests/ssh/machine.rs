@@ -10,6 +10,12 @@ pub const WHO: &str = "
     - {command: id -un, register: who}
     - debug: {msg: '[{{ who.stdout }}]'}";
 
+/// A command that notes its agent in `~/agent`, and prints until `~/go` exists. Then it notes its end in `~/ended`.
+pub const HOLD: &str = "echo $PPID >>~/agent; until [ -e ~/go ]; do echo held; sleep 0.05; done; touch ~/ended";
+/// Makes the system's `ssh` take the connection.
+pub const SYSTEM_SSH: &str = "ansible_ssh_common_args=-b127.0.0.1";
+pub const WEB: &str = "web ansible_host=127.0.0.1 ansible_user=alice";
+
 pub struct Machine(Child);
 
 /// Gives the test a machine, or ends the test where none can be made.
@@ -47,7 +53,7 @@ impl Machine {
         let mut command = Command::new("setsid");
         command.args(["--wait", "nsenter"]).env_clear().env("HOME", "/mnt/home/controller");
         command.args([namespace("mount", "mnt"), namespace("net", "net"), namespace("pid", "pid_for_children")]);
-        command.env("PATH", "/mnt/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        command.env("PATH", "/mnt/bin:/usr/sbin:/usr/bin:/sbin:/bin").env("TMPDIR", "/mnt/tmp");
         command.envs(std::env::var_os("UNDERSTUDY_PYTHON").map(|python| ("UNDERSTUDY_PYTHON", python)));
         command.args(["sh", "-ec", &format!("exec 2>&1; cd /mnt/work; {script}")]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -64,22 +70,76 @@ impl Machine {
 
     /// Starts a second sshd, on port 2222.
     pub fn second_sshd(&self, options: &str) {
-        self.sh(&format!(
-            "/usr/sbin/sshd -E /mnt/sshd.log -p 2222 -o PidFile=/run/second.pid {options}
-             until ss -Hltn 'sport = 2222' | grep -q .; do sleep 0.02; done"
-        ));
+        self.sh(&format!("/usr/sbin/sshd -E /mnt/sshd.log -p 2222 -o PidFile=/run/second.pid {options}"));
+        self.until("[ -s /run/second.pid ]");
     }
 
     /// Runs `tasks` on the host `web`, which is alice at 127.0.0.1 unless `variables` says otherwise.
     pub fn play(&self, variables: &str, tasks: &str) -> Run {
-        self.play_on(&format!("web ansible_host=127.0.0.1 ansible_user=alice {variables}"), tasks)
+        self.play_on(&format!("{WEB} {variables}"), tasks)
     }
 
     pub fn play_on(&self, inventory: &str, tasks: &str) -> Run {
-        self.run("cat >inventory", inventory).exits(0);
-        let script = "cat >play.yml; [ ! -e environment ] || . ./environment
-                      timeout 120 understudy -vvv -f 20 -i inventory play.yml </dev/null";
-        self.run(script, &format!("- hosts: all\n  gather_facts: false\n  tasks:{tasks}"))
+        self.prepare(inventory, tasks);
+        self.shell("[ ! -e environment ] || . ./environment; timeout 120 understudy -vvv -f 20 -i inventory play.yml")
+    }
+
+    /// Writes `inventory` and `play.yml`.
+    pub fn prepare(&self, inventory: &str, tasks: &str) {
+        self.write("inventory", inventory);
+        self.write("play.yml", &format!("- hosts: all\n  gather_facts: false\n  tasks:{tasks}"));
+    }
+
+    pub fn write(&self, path: &str, content: &str) {
+        self.run(&format!("cat >{path}"), content).exits(0);
+    }
+
+    /// Runs a script as root, which may fail.
+    pub fn shell(&self, script: &str) -> Run {
+        self.run(script, "")
+    }
+
+    /// Waits until a shell command succeeds.
+    #[track_caller]
+    pub fn until(&self, condition: &str) {
+        let script = format!("until {{ {condition}; }} >/dev/null 2>&1; do sleep 0.05; done");
+        let waited = self.run("timeout 120 sh || { ps -ef; cat output; exit 1; }", &script);
+        assert_eq!(waited.code, Some(0), "never came true: {condition}\n{}", waited.output);
+    }
+
+    /// Starts the prepared play on a terminal, with its process's number in `pid`.
+    pub fn start_play(&self, flags: &str) {
+        let script = format!(
+            "trap : INT; stty -g >terminal-before
+             sh -c 'echo $$ >pid; exec understudy -i inventory play.yml {flags}'; code=$?
+             stty -g >terminal-after; echo $code >code"
+        );
+        self.write("session.sh", &script);
+        self.sh("rm -f code keys output; mkfifo keys; export NO_COLOR=1 UNDERSTUDY_PROGRESS=no
+                 env --default-signal=INT script -qfc 'exec sh session.sh' /dev/null <>keys >output 2>&1 &");
+    }
+
+    pub fn press_ctrl_c(&self) {
+        let echoed = self.sh("cat output; printf '\\003' >keys").matches("^C").count();
+        self.until(&format!("[ -s code ] || [ $(grep -o '\\^C' output | wc -l) -gt {echoed} ]"));
+    }
+
+    /// Waits for the play that was started, which must leave the terminal as it found it.
+    #[track_caller]
+    pub fn end_of_play(&self) -> Run {
+        self.until("[ -s code ] && ! ps -C script -o stat= | grep -v Z");
+        self.sh("cmp terminal-before terminal-after");
+        self.shell("tr -d '\\r' <output; exit $(cat code)")
+    }
+
+    /// Waits until no agent, ssh or temporary file is left.
+    #[track_caller]
+    pub fn becomes_tidy(&self) {
+        self.until("! ps -e -o stat=,comm= | grep -E '^[^Z ]+ +(agent-.*|ssh|understudy)$'");
+        assert_eq!(
+            self.sh("find /mnt/tmp -mindepth 1; find /mnt/home /mnt/work -name '.understudy-*' -o -name '.tmp*'"),
+            ""
+        );
     }
 
     /// How many logins the sshds have accepted.

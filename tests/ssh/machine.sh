@@ -12,6 +12,7 @@ chmod 755 /mnt/bin/understudy
 mount -t overlay -o lowerdir=/etc,upperdir=/mnt/etc,workdir=/mnt/etc-work none /etc
 for folder in /run /var/log /var/lib/sudo; do mount -t tmpfs -o mode=755 none $folder; done
 for folder in /var/tmp /dev/shm; do mount -t tmpfs none $folder; done
+mkdir -m 1777 /mnt/tmp
 ip link set lo up
 
 # ssh finds ~/.ssh through the password file.
@@ -23,7 +24,8 @@ for user in alice bob carol; do
   install -D -m 644 id_ed25519.pub /etc/ssh/keys/$user
   install -d -o $user -m 700 /mnt/home/$user
 done
-printf '%s\n' alice:alice-secret bob:bob-secret carol:carol-secret root:root-secret | chpasswd --crypt-method SHA256
+# Each password is the user's name and "secret", joined by a dash. Tests search for them, this command line included.
+for user in alice bob carol root; do printf '%s:%s-%s\n' $user $user secret; done | chpasswd --crypt-method SHA256
 printf '%s\n' 'Defaults use_pty, logfile=/mnt/sudo.log, loglinelen=0, !fqdn, timestamp_timeout=0, secure_path="/usr/sbin:/usr/bin:/sbin:/bin"' \
   'root ALL=(ALL) ALL' 'alice ALL=(ALL) NOPASSWD: ALL' 'bob ALL=(ALL) ALL' >/etc/sudoers
 echo "127.0.0.1 localhost $(hostname)" >/mnt/hosts
@@ -32,7 +34,8 @@ mount --bind /mnt/hosts /etc/hosts
 rm -rf /etc/ssh/ssh_host_* /etc/ssh/ssh_known_hosts /etc/ssh/ssh_config
 for kind in ed25519 ecdsa; do ssh-keygen -q -t $kind -N '' -f /etc/ssh/ssh_host_${kind}_key; done
 echo "127.0.0.1,[127.0.0.1]:2222 $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >known_hosts
-printf '%s\n' 'AuthorizedKeysFile /etc/ssh/keys/%u' 'UsePAM no' 'KbdInteractiveAuthentication no' >/etc/ssh/sshd_config
+printf '%s\n' 'AuthorizedKeysFile /etc/ssh/keys/%u' 'UsePAM no' 'KbdInteractiveAuthentication no' \
+  'SetEnv TMPDIR=/mnt/tmp' >/etc/ssh/sshd_config
 mkdir /run/sshd
 /usr/sbin/sshd -E /mnt/sshd.log
 until ss -Hltn 'sport = 22' | grep -q .; do sleep 0.02; done

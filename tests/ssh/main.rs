@@ -5,5 +5,8 @@ mod machine;
 
 mod ahead;
 mod escalation;
+mod faults;
 mod hosts;
+mod interrupts;
 mod login;
+mod trust;

@@ -17,6 +17,7 @@ pub(super) fn retry(
     let patience = invocation.seconds("connect_timeout")?.map(|time| time.as_secs()).filter(|seconds| *seconds > 0);
     let trial = invocation.through(patience.map_or_else(|| usual.clone(), |seconds| usual.with_timeout(seconds)));
     loop {
+        invocation.world.check_halt().map_err(ActionError::Fatal)?;
         invocation.world.hosts.reset(usual);
         let outcome = attempt(&trial);
         if patience.is_some() {

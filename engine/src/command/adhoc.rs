@@ -73,6 +73,7 @@ pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8>
         }
         let file: Arc<Path> = folder.join("__adhoc_playbook__").into();
         let document = Spanned::from_value(&vec![play?].into(), &Place::new(&file, 1, 1));
+        crate::interrupt::listen()?;
         Run::new(world).playbook(&Playbook::from_document(world, &document, &folder.as_path().into())?, &file)
     })
 }

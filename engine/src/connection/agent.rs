@@ -19,6 +19,7 @@ const PACKED: [(&str, &[u8]); 2] = [
     ("lz4", include_bytes!(concat!(env!("OUT_DIR"), "/agent.lz4"))),
     ("gzip", include_bytes!(concat!(env!("OUT_DIR"), "/agent.gz"))),
 ];
+pub(super) const DID_NOT_START: &str = "it did not start";
 const WANTS_UPLOAD: &str = "understudy:upload ";
 
 /// An agent for another architecture.
@@ -48,15 +49,15 @@ fn read_agents(folder: &Path) -> io::Result<Vec<Foreign>> {
     Ok(agents)
 }
 
-/// The script whose other end is [`start`].
-pub(super) fn script() -> Result<String, String> {
+/// The script whose other end is [`start`]. Without `reuse`, it replaces the host's copy.
+pub(super) fn script(reuse: bool) -> Result<String, String> {
     let mut script = format!("name=agent-{} size={}\n", env!("AGENT_HASH"), AGENT.len());
     for Foreign { machine, hash, content } in FOREIGN.as_ref()? {
         let (machine, size) = (shell::quote(machine), content.len());
         script += &format!("[ \"${{machine:=$(uname -m)}}\" = {machine} ] && name=agent-{hash} size={size}\n");
     }
     let lines = include_str!("start_agent.sh").lines().map(str::trim).filter(|line| !line.starts_with('#'));
-    Ok(format!("machine= {script}{}", lines.collect::<Vec<_>>().join("\n")))
+    Ok(format!("machine= reuse={reuse} {script}{}", lines.collect::<Vec<_>>().join("\n")))
 }
 
 /// The agent for what `uname -sm` prints, after the program that unpacks it, if it is packed.
@@ -72,7 +73,7 @@ pub(super) fn start(pipe: &mut Pipe) -> Result<(), String> {
     let magic = String::from_utf8_lossy(wire::MAGIC);
     let mut next = |markers: &[&str]| match read_until(pipe, markers) {
         Ok((marker, before)) => Ok((marker == WANTS_UPLOAD, before)),
-        Err(chatter) if chatter.text.is_empty() => Err("it did not start".to_owned()),
+        Err(chatter) if chatter.text.is_empty() => Err(DID_NOT_START.to_owned()),
         Err(chatter) => Err(chatter.text),
     };
     if let (true, _) = next(&[WANTS_UPLOAD, &magic])? {
@@ -82,8 +83,7 @@ pub(super) fn start(pipe: &mut Pipe) -> Result<(), String> {
         })?;
         // If the upload breaks off, the host's own words say more than our error.
         let _ = pipe.write_all(format!("{} {unpacker}\n", agent.len()).as_bytes()).and_then(|()| pipe.write_all(agent));
-        read_until(pipe, &[&magic])
-            .map_err(|chatter| format!("it did not start after its upload. {}", chatter.text))?;
+        read_until(pipe, &[&magic]).map_err(|chatter| format!("{DID_NOT_START} after its upload. {}", chatter.text))?;
     }
     wire::read_version(pipe).map_err(|error| error.to_string())
 }

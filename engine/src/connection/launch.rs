@@ -15,7 +15,8 @@ use crate::host::CallError;
 
 /// The quotes keep the marker itself out of error messages that repeat the command.
 /// `sudo -i` would let the user's shell expand `$line`, but not `${line}`.
-const STUB: &str = r#"echo under""study:shell; read -r line; eval "${line}""#;
+/// What comes before the line `understudy:run` is skipped: it may be a password that nobody read.
+const STUB: &str = r#"echo under""study:shell; until read -r line || exit; [ "${line}" = understudy:run ]; do :; done; read -r line; eval "${line}""#;
 const SHELL_IS_UP: &str = "understudy:shell\n";
 pub(super) const SUDO_FLAGS: &str = "-H -S -n";
 const SUDO_PROMPT: &str = "[understudy] password:";
@@ -51,13 +52,23 @@ enum Refusal {
     Final(CallError),
 }
 
+impl From<Refusal> for CallError {
+    fn from((Refusal::NeedsTerminal(error) | Refusal::Final(error)): Refusal) -> CallError {
+        error
+    }
+}
+
 /// Starts `script` in `/bin/sh`. Reads from the pipe time out, until the caller says otherwise.
 pub(super) fn launch(link: &Link, escalation: Option<&Escalation>, script: &str) -> Result<Pipe, CallError> {
-    let opened = match open_shell(link, escalation, false) {
+    if let Link::SystemSsh(client) = link
+        && client.needs_carrier()
+    {
+        let _ = client.carrier.set(open_shell(link, None, false)?);
+    }
+    let mut pipe = match open_shell(link, escalation, false) {
         Err(Refusal::NeedsTerminal(_)) => open_shell(link, escalation, true),
         opened => opened,
-    };
-    let mut pipe = opened.map_err(|(Refusal::NeedsTerminal(error) | Refusal::Final(error))| error)?;
+    }?;
     send_script(&mut pipe, script).map_err(|error| link.failure(&error.to_string()))?;
     Ok(pipe)
 }
@@ -65,7 +76,7 @@ pub(super) fn launch(link: &Link, escalation: Option<&Escalation>, script: &str)
 fn send_script(pipe: &mut Pipe, script: &str) -> io::Result<()> {
     // The stub reads one line. A new shell's IFS is a space, a tab and a newline.
     let one_line = quote(script).replace('\n', r#"'"${IFS#??}"'"#);
-    pipe.write_all(format!("exec 2>&1; eval {one_line}\n").as_bytes())
+    pipe.write_all(format!("understudy:run\nexec 2>&1; eval {one_line}\n").as_bytes())
 }
 
 fn open_shell(link: &Link, escalation: Option<&Escalation>, on_terminal: bool) -> Result<Pipe, Refusal> {
@@ -138,8 +149,8 @@ fn answer_prompts(pipe: &mut Pipe, escalation: &Escalation) -> Result<(), Refusa
             (Ok(_), Some(_)) if answered => return Err(incorrect()),
             (Ok(_), Some(password)) => {
                 answered = true;
-                // If the write fails, the next read finds out why.
-                let _ = pipe.write_all(format!("{}\n", password.0).as_bytes());
+                // A second line would count as a second try. If the write fails, the next read finds out why.
+                let _ = pipe.write_all(format!("{}\n", password.0.lines().next().unwrap_or_default()).as_bytes());
                 continue;
             }
             (Err(chatter), _) => chatter,

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -10,6 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use rustix::pty::{self, OpenptFlags};
 
 /// What a kind of connection provides.
@@ -93,9 +94,13 @@ impl Write for Pipe {
 }
 
 /// Whether `source` has data, or ends, within `patience`.
-pub(super) fn stirs(source: impl std::os::fd::AsFd, patience: Duration) -> bool {
+pub(super) fn stirs(source: impl AsFd, patience: Duration) -> bool {
+    is_ready(source, PollFlags::IN, patience)
+}
+
+pub(super) fn is_ready(source: impl AsFd, awaited: PollFlags, patience: Duration) -> bool {
     let patience = Timespec::try_from(patience).ok();
-    poll(&mut [PollFd::new(&source, PollFlags::IN)], patience.as_ref()) != Ok(0)
+    retry_on_intr(|| poll(&mut [PollFd::new(&source, awaited)], patience.as_ref())) != Ok(0)
 }
 
 struct Process {

@@ -2,19 +2,24 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustix::thread::UnshareFlags;
 use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Reply, Request, Upload, internal};
 
-use super::session::{Session, StartError};
+use super::pipe::Pipe;
+use super::session::{ServerError, Session};
 use crate::bridge::{Bridge, Job, Notify, Program, module};
 use crate::host::{CallError, HostCall, Notice};
 use crate::plugins::Resolved;
 
 /// The fact that names the Python which `auto` chose.
 pub(crate) const DISCOVERED_PYTHON: &str = "discovered_interpreter_python";
+
+/// An agent keeps a task's `timeout` itself, unless it is stuck, as on a dead NFS mount. Then it is given up.
+const TIMEOUT_GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct Serving<'a> {
     pub session: &'a mut Session,
@@ -90,10 +95,15 @@ impl Serving<'_> {
         {
             return Ok(reply);
         }
-        match self.session.with_agent(target, |pipe| understudy_modules::call(pipe, request)) {
+        let call = |pipe: &mut Pipe| {
+            pipe.set_patience(request.timeout.map(|limit| limit.saturating_add(TIMEOUT_GRACE)));
+            understudy_modules::call(pipe, request)
+        };
+        match self.session.with_agent(target, call) {
             Ok(reply) => Ok(reply),
-            Err(StartError::Call(error)) => Err(error),
-            Err(StartError::CannotRun(reason)) => {
+            Err(ServerError::Overdue) => Ok(Reply::Done(request.timed_out())),
+            Err(ServerError::Call(error)) => Err(error),
+            Err(ServerError::CannotRun(reason)) => {
                 let address = target.address();
                 let warning = format!("The agent cannot run on {address}, so Python modules serve it: {reason}");
                 (self.notify)(Notice::Warning(warning));
@@ -181,9 +191,11 @@ impl Serving<'_> {
         // Ansible's modules take content from the controller as a file in `src`.
         let (folder, path) = self.stage("source", upload)?;
         request.args.insert("src", path);
-        let result = self.program(&program, &request)?;
-        self.internal(&helper(internal::UNSTAGE, dict! { "folder" => folder }, None))?;
-        Ok(result)
+        let result = self.program(&program, &request);
+        if !self.session.is_broken {
+            self.internal(&helper(internal::UNSTAGE, dict! { "folder" => folder }, None))?;
+        }
+        result
     }
 
     /// Puts a file in a new private folder on the host. Returns the paths of both.
@@ -239,10 +251,11 @@ fn shell_path(path: &str) -> String {
     path.strip_prefix("~/").map_or_else(|| quote(path), |rest| format!("~/{}", quote(rest)))
 }
 
-fn without_python(error: StartError) -> Result<Dict, CallError> {
+fn without_python(error: ServerError) -> Result<Dict, CallError> {
     match error {
-        StartError::Call(error) => Err(error),
-        StartError::CannotRun(printed) => Ok(module::no_interpreter(&printed)),
+        ServerError::Call(error) => Err(error),
+        ServerError::Overdue => Err(CallError::Failed("the Python worker gave no answer in time".into())),
+        ServerError::CannotRun(printed) => Ok(module::no_interpreter(&printed)),
     }
 }
 

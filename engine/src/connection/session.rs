@@ -1,5 +1,6 @@
 //! One link to a host, with the agents and Python workers that run on it. One call uses it at a time.
 
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use understudy_compat::{Dict, dict, shell};
@@ -11,7 +12,7 @@ use super::pipe::Pipe;
 use super::target::Escalation;
 use super::{Target, agent};
 use crate::bridge::Worker;
-use crate::host::CallError;
+use crate::host::{CallError, LOST_IN_CALL};
 
 /// OpenSSH allows ten channels on a connection, and one that was just closed may still count.
 const MAX_SERVERS: usize = 8;
@@ -50,11 +51,19 @@ impl Server {
     }
 }
 
-/// Why a server did not start.
-pub(super) enum StartError {
+/// Why a server did not do its work.
+pub(super) enum ServerError {
     /// The host was reached, but cannot run it.
     CannotRun(String),
+    /// It gave no answer in the time that the work allowed.
+    Overdue,
     Call(CallError),
+}
+
+impl From<CallError> for ServerError {
+    fn from(error: CallError) -> ServerError {
+        ServerError::Call(error)
+    }
 }
 
 pub(super) struct Session {
@@ -90,8 +99,8 @@ impl Session {
     /// Starts the target's agent ahead of its first call. Fails only if the host cannot be reached.
     pub(super) fn warm_up(&mut self, target: &Target) -> Result<(), CallError> {
         match self.with_agent(target, |_| Ok(())) {
-            Err(StartError::Call(error @ CallError::Unreachable(_))) => return Err(error),
-            Err(StartError::Call(error)) => self.refusal = Some((Identity::of(target), error)),
+            Err(ServerError::Call(error @ CallError::Unreachable(_))) => return Err(error),
+            Err(ServerError::Call(error)) => self.refusal = Some((Identity::of(target), error)),
             _ => {}
         }
         Ok(())
@@ -134,41 +143,57 @@ impl Session {
         self.servers.push((Identity::of(target), server));
     }
 
-    fn lost(&mut self, error: std::io::Error) -> CallError {
+    fn lost(&mut self, error: io::Error) -> CallError {
         self.is_broken = true;
-        CallError::Unreachable(format!(
-            "Lost the connection to the host, and the task may or may not have run: {error}"
-        ))
+        let has_closed = error.kind() == ErrorKind::UnexpectedEof;
+        let cause = if has_closed { "the other end has gone".into() } else { error.to_string() };
+        CallError::Unreachable(format!("{LOST_IN_CALL}: {cause}"))
     }
 
     /// Runs `work` on the pipe to the agent of the target's user, which is started if need be.
     pub(super) fn with_agent<T>(
         &mut self,
         target: &Target,
-        work: impl FnOnce(&mut Pipe) -> std::io::Result<T>,
-    ) -> Result<T, StartError> {
+        work: impl FnOnce(&mut Pipe) -> io::Result<T>,
+    ) -> Result<T, ServerError> {
         let mut pipe = match self.take(target, |server| matches!(server, Server::Agent(_))) {
             Some(Server::Agent(pipe)) => pipe,
             _ => self.start_agent(target)?,
         };
         pipe.set_patience(None);
-        let outcome = work(&mut pipe).map_err(|error| StartError::Call(self.lost(error)))?;
+        let outcome = work(&mut pipe).map_err(|error| match error.kind() {
+            ErrorKind::TimedOut => ServerError::Overdue,
+            _ => ServerError::Call(self.lost(error)),
+        })?;
         self.keep(target, Server::Agent(pipe));
         Ok(outcome)
     }
 
-    fn start_agent(&mut self, target: &Target) -> Result<Pipe, StartError> {
+    fn start_agent(&mut self, target: &Target) -> Result<Pipe, ServerError> {
         let identity = Identity::of(target);
         if let Some((_, reason)) = self.without_agent.iter().find(|(own, _)| *own == identity) {
-            return Err(StartError::CannotRun(reason.clone()));
+            return Err(ServerError::CannotRun(reason.clone()));
         }
-        let script = agent::script().map_err(|problem| StartError::Call(CallError::Failed(problem)))?;
-        let mut pipe = self.launch(target, &script).map_err(StartError::Call)?;
-        agent::start(&mut pipe).map_err(|reason| {
-            self.without_agent.push((identity, reason.clone()));
-            StartError::CannotRun(reason)
-        })?;
-        Ok(pipe)
+        let mut reuse = true;
+        loop {
+            let mut pipe = self.launch(target, &agent::script(reuse).map_err(CallError::Failed)?)?;
+            match agent::start(&mut pipe) {
+                Ok(()) => return Ok(pipe),
+                // The host's copy may be damaged, or the agent was killed as it started.
+                Err(reason) if reuse && reason.starts_with(agent::DID_NOT_START) => reuse = false,
+                Err(reason) => {
+                    self.without_agent.push((identity, reason.clone()));
+                    return Err(self.cannot_run(reason));
+                }
+            }
+        }
+    }
+
+    /// A server also fails to start when its host is lost, which one more shell brings to light.
+    fn cannot_run(&mut self, reason: String) -> ServerError {
+        let launched = launch(&self.link, None, "exit");
+        self.is_broken |= launched.is_err();
+        launched.map_or_else(ServerError::Call, |_| ServerError::CannotRun(reason))
     }
 
     /// Runs `work` on the Python worker that `script` starts. `work` gives `None` if that worker has retired.
@@ -176,22 +201,21 @@ impl Session {
         &mut self,
         target: &Target,
         script: &str,
-        mut work: impl FnMut(&mut Worker) -> std::io::Result<Option<T>>,
-    ) -> Result<T, StartError> {
+        mut work: impl FnMut(&mut Worker) -> io::Result<Option<T>>,
+    ) -> Result<T, ServerError> {
         for _ in 0..3 {
             let mut worker = match self.take(target, |server| matches!(server, Server::Worker(own, _) if own == script))
             {
                 Some(Server::Worker(_, worker)) => worker,
-                _ => Worker::start(self.launch(target, script).map_err(StartError::Call)?)
-                    .map_err(StartError::CannotRun)?,
+                _ => Worker::start(self.launch(target, script)?).map_err(|printed| self.cannot_run(printed))?,
             };
             worker.pipe().set_patience(None);
-            if let Some(outcome) = work(&mut worker).map_err(|error| StartError::Call(self.lost(error)))? {
+            if let Some(outcome) = work(&mut worker).map_err(|error| ServerError::Call(self.lost(error)))? {
                 self.keep(target, Server::Worker(script.to_owned(), worker));
                 return Ok(outcome);
             }
         }
-        Err(StartError::CannotRun("the Python worker keeps retiring".into()))
+        Err(ServerError::CannotRun("the Python worker keeps retiring".into()))
     }
 
     /// Runs a command with nothing but the host's shell. Its errors are mixed into its output.
@@ -208,7 +232,7 @@ impl Session {
         pipe.set_patience(None);
         let ended =
             read_until(&mut pipe, &[ENDED]).and_then(|(_, output)| Ok((output, read_until(&mut pipe, &["\n"])?.1)));
-        let (output, status) = ended.map_err(|chatter| self.lost(std::io::Error::other(chatter.text)))?;
+        let (output, status) = ended.map_err(|chatter| self.lost(io::Error::other(chatter.text)))?;
         let result: Dict = dict! { "rc" => status.parse::<i64>().unwrap_or(-1), "stdout" => output, "stderr" => "" };
         Ok(Reply::Done(result))
     }

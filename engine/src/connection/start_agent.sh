@@ -1,4 +1,4 @@
-# Starts the cached agent $name, of $size bytes, after asking for it if it is missing.
+# Starts the cached agent $name, of $size bytes, after asking for it if it is missing or $reuse is false.
 # Only a folder that is this user's alone will do.
 uid=$(id -u)
 for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/understudy-$uid" "/dev/shm/understudy-$uid"; do
@@ -7,7 +7,7 @@ for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/
   agent=$folder/$name
   set -f -- $(LC_ALL=C ls -ldn "$folder" "$agent" 2>/dev/null)
   case $1:$3 in drwx--[-S]---*:"$uid") ;; *) continue ;; esac
-  case " $* " in *" -rwx------"*" $size "*) [ -x "$agent" ] && exec "$agent" 2>/dev/null ;; esac
+  case " $* " in *" -rwx------"*" $size "*) $reuse && [ -x "$agent" ] && exec "$agent" 2>/dev/null ;; esac
 
   room=$(df -Pk "$folder" 2>/dev/null)
   set -- ${room#*"${IFS#??}"}

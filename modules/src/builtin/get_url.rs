@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use understudy_compat::{Dict, Value, dict};
 
+use crate::Scratch;
 use crate::host::attributes::{self, Attributes, Changes};
-use crate::host::draft::{self, Draft};
+use crate::host::draft::Draft;
 use crate::host::http::{self, Call};
 use crate::host::{digest, files};
 use crate::spec::{Kind, Module, int, off, param, path, text};
@@ -51,7 +52,7 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
             if parent.exists() { "is a file but should be a directory." } else { "directory does not exist." }
         );
     }
-    let scratch = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let scratch = Scratch::new_in(&parent).or_fail("Unable to make a temporary folder", &parent)?;
     let (body, dest) = (scratch.path().join("download"), Path::new(args.text("dest")));
     let expected = expected_checksum(task, &body)?;
     let actual = |path: &Path| expected.as_ref().and_then(|(algorithm, _)| digest::of_file(algorithm, path).ok());

@@ -1,12 +1,13 @@
 //! Modules that only the engine calls. They ignore check mode.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use understudy_compat::dict;
 
-use crate::host::{describe_error, digest, draft, files};
+use crate::Scratch;
+use crate::host::{describe_error, digest, files};
 use crate::spec::{Module, path, text};
 use crate::task::{OrFail, Outcome, Stop, Task, fail};
 
@@ -44,7 +45,7 @@ fn exec(task: &Task) -> Outcome {
 fn stage(task: &Task) -> Outcome {
     task.describes_path.set(false);
     let parent = task.environment.temp_folder();
-    let folder = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let folder = Scratch::new_in(&parent).or_fail("Unable to make a temporary folder", &parent)?;
     let path = folder.path().join(files::base_name(task.args.text("name")));
     if task.upload.is_some() {
         receive_as(task, &path)?;
@@ -59,11 +60,8 @@ pub(super) fn receive_as(task: &Task, path: &Path) -> crate::task::Result<()> {
 
 fn unstage(task: &Task) -> Outcome {
     let folder = task.args.text("folder");
-    if !files::base_name(folder.trim_end_matches('/')).starts_with(draft::PRIVATE_PREFIX) {
+    if Scratch::reclaim(folder.as_ref()).is_none() && files::exists(folder) {
         fail!("{folder} is not a temporary folder of understudy");
-    }
-    if files::exists(folder) {
-        fs::remove_dir_all(folder).or_fail("Unable to remove the temporary folder", folder)?;
     }
     Ok(dict! {})
 }

@@ -7,8 +7,9 @@ use std::path::Path;
 use understudy_compat::{dict, shell};
 
 use super::internal::receive_as;
+use crate::Scratch;
+use crate::host::files;
 use crate::host::process::Output;
-use crate::host::{draft, files};
 use crate::spec::{Module, path, text};
 use crate::task::{OrFail, Outcome, Stop, Task};
 
@@ -48,8 +49,7 @@ fn script(task: &Task) -> Outcome {
     }
     // `/tmp` is often mounted `noexec`.
     let home = task.environment.expand("~");
-    let folder =
-        draft::private_folder(home.as_ref()).or_else(|_| draft::private_folder(&task.environment.temp_folder()));
+    let folder = Scratch::new_in(home.as_ref()).or_else(|_| Scratch::new_in(&task.environment.temp_folder()));
     let folder = folder.or_fail("Unable to make a temporary folder", &home)?;
     let script = folder.path().join(files::base_name(args.text("name")));
     // Another thread's fork may hold a file that this process wrote, which then cannot be executed for a moment.

@@ -11,10 +11,11 @@ use understudy_compat::{Dict, dict};
 use walkdir::WalkDir;
 
 use super::internal::receive_as;
+use crate::Scratch;
 use crate::host::attributes::{self, Attributes};
 use crate::host::http::Call;
 use crate::host::process::{Output, Program};
-use crate::host::{digest, draft, files};
+use crate::host::{digest, files};
 use crate::spec::{Module, Rule, int, off, on, path, text, texts};
 use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
 
@@ -69,7 +70,7 @@ fn run(task: &Task) -> Outcome {
         ));
     }
     let parent = task.environment.temp_folder();
-    let scratch = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let scratch = Scratch::new_in(&parent).or_fail("Unable to make a temporary folder", &parent)?;
     let archive = Archive::open(task, obtain(task, &scratch.path().join("source"))?)?;
     let is_zip = archive.handler == "ZipArchive";
     if task.check_mode && !is_zip {

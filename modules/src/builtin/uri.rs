@@ -8,8 +8,9 @@ use std::time::Instant;
 use understudy_compat::{Dict, Value, dict, json};
 
 use super::internal::receive_as;
+use crate::Scratch;
 use crate::host::attributes::{self, Attributes, Changes};
-use crate::host::draft::{self, Draft};
+use crate::host::draft::Draft;
 use crate::host::files;
 use crate::host::http::{self, Call, Response};
 use crate::spec::{Kind, Module, Rule, int, off, param, path, text};
@@ -53,7 +54,7 @@ fn run(task: &Task) -> Outcome {
         }
     }
     let parent = task.environment.temp_folder();
-    let scratch = draft::private_folder(&parent).or_fail("Unable to make a temporary folder", &parent)?;
+    let scratch = Scratch::new_in(&parent).or_fail("Unable to make a temporary folder", &parent)?;
     let body = scratch.path().join("answer");
     let response = prepare(task, &scratch.path().join("request"))?.send(&body)?;
 

@@ -1,18 +1,18 @@
 //! Replaces a file in one step: nobody sees it half written, invalid, or with the wrong owner or mode.
 
 use std::ffi::OsString;
-use std::fs::{self, File, FileTimes, Permissions};
+use std::fs::{self, File, FileTimes};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::XattrFlags;
-use tempfile::TempDir;
 use understudy_compat::shell;
 
 use super::attributes::{Attributes, Changes};
 use super::process::Output;
 use super::{files, selinux};
+use crate::Scratch;
 use crate::task::{OrFail, Result, Stop, Task, fail};
 
 /// The next content of a file. It lies in a private folder beside the file, where it gets the mode, group and
@@ -21,7 +21,7 @@ pub(crate) struct Draft {
     pub path: PathBuf,
     destination: PathBuf,
     may_overwrite: bool,
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 impl Draft {
@@ -29,8 +29,8 @@ impl Draft {
     pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Draft> {
         let may_overwrite = task.args.flag("unsafe_writes");
         let beside = files::folder_of(destination);
-        let folder = private_folder(beside)
-            .or_else(|error| if may_overwrite { private_folder(&task.environment.temp_folder()) } else { Err(error) })
+        let folder = Scratch::new_in(beside)
+            .or_else(|error| if may_overwrite { Scratch::new_in(&task.environment.temp_folder()) } else { Err(error) })
             .map_err(|error| {
                 let folder = beside.display();
                 Stop::failed(format!(
@@ -93,12 +93,6 @@ impl Draft {
             .or_fail("Could not replace file", &self.destination)?;
         Ok(backup)
     }
-}
-
-pub(crate) const PRIVATE_PREFIX: &str = ".understudy-";
-
-pub(crate) fn private_folder(parent: &Path) -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix(PRIVATE_PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
 /// Copies the owner and extended attributes as far as this user may, and the mode.

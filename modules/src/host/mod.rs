@@ -11,6 +11,7 @@ pub(crate) mod http;
 pub(crate) mod mode;
 pub(crate) mod process;
 pub(crate) mod resolve;
+mod running;
 pub(crate) mod selinux;
 pub(crate) mod system;
 

@@ -1,26 +1,17 @@
 //! Runs programs in a task's environment and within its time.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal};
 use understudy_compat::{Dict, dict, shell};
 
 use super::describe_error;
+use super::running::Running;
 use crate::task::{Result, Stop, Task, fail};
-
-/// The most that is kept of each of a program's two outputs.
-const MAX_OUTPUT: usize = 64 << 20;
-/// How long output is awaited after a program ends, from children that still hold its pipes.
-const LINGER: Duration = Duration::from_secs(1);
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
 pub(crate) struct Output {
     /// The exit status, or minus the signal that killed it.
@@ -125,17 +116,17 @@ impl<'a> Program<'a, '_> {
     pub fn run(&self) -> Result<Output> {
         let own_deadline = self.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let deadline = own_deadline.into_iter().chain(self.task.deadline).min();
-        let ended = self.spawn(deadline.is_some()).and_then(|mut child| collect(&mut child, &self.input, deadline));
-        let (status, outputs) = ended.map_err(|error| {
+        let ended = self
+            .spawn(deadline.is_some())
+            .and_then(|child| Running::new(child, &self.input)?.see_out(deadline, &|| self.task.is_abandoned()));
+        let ended = ended.map_err(|error| {
             let name = self.words.first().map(|word| word.display().to_string()).unwrap_or_default();
             let details = dict! { "rc" => error.raw_os_error().unwrap_or(257), "stdout" => "", "stderr" => "", "cmd" => self.line() };
             Stop::failed(format!("{}: b'{name}'", describe_error(&error))).over(details)
         })?;
         self.task.check_deadline()?;
-        if outputs.iter().any(|output| output.len() >= MAX_OUTPUT) {
-            self.task.warn(format!("Output was cut off at {} MiB. Redirect it to a file instead.", MAX_OUTPUT >> 20));
-        }
-        let [stdout, stderr] = outputs.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let (status, outputs) = ended.ok_or(Stop::TimedOut)?;
+        let [stdout, stderr] = outputs.map(|output| output.into_text(self.task));
         Ok(Output { rc: status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), stdout, stderr })
     }
 
@@ -158,46 +149,4 @@ impl<'a> Program<'a, '_> {
         }
         command.spawn()
     }
-}
-
-/// Feeds a child its input and gathers its output until it ends, or is killed at `deadline`.
-fn collect(child: &mut Child, mut input: &[u8], deadline: Option<Instant>) -> io::Result<(ExitStatus, [Vec<u8>; 2])> {
-    let mut feed = child.stdin.take();
-    feed.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
-    let mut pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)]
-        .map(|pipe| pipe.map(File::from));
-    pipes.iter().flatten().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
-    let (mut outputs, mut chunk, mut ended) = ([Vec::new(), Vec::new()], [0; 32 << 10], None::<Instant>);
-    loop {
-        let readable = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
-        let mut open: Vec<_> = readable.chain(feed.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
-        if open.is_empty() && deadline.is_none() {
-            break;
-        }
-        if ended.is_none() && child.try_wait()?.is_some() {
-            ended = Some(Instant::now());
-        }
-        if ended.is_some_and(|ended| open.is_empty() || ended.elapsed() >= LINGER) {
-            break;
-        }
-        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
-            break;
-        }
-        let tick = if open.is_empty() { Timespec { tv_sec: 0, tv_nsec: 2_000_000 } } else { TICK };
-        rustix::io::retry_on_intr(|| rustix::event::poll(&mut open, Some(&tick)))?;
-        match feed.as_mut().map(|pipe| pipe.write(input)) {
-            Some(Ok(written)) if written < input.len() => input = &input[written..],
-            Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
-            _ => feed = None,
-        }
-        for (pipe, output) in pipes.iter_mut().zip(&mut outputs) {
-            match pipe.as_mut().map(|pipe| pipe.read(&mut chunk)) {
-                Some(Ok(length @ 1..)) => output.extend(&chunk[..length.min(MAX_OUTPUT - output.len())]),
-                Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
-                _ => *pipe = None,
-            }
-        }
-    }
-    Ok((child.wait()?, outputs))
 }

@@ -1,11 +1,15 @@
 //! From what a module printed to its result.
 
 use understudy_compat::{Dict, Value, dict, json};
+use understudy_modules::wire;
 
 const SEE_OUTPUT: &str = "See stdout/stderr for the exact error";
 
 /// The JSON object among the module's output, or a failure that shows the output.
 pub(crate) fn parse_result(rc: i64, stdout: &str, stderr: &str) -> Dict {
+    if let Err(error) = wire::check_values(stdout.as_bytes()) {
+        return failure(&error.to_string(), rc, "", stderr);
+    }
     let lines: Vec<_> = stdout.lines().collect();
     let Some(first) = lines.iter().position(|line| line.trim_start().starts_with('{')) else {
         return failure("No start of json char found", rc, stdout, stderr);

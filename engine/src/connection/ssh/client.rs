@@ -1,11 +1,16 @@
 //! The system's `ssh`.
 
+use std::cell::OnceCell;
+use std::env;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::TempDir;
+use rustix::fs::Access;
+use understudy_modules::Scratch;
 
 use crate::connection::link::split_words;
 use crate::connection::pipe::Pipe;
@@ -13,9 +18,10 @@ use crate::connection::target::{Login, Ssh};
 use crate::host::CallError;
 
 /// Answers ssh's questions from the environment, which no other user can read. Any other question gets a no.
+/// A host words its own questions, but ssh starts them with its name, so it cannot ask for a key's passphrase.
 const ASKPASS: &str = r#"#!/bin/sh
 case $1 in
-  *[Pp]assphrase*) answer=$UNDERSTUDY_SSH_PASSPHRASE ;;
+  "Enter passphrase for "*) answer=$UNDERSTUDY_SSH_PASSPHRASE ;;
   *[Pp]assword*) answer=$UNDERSTUDY_SSH_PASSWORD ;;
   *) exit 1 ;;
 esac
@@ -24,6 +30,7 @@ esac
 
 /// The options that Ansible would give `ssh`, in its order: of two values for one option, the first wins.
 pub(super) fn arguments(login: &Login, options: &Ssh) -> Result<Vec<String>, CallError> {
+    check_names(login)?;
     let mut words = split_words(&options.args, "ssh_args")?;
     let mut add =
         |flag: &str, value: Option<String>| words.extend(value.into_iter().flat_map(|v| [flag.to_owned(), v]));
@@ -41,47 +48,95 @@ pub(super) fn arguments(login: &Login, options: &Ssh) -> Result<Vec<String>, Cal
     Ok(words)
 }
 
+/// Before 9.6, OpenSSH puts both names unquoted into a `ProxyCommand` or `Match exec`. Later ones refuse the same.
+fn check_names(login: &Login) -> Result<(), CallError> {
+    let is_odd = |name: &str, also: &str| {
+        name.starts_with('-')
+            || name.chars().any(|own| own.is_control() || "'`\";&<>|(){}".contains(own) || also.contains(own))
+    };
+    let odd_user = login.user.as_ref().filter(|user| is_odd(user, "") || user.contains(" -") || user.ends_with('\\'));
+    match Some(&login.address).filter(|address| is_odd(address, " $\\,")).or(odd_user) {
+        Some(name) => {
+            Err(CallError::Unreachable(super::failure(&format!("the name {name:?} contains invalid characters"))))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A private folder, with the askpass script if one is needed.
+fn prepare_folder(parent: &Path, needs_askpass: bool) -> io::Result<Scratch> {
+    let folder = Scratch::new_in(parent)?;
+    if needs_askpass {
+        let askpass = folder.path().join("askpass");
+        OpenOptions::new().write(true).create_new(true).mode(0o700).open(&askpass)?.write_all(ASKPASS.as_bytes())?;
+        // `/tmp` is often mounted `noexec`.
+        rustix::fs::access(askpass, Access::EXEC_OK)?;
+    }
+    Ok(folder)
+}
+
 pub(in crate::connection) struct Client {
     options: Ssh,
     arguments: Vec<String>,
     address: String,
     /// Holds the control socket and the askpass script.
-    folder: TempDir,
+    folder: Scratch,
+    control_socket: Option<PathBuf>,
+    /// The first ssh, which carries the others and leaves with the last. So its pipe stays open when its command ends,
+    /// and it is given no work.
+    pub carrier: OnceCell<Pipe>,
 }
 
 impl Client {
-    pub(super) fn new(login: &Login, options: &Ssh, given: Vec<String>, has_own_master: bool) -> io::Result<Client> {
-        let folder = tempfile::Builder::new().prefix("understudy-").tempdir()?;
-        let mut arguments = Vec::new();
+    pub(super) fn new(
+        login: &Login,
+        options: &Ssh,
+        given: Vec<String>,
+        own_socket: Option<PathBuf>,
+    ) -> io::Result<Client> {
+        let prepare = |parent: PathBuf| prepare_folder(&parent, options.has_secrets());
+        let folder = prepare(env::temp_dir()).or_else(|error| prepare(env::home_dir().ok_or(error)?))?;
+        let (mut arguments, mut control_socket) = (Vec::new(), own_socket);
         let socket = folder.path().join("control").to_string_lossy().into_owned();
-        // The first ssh carries the others, and leaves with the last. A socket's path has to be short and plain.
-        if !has_own_master && socket.len() < 80 && !socket.contains('%') {
+        // A socket's path has to be short and plain.
+        if control_socket.is_none() && socket.len() < 80 && !socket.contains('%') {
+            control_socket = Some(PathBuf::from(&socket));
             arguments.extend(["-oControlMaster=auto".into(), "-oControlPersist=no".into(), "-S".into(), socket]);
         }
         arguments.extend(given);
         arguments.extend(["-oNumberOfPasswordPrompts=1", "-oServerAliveInterval=15", "-enone"].map(String::from));
-        let client = Client { options: options.clone(), arguments, address: login.address.clone(), folder };
-        if client.has_secrets() {
-            let askpass = client.folder.path().join("askpass");
-            OpenOptions::new().write(true).create_new(true).mode(0o700).open(askpass)?.write_all(ASKPASS.as_bytes())?;
-        }
-        Ok(client)
+        let (options, address) = (options.clone(), login.address.clone());
+        Ok(Client { options, arguments, address, folder, control_socket, carrier: OnceCell::new() })
     }
 
-    fn has_secrets(&self) -> bool {
-        self.options.password.is_some() || self.options.passphrase.is_some()
+    pub(in crate::connection) fn needs_carrier(&self) -> bool {
+        self.control_socket.is_some() && self.carrier.get().is_none()
     }
 
     pub(in crate::connection) fn start(&self, remote_command: &str, on_terminal: bool) -> io::Result<Pipe> {
-        let mut command = Command::new(&self.options.program);
+        let mut command = self.deaf_to_ctrl_c();
         command.args(&self.arguments).arg(if on_terminal { "-tt" } else { "-T" });
         command.args(["--", &self.address, remote_command]);
-        if self.has_secrets() {
+        if self.options.has_secrets() {
             command.env("SSH_ASKPASS", self.folder.path().join("askpass")).env("SSH_ASKPASS_REQUIRE", "force");
             command.envs(self.options.password.iter().map(|secret| ("UNDERSTUDY_SSH_PASSWORD", &secret.0)));
             command.envs(self.options.passphrase.iter().map(|secret| ("UNDERSTUDY_SSH_PASSPHRASE", &secret.0)));
         }
         Pipe::spawn(command)
+    }
+
+    /// The terminal sends Ctrl-C to ssh too, which would cut off the task in flight. One that logs in keeps the terminal
+    /// for its questions. One that is carried has none to ask, and would not go on ignoring the signal.
+    fn deaf_to_ctrl_c(&self) -> Command {
+        if self.carrier.get().is_some() && self.control_socket.as_deref().is_some_and(Path::exists) {
+            let mut command = Command::new(&self.options.program);
+            // SAFETY: the closure makes one system call, and neither allocates nor locks.
+            unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+            return command;
+        }
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", r#"trap '' INT; exec "$@""#, "sh", &self.options.program]);
+        command
     }
 
     pub(in crate::connection) fn failure(&self, printed: &str) -> String {

@@ -1,10 +1,14 @@
 //! SSH. libssh2 takes a login that it is sure of, and the system's `ssh` has the last word on every other.
 
+mod channel;
 mod client;
+mod keepalive;
 mod known_hosts;
 mod session;
 mod settings;
 mod shared_settings;
+
+use std::path::PathBuf;
 
 pub(super) use client::Client;
 pub(super) use session::Session;
@@ -32,8 +36,8 @@ pub(super) fn open(login: &Login, options: &Ssh, shared: &SharedSettings, notify
         return Err(CallError::Unreachable(failure(&format!("{reason}, and {} is not installed", options.program))));
     }
     notify(Notice::Verbose(3, format!("<{}> connecting with {}: {reason}", login.address, options.program)));
-    let has_own_master = settings.is_ok_and(|settings| settings.get("controlpath").is_some());
-    let client = Client::new(login, options, arguments, has_own_master);
+    let own_socket = settings.ok().and_then(|settings| settings.get("controlpath").map(PathBuf::from));
+    let client = Client::new(login, options, arguments, own_socket);
     client
         .map(Box::new)
         .map(Link::SystemSsh)

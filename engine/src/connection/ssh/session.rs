@@ -1,6 +1,6 @@
 //! An SSH connection through libssh2.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::net::{Shutdown, TcpStream, ToSocketAddrs};
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::Arc;
@@ -8,24 +8,20 @@ use std::time::Duration;
 use std::{env, fs};
 
 use rustix::net::sockopt;
-use ssh2::{BlockDirections, ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
+use ssh2::{BlockDirections, ErrorCode, ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
 use wildmatch::WildMatch;
 
+use super::channel::{Channel, GOODBYE_PATIENCE, set_patience};
+use super::keepalive::Keepalive;
 use super::known_hosts::KnownKeys;
 use super::settings::Settings;
 use crate::config::absolute;
-use crate::connection::pipe::{Pipe, Stream, stirs};
+use crate::connection::pipe::{Pipe, stirs};
 use crate::connection::target::Ssh;
 
 /// How long a host that has shaken hands may take over each step of a login.
 const LOGIN_PATIENCE: Duration = Duration::from_secs(60);
-const GOODBYE_PATIENCE: Duration = Duration::from_secs(1);
-/// sshd copies all that a command has not yet read each time more arrives, so filling its window of 2 MiB costs it
-/// more than a whole login. A channel's first bytes therefore keep a smaller backlog.
-const PACED_BYTES: usize = 16 << 20;
-const MAX_BACKLOG: u32 = 384 << 10;
-/// A server that reports no progress for this long gets its full window.
-const PACING_PATIENCE: Duration = Duration::from_millis(250);
+const AUTHENTICATION_FAILED: ErrorCode = ErrorCode::Session(-18);
 const HOST_KEY_ALGORITHMS: &str =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 
@@ -45,6 +41,7 @@ impl From<ssh2::Error> for Setback {
 pub(in crate::connection) struct Session {
     ssh: ssh2::Session,
     socket: Arc<TcpStream>,
+    keepalive: Keepalive,
     /// What `SendEnv` passes on.
     environment: Vec<(String, String)>,
 }
@@ -66,9 +63,11 @@ impl Session {
         let (host, port) = (settings.get("hostname").unwrap_or_default(), settings.number("port").unwrap_or(22));
         let timeout = settings.number("connecttimeout").filter(|seconds| *seconds > 0);
         let timeout = timeout.map_or(LOGIN_PATIENCE, Duration::from_secs);
-        let socket =
-            connect(host, port, timeout, settings).map_err(|reason| Setback::Final(super::failure(&reason)))?;
-        let mut session = Session { ssh: ssh2::Session::new()?, socket: Arc::new(socket), environment: sent(settings) };
+        let keepalive = Keepalive::new(settings, timeout);
+        let socket = connect(host, port, timeout, settings)
+            .and_then(|socket| keepalive.arm(&socket).map(|()| socket).map_err(|error| error.to_string()));
+        let socket = Arc::new(socket.map_err(|reason| Setback::Final(super::failure(&reason)))?);
+        let mut session = Session { ssh: ssh2::Session::new()?, socket, keepalive, environment: sent(settings) };
         let known = known_keys(settings, host, port);
         session.shake_hands(settings, &known, timeout)?;
         session.check_host_key(settings, &known, options)?;
@@ -143,7 +142,10 @@ impl Session {
             return Err(Setback::Unsure("the host takes no password".into()));
         };
         // A second try by the system's ssh could lock the account.
-        outcome.map_err(|_| Setback::Final(super::wrong_password("Permission denied, please try again.")))
+        outcome.map_err(|error| match error.code() {
+            AUTHENTICATION_FAILED => Setback::Final(super::wrong_password("Permission denied, please try again.")),
+            _ => Setback::Final(super::failure(&format!("the login by password broke off: {}", error.message()))),
+        })
     }
 
     fn log_in_with_files(&self, user: &str, settings: &Settings, options: &Ssh) -> bool {
@@ -203,8 +205,7 @@ impl Session {
             channel.request_pty("dumb", None, None)?;
         }
         channel.exec(command)?;
-        let (ssh, socket) = (self.ssh.clone(), self.socket.clone());
-        Ok(Pipe::new(Channel { channel, ssh, socket, patience: None, widest_window: 0, left_to_pace: PACED_BYTES }))
+        Ok(Pipe::new(Channel::new(channel, self.ssh.clone(), self.socket.clone(), self.keepalive)))
     }
 }
 
@@ -218,10 +219,6 @@ impl Drop for Session {
     }
 }
 
-fn set_patience(ssh: &ssh2::Session, patience: Option<Duration>) {
-    ssh.set_timeout(patience.map_or(0, |patience| patience.as_millis().try_into().unwrap_or(u32::MAX)));
-}
-
 fn connect(host: &str, port: u16, timeout: Duration, settings: &Settings) -> Result<TcpStream, String> {
     let addresses = (host, port).to_socket_addrs();
     let addresses = addresses.map_err(|error| format!("ssh: Could not resolve hostname {host}: {error}"))?;
@@ -230,20 +227,8 @@ fn connect(host: &str, port: u16, timeout: Duration, settings: &Settings) -> Res
     for address in addresses.filter(|address| family != Some(if address.is_ipv4() { "inet6" } else { "inet" })) {
         outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, timeout));
     }
-    let tuned = outcome.and_then(|socket| watch(&socket, timeout, settings).map(|()| socket));
+    let tuned = outcome.and_then(|socket| socket.set_nodelay(true).map(|()| socket));
     tuned.map_err(|error| format!("ssh: connect to host {host} port {port}: {error}"))
-}
-
-/// Has the kernel notice a link that went silent, even in the middle of a long task.
-fn watch(socket: &TcpStream, timeout: Duration, settings: &Settings) -> io::Result<()> {
-    let interval = settings.number("serveraliveinterval").filter(|seconds| *seconds > 0);
-    let interval = interval.map_or(timeout, Duration::from_secs).min(Duration::from_secs(3600));
-    let limit = interval.saturating_mul(settings.number("serveralivecountmax").unwrap_or(3).max(1));
-    socket.set_nodelay(true)?;
-    sockopt::set_socket_keepalive(socket, true)?;
-    sockopt::set_tcp_keepidle(socket, interval)?;
-    sockopt::set_tcp_keepintvl(socket, interval)?;
-    Ok(sockopt::set_tcp_user_timeout(socket, limit.as_millis().min(i32::MAX as u128) as u32)?)
 }
 
 fn known_keys(settings: &Settings, host: &str, port: u16) -> KnownKeys {
@@ -266,76 +251,5 @@ struct Answer<'a>(&'a str);
 impl KeyboardInteractivePrompt for Answer<'_> {
     fn prompt(&mut self, _user: &str, _instructions: &str, prompts: &[Prompt]) -> Vec<String> {
         prompts.iter().map(|prompt| if prompt.echo { String::new() } else { self.0.to_owned() }).collect()
-    }
-}
-
-struct Channel {
-    channel: ssh2::Channel,
-    ssh: ssh2::Session,
-    socket: Arc<TcpStream>,
-    patience: Option<Duration>,
-    widest_window: u32,
-    left_to_pace: usize,
-}
-
-impl Channel {
-    fn await_small_backlog(&mut self) {
-        while self.left_to_pace > 0 {
-            let window = self.channel.write_window().remaining;
-            self.widest_window = self.widest_window.max(window);
-            if self.widest_window - window <= MAX_BACKLOG {
-                return;
-            }
-            // Reading nothing lets libssh2 take in the server's reports.
-            self.ssh.set_blocking(false);
-            let is_open = self.channel.read(&mut []).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
-            self.ssh.set_blocking(true);
-            let has_progressed = self.channel.write_window().remaining > window;
-            if !is_open || !(has_progressed || stirs(&self.socket, PACING_PATIENCE)) {
-                self.left_to_pace = 0;
-            }
-        }
-    }
-}
-
-impl Read for Channel {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        set_patience(&self.ssh, self.patience);
-        self.channel.read(buffer)
-    }
-}
-
-impl Write for Channel {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.await_small_backlog();
-        set_patience(&self.ssh, self.patience);
-        let written = self.channel.write(bytes)?;
-        self.left_to_pace = self.left_to_pace.saturating_sub(written);
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Stream for Channel {
-    fn set_patience(&mut self, patience: Option<Duration>) {
-        self.patience = patience;
-    }
-
-    fn is_quiet(&self) -> bool {
-        !self.channel.eof() && !stirs(&self.socket, Duration::ZERO)
-    }
-
-    fn end_input(&mut self) -> io::Result<()> {
-        set_patience(&self.ssh, self.patience);
-        Ok(self.channel.send_eof()?)
-    }
-}
-
-impl Drop for Channel {
-    fn drop(&mut self) {
-        set_patience(&self.ssh, Some(GOODBYE_PATIENCE));
     }
 }
