@@ -10,7 +10,7 @@ import jinja2
 from ansible import errors
 from ansible.plugins import loader as loaders
 
-from . import library
+from . import connections, library
 from .stand_ins import PlayContext, Task
 from .values import Engine, Templar, Variables
 
@@ -24,8 +24,9 @@ class Connection:
     always_pipeline_modules = has_native_async = supports_persistence = force_persistence = False
     module_implementation_preferences = ("",)
 
-    def __init__(self, engine: Engine, context: Any) -> None:
+    def __init__(self, engine: Engine, context: Any, plugin: dict[str, Any] | None) -> None:
         self.engine = engine
+        self._plugin = plugin
         self._play_context = context
         self.transport = self._load_name = self.ansible_name = context.connection
         self._remote_is_local = False
@@ -34,6 +35,8 @@ class Connection:
         self._shell.set_options(var_options={"ansible_remote_tmp": context.remote_tmp})
 
     def get_option(self, name: str, hostvars: Any = None) -> Any:
+        if name not in self._options and self._plugin:
+            return connections.configured(**self._plugin).get_option(name)
         return self._options[name]
 
     def set_option(self, name: str, value: Any) -> None:
@@ -84,12 +87,15 @@ def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, An
         ActionBase._execute_module = _execute_module
     variables = Variables(engine)
     loader = library.data_loader(variables.get("playbook_dir"))
+    connection_plugin = context.pop("connection_plugin")
+    if task["collections"] and not {"ansible.builtin", "ansible.legacy"} & set(task["collections"]):
+        task["collections"].append("ansible.legacy")  # Ansible's loaders search only what is listed.
     play_context = PlayContext(executable="/bin/sh", pipelining=True, **shared, **context)
     plugin = library.plugin(
         "action",
         library.name_of("action", file),
         task=Task(**shared, **task),
-        connection=Connection(engine, play_context),
+        connection=Connection(engine, play_context, connection_plugin),
         play_context=play_context,
         loader=loader,
         templar=Templar(loader=loader, variables=variables),

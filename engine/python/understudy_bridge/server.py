@@ -31,6 +31,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "callback": callbacks.send,
     "connect": connections.connect,
     "run_command": connections.run_command,
+    "run_raw": connections.run_raw,
     "disconnect": connections.disconnect,
 }
 

@@ -1,6 +1,6 @@
 //! Python connection plugins.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use understudy_compat::{Dict, Value, dict};
@@ -11,21 +11,40 @@ use super::{Bridge, BridgeError};
 pub(crate) struct PluginConnection {
     bridge: Arc<Bridge>,
     number: Value,
+    loss: OnceLock<String>,
 }
 
 impl PluginConnection {
-    /// `variables` are those that the plugin's options read, and `context` the fields of its play context.
-    pub(crate) fn open(bridge: &Arc<Bridge>, name: &str, variables: Value, context: Dict) -> Result<Self, BridgeError> {
-        let arguments = dict! { "name" => name, "variables" => variables, "context" => context };
-        let number = bridge.call(&format!("the connection plugin '{name}'"), "connect", arguments, None)?;
-        Ok(PluginConnection { bridge: bridge.clone(), number })
+    /// `plugin` is as `Target::connection_plugin` gives it.
+    pub(crate) fn open(bridge: &Arc<Bridge>, name: &str, plugin: Dict) -> Result<Self, BridgeError> {
+        let number = bridge.call(&format!("the connection plugin '{name}'"), "connect", plugin, None)?;
+        Ok(PluginConnection { bridge: bridge.clone(), number, loss: OnceLock::new() })
+    }
+
+    /// Why the plugin has lost its host, if it has said so.
+    pub(crate) fn loss(&self) -> Option<&str> {
+        self.loss.get().map(String::as_str)
+    }
+
+    fn call(&self, operation: &str, mut arguments: Dict) -> Result<Value, BridgeError> {
+        arguments.insert("number", &self.number);
+        let outcome = self.bridge.call("a connection plugin", operation, arguments, None);
+        if let Err(BridgeError::Unreachable(reason)) = &outcome {
+            self.loss.get_or_init(|| reason.clone());
+        }
+        outcome
+    }
+
+    /// Hands the plugin a command as it is. Returns `rc`, `stdout` and `stderr`.
+    pub(crate) fn run_raw(&self, command: &str, escalation: Option<Dict>) -> Result<Dict, BridgeError> {
+        let ran = self.call("run_raw", dict! { "command" => command, "become" => escalation })?;
+        Ok(ran.as_dict().cloned().unwrap_or_default())
     }
 
     /// Puts `file` on the host, if given, and runs `command`. Returns its output and its errors.
     pub(crate) fn run(&self, command: &str, file: Option<(&str, &[u8])>) -> Result<(String, String), BridgeError> {
         let (path, content) = file.map(|(path, content)| (path, BASE64_STANDARD.encode(content))).unzip();
-        let arguments = dict! { "number" => &self.number, "command" => command, "path" => path, "content" => content };
-        let printed = self.bridge.call("a connection plugin", "run_command", arguments, None)?;
+        let printed = self.call("run_command", dict! { "command" => command, "path" => path, "content" => content })?;
         let stream = |name| printed.get(name).map(Value::to_string).unwrap_or_default();
         Ok((stream("stdout"), stream("stderr")))
     }
@@ -33,6 +52,6 @@ impl PluginConnection {
 
 impl Drop for PluginConnection {
     fn drop(&mut self) {
-        let _ = self.bridge.call("a connection plugin", "disconnect", dict! { "number" => &self.number }, None);
+        let _ = self.call("disconnect", Dict::new());
     }
 }

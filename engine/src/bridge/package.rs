@@ -21,7 +21,7 @@ macro_rules! package {
 pub(super) static WORKER: LazyLock<Package> =
     package!("understudy_worker": "wire", "importer", "jobs", "stand_in", "warmth", "server");
 pub(super) static BRIDGE: LazyLock<Package> = package!("understudy_bridge":
-    "channel", "library", "values", "stand_ins", "functions", "actions", "callbacks", "connections", "sources", "caches",
+    "channel", "library", "values", "stand_ins", "functions", "connections", "actions", "callbacks", "sources", "caches",
     "server");
 
 impl Package {

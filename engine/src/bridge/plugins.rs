@@ -93,6 +93,7 @@ impl Bridge {
                 "private_key_file" => magic("ansible_private_key_file"),
                 "timeout" => magic("ansible_timeout"),
                 "verbosity" => u32::from(call.verbosity),
+                "connection_plugin" => call.target.connection_plugin(),
                 "remote_tmp" => &call.target.remote_tmp,
             },
         };

@@ -18,6 +18,15 @@ impl From<CallError> for BridgeError {
     }
 }
 
+impl From<BridgeError> for CallError {
+    fn from(error: BridgeError) -> CallError {
+        match error {
+            BridgeError::Unreachable(message) => CallError::Unreachable(message),
+            other => CallError::Failed(other.to_string()),
+        }
+    }
+}
+
 fn template_error(message: String) -> BridgeError {
     match message.contains("undefined") || message.contains("has no attribute") {
         true => BridgeError::Undefined(message),

@@ -4,12 +4,12 @@ use std::io;
 use std::process::Command;
 use std::sync::Arc;
 
-use understudy_compat::{dict, shell};
+use understudy_compat::shell;
 
 use super::pipe::Pipe;
 use super::target::{Login, Transport};
 use super::{relay, ssh};
-use crate::bridge::{Bridge, BridgeError, Notify, PluginConnection};
+use crate::bridge::{Bridge, Notify, PluginConnection};
 use crate::host::CallError;
 
 pub(super) enum Link {
@@ -40,17 +40,9 @@ impl Link {
                 words.extend(["--".into(), address]);
                 Ok(Link::Process(words))
             }
-            Transport::Plugin { name, variables: None } => {
-                Err(CallError::Failed(format!("the connection plugin '{name}' was not found")))
-            }
-            Transport::Plugin { name, variables: Some(variables) } => {
-                let context =
-                    dict! { "remote_addr" => address, "remote_user" => login.user.as_ref(), "port" => login.port };
-                match PluginConnection::open(bridge, name, variables.0.as_str().into(), context) {
-                    Ok(connection) => Ok(Link::Plugin(Arc::new(connection))),
-                    Err(BridgeError::Unreachable(message)) => Err(CallError::Unreachable(message)),
-                    Err(error) => Err(CallError::Failed(error.to_string())),
-                }
+            Transport::Plugin { name, .. } => {
+                let missing = || CallError::Failed(format!("the connection plugin '{name}' was not found"));
+                Ok(Link::Plugin(Arc::new(PluginConnection::open(bridge, name, login.plugin().ok_or_else(missing)?)?)))
             }
         }
     }

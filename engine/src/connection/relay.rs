@@ -9,9 +9,13 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use understudy_compat::shell::quote;
+use understudy_compat::{Dict, dict};
+use understudy_modules::Request;
 
 use super::pipe::{Pipe, Stream};
-use crate::bridge::PluginConnection;
+use super::target::Escalation;
+use crate::bridge::{BridgeError, PluginConnection};
+use crate::host::{CallError, LOST_IN_CALL};
 
 const ENDED: &str = "\u{1}understudy:ended\u{2}";
 
@@ -20,6 +24,33 @@ pub(super) fn start(connection: &Arc<PluginConnection>, script: &str) -> io::Res
     let folder = run(connection, &command, None, "understudy:folder ")?.trim_end().to_owned();
     let (unsent, unread) = (Vec::new(), VecDeque::new());
     Ok(Pipe::new(Relay { connection: connection.clone(), folder, unsent, unread, has_ended: false }))
+}
+
+/// `raw` needs no pipe, and its host may have no shell to start one with.
+pub(super) fn raw(
+    connection: &PluginConnection,
+    request: &Request,
+    escalation: Option<&Escalation>,
+) -> Result<Dict, CallError> {
+    let command = request.args.get("_raw_params").map(ToString::to_string).unwrap_or_default();
+    let command = match request.args.get_str("executable").filter(|executable| !executable.is_empty()) {
+        Some(executable) => format!("{executable} -c {}", quote(&command)),
+        None => command,
+    };
+    let options = |Escalation { method, user, program, flags, password }: &Escalation| {
+        dict! {
+            "method" => method,
+            "become_user" => user,
+            "become_exe" => program.as_ref(),
+            "become_flags" => flags.as_ref(),
+            "become_pass" => password.as_ref().map(|password| &password.0),
+        }
+    };
+    connection.run_raw(&command, escalation.map(options)).map_err(|error| match error {
+        // A plugin does not say whether it had sent the command.
+        BridgeError::Unreachable(cause) => CallError::Unreachable(format!("{LOST_IN_CALL}: {cause}")),
+        other => other.into(),
+    })
 }
 
 /// What the command printed after `marker`.

@@ -10,6 +10,8 @@ use super::Defaults;
 use super::target::{Escalation, Login, Secret, Ssh, Target, Transport};
 use crate::plugins::{Catalog, Kind};
 
+const PASSWORD: [&str; 3] = ["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"];
+
 /// A task's connection keywords, templated.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Keywords {
@@ -111,7 +113,7 @@ impl Target {
         collections: &[String],
         variable: Lookup,
     ) -> Result<Target, String> {
-        let Transport::Plugin { name, .. } = &self.login.transport else { return Ok(self) };
+        let Transport::Plugin { name, password, .. } = &self.login.transport else { return Ok(self) };
         let Some(plugin) = catalog.find(Kind::Connection, name, collections) else { return Ok(self) };
         let source = fs::read_to_string(&plugin.file).map_err(|error| format!("cannot read {name}: {error}"))?;
         let mut values = Dict::new();
@@ -119,7 +121,7 @@ impl Target {
             values.update(&variable(name)?.into_iter().map(|value| (name, value)).collect());
         }
         let variables = Some(Secret(serde_json::to_string(&values).map_err(|error| error.to_string())?));
-        let transport = Transport::Plugin { name: plugin.full_name, variables };
+        let transport = Transport::Plugin { name: plugin.full_name, variables, password: password.clone() };
         Ok(Target { login: self.login.through(transport), ..self })
     }
 }
@@ -149,13 +151,16 @@ fn transport(name: &str, variables: &Variables, defaults: &Defaults) -> Result<T
         "docker" => container("docker"),
         "podman" => container("podman"),
         "chroot" => Ok(Transport::Chroot),
-        _ => Ok(Transport::Plugin { name: name.to_owned(), variables: None }),
+        _ => {
+            let password = variables.secret(&PASSWORD)?.or_else(|| defaults.ssh.password.clone());
+            Ok(Transport::Plugin { name: name.to_owned(), variables: None, password })
+        }
     }
 }
 
 fn ssh(variables: &Variables, usual: Ssh) -> Result<Ssh, String> {
     let private_key = variables.filled(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
-    let password = variables.secret(&["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"])?;
+    let password = variables.secret(&PASSWORD)?;
     let checks_host_key = variables.switch(&["ansible_ssh_host_key_checking", "ansible_host_key_checking"])?;
     Ok(Ssh {
         program: variables.filled(&["ansible_ssh_executable"])?.unwrap_or(usual.program),

@@ -10,6 +10,7 @@ use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Reply, Request, Upload, internal};
 
 use super::pipe::Pipe;
+use super::relay;
 use super::session::{ServerError, Session};
 use crate::bridge::{Bridge, Job, Notify, Program, module};
 use crate::host::{CallError, HostCall, Notice};
@@ -32,6 +33,11 @@ impl Serving<'_> {
     pub(super) fn run(mut self) -> Result<Dict, CallError> {
         let HostCall { request, module, .. } = self.call;
         let Some(resolved) = module else { return self.internal(request) };
+        if let Some(plugin) = self.session.plugin().filter(|_| resolved.builtin.as_deref() == Some("raw")) {
+            let outcome = relay::raw(plugin, request, self.call.target.escalation.as_ref());
+            self.session.is_broken |= matches!(outcome, Err(CallError::Unreachable(_)));
+            return outcome.map(command_result);
+        }
         let name = &resolved.full_name;
         let reason = if resolved.builtin.is_none() {
             "it is not a builtin".to_owned()
@@ -165,13 +171,8 @@ impl Serving<'_> {
                 dict! { "command" => command }
             }
         };
-        let mut result =
-            self.internal(&Request { module: internal::EXEC.into(), args, upload: None, ..request.clone() })?;
-        result.insert("changed", true);
-        if result.is_true("rc") && !result.is_true("failed") {
-            result.update(&dict! { "failed" => true, "msg" => "non-zero return code" });
-        }
-        Ok(result)
+        self.internal(&Request { module: internal::EXEC.into(), args, upload: None, ..request.clone() })
+            .map(command_result)
     }
 
     fn module_file(&mut self, resolved: &Resolved, reason: &str) -> Result<Dict, CallError> {
@@ -240,6 +241,15 @@ impl Serving<'_> {
         self.report_python(&mut result, python);
         Ok(result)
     }
+}
+
+/// What `raw` and `script` make of a command that has run.
+fn command_result(mut result: Dict) -> Dict {
+    result.insert("changed", true);
+    if result.is_true("rc") && !result.is_true("failed") {
+        result.update(&dict! { "failed" => true, "msg" => "non-zero return code" });
+    }
+    result
 }
 
 fn helper(module: &str, args: Dict, upload: Option<Upload>) -> Request {

@@ -11,7 +11,7 @@ use super::link::Link;
 use super::pipe::Pipe;
 use super::target::Escalation;
 use super::{Target, agent};
-use crate::bridge::Worker;
+use crate::bridge::{PluginConnection, Worker};
 use crate::host::{CallError, LOST_IN_CALL};
 
 /// OpenSSH allows ten channels on a connection, and one that was just closed may still count.
@@ -143,6 +143,10 @@ impl Session {
         self.servers.push((Identity::of(target), server));
     }
 
+    pub(super) fn plugin(&self) -> Option<&PluginConnection> {
+        if let Link::Plugin(connection) = &self.link { Some(connection) } else { None }
+    }
+
     fn lost(&mut self, error: io::Error) -> CallError {
         self.is_broken = true;
         let has_closed = error.kind() == ErrorKind::UnexpectedEof;
@@ -191,7 +195,10 @@ impl Session {
 
     /// A server also fails to start when its host is lost, which one more shell brings to light.
     fn cannot_run(&mut self, reason: String) -> ServerError {
-        let launched = launch(&self.link, None, "exit");
+        let launched = match self.plugin().and_then(PluginConnection::loss) {
+            Some(loss) => Err(CallError::Unreachable(loss.to_owned())),
+            None => launch(&self.link, None, "exit"),
+        };
         self.is_broken |= launched.is_err();
         launched.map_or_else(ServerError::Call, |_| ServerError::CannotRun(reason))
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use understudy_compat::Value;
+use understudy_compat::{Dict, Value, dict};
 
 /// A password, which `Debug` does not show.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -61,6 +61,7 @@ pub(super) enum Transport {
     Plugin {
         name: String,
         variables: Option<Secret>,
+        password: Option<Secret>,
     },
 }
 
@@ -99,6 +100,11 @@ impl Target {
     pub(crate) fn with_timeout(&self, seconds: u64) -> Target {
         let Transport::Ssh(ssh) = &self.login.transport else { return self.clone() };
         Target { login: self.login.through(Transport::Ssh(Ssh { timeout: seconds, ..ssh.clone() })), ..self.clone() }
+    }
+
+    /// See [`Login::plugin`].
+    pub(crate) fn connection_plugin(&self) -> Option<Dict> {
+        self.login.plugin()
     }
 
     pub(crate) fn address(&self) -> &str {
@@ -168,6 +174,18 @@ impl Target {
 }
 
 impl Login {
+    /// What the bridge needs to set up the connection plugin, if there is one and it was found.
+    pub(super) fn plugin(&self) -> Option<Dict> {
+        let Transport::Plugin { name, variables, password } = &self.transport else { return None };
+        let context = dict! {
+            "remote_addr" => &self.address,
+            "remote_user" => self.user.as_ref(),
+            "port" => self.port,
+            "password" => password.as_ref().map(|password| &password.0),
+        };
+        Some(dict! { "name" => name, "variables" => &variables.as_ref()?.0, "context" => context })
+    }
+
     pub(super) fn through(&self, transport: Transport) -> Arc<Login> {
         Arc::new(Login { address: self.address.clone(), user: self.user.clone(), port: self.port, transport })
     }
