@@ -1,7 +1,7 @@
 //! What a name means for one task on one host.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 use understudy_compat::{Dict, Value};
@@ -30,6 +30,8 @@ pub(crate) struct Variables<'a> {
     pub(super) files: Layers,
     /// Wins over all else: the loop's item, and what the task itself has registered or set so far.
     pub overlay: Dict,
+    /// What the layers come to, once `vars` has been read. Whatever changes a layer empties it.
+    flattened: OnceLock<Arc<Dict>>,
 }
 
 #[derive(Clone)]
@@ -52,23 +54,27 @@ impl<'a> Variables<'a> {
             host: None,
             files: Layers::new(),
             overlay: Dict::new(),
+            flattened: OnceLock::new(),
         }
     }
 
     pub fn of_host(mut self, host: &HostRecord) -> Result<Variables<'a>> {
         self.host = Some(HostView { declared: host.declared(self.world)?, learned: host.learned() });
+        self.flattened.take();
         Ok(self)
     }
 
     /// Comes after [`Variables::of_host`], since the names in `vars_files` may depend on the host.
     pub fn in_play(mut self, play: &'a PlayScope) -> Result<Variables<'a>> {
         self.play = Some(play);
+        self.flattened.take();
         if let Some(known) = play.constant_files.get() {
             self.files = known.clone();
             return Ok(self);
         }
         for entry in &play.variable_files {
             self.load_variable_file(play, &entry.value()).map_err(|error| error.at(&entry.place()))?;
+            self.flattened.take();
         }
         if !play.variable_files.iter().any(|entry| entry.value().needs_templating()) {
             play.constant_files.get_or_init(|| self.files.clone());
@@ -78,6 +84,7 @@ impl<'a> Variables<'a> {
 
     pub fn in_context(mut self, context: &'a Context) -> Variables<'a> {
         self.context = Some(context);
+        self.flattened.take();
         self
     }
 
@@ -96,6 +103,7 @@ impl<'a> Variables<'a> {
         let folders: Vec<_> = self.search_path().into_iter().take(count).map(Arc::from).collect();
         let declared = Arc::new(host.gather_declared(self.world, &folders)?);
         self.host = Some(HostView { declared, learned: host.learned() });
+        self.flattened.take();
         Ok(self)
     }
 
@@ -126,6 +134,7 @@ impl<'a> Variables<'a> {
     pub fn add_facts(&mut self, facts: &Dict) {
         if let Some(host) = &mut self.host {
             Arc::make_mut(&mut host.learned.facts).update(facts, self.world.settings.inject_facts);
+            self.flattened.take();
         }
     }
 
@@ -139,14 +148,16 @@ impl<'a> Variables<'a> {
 
     /// The raw value of a variable.
     pub fn get(&self, name: &str) -> Option<Value> {
-        if let Some(value) = self.overlay.get(name).cloned().or_else(|| self.magic(name)) {
-            return Some(value);
-        }
+        (self.overlay.get(name).cloned())
+            .or_else(|| self.magic(name))
+            .or_else(|| self.layered(name))
+            .or_else(|| self.connection_default(name))
+            .or_else(|| self.foreseen_fact(name))
+    }
+
+    fn layered(&self, name: &str) -> Option<Value> {
         let mut definitions = self.layers().filter_map(|layer| layer.get(name));
-        let mut value = match definitions.next() {
-            Some(value) => value.clone(),
-            None => return self.connection_default(name).or_else(|| self.foreseen_fact(name)),
-        };
+        let mut value = definitions.next()?.clone();
         if self.world.settings.merge_hashes {
             for weaker in definitions.map_while(Value::as_dict) {
                 let Value::Dict(stronger) = &value else { break };
@@ -210,25 +221,37 @@ impl<'a> Variables<'a> {
 
     /// The name of every variable, but for `vars` itself.
     pub fn names(&self) -> Vec<Value> {
+        let mut names = self.layered_names();
+        names.extend(self.magic_names().chain(self.overlay.keys().cloned()));
+        names.into_iter().collect()
+    }
+
+    fn layered_names(&self) -> IndexSet<Value> {
         let layers: Vec<_> = self.layers().collect();
-        let mut names: IndexSet<Value> = layers.into_iter().rev().flat_map(Dict::keys).cloned().collect();
+        layers.into_iter().rev().flat_map(Dict::keys).cloned().collect()
+    }
+
+    fn magic_names(&self) -> impl Iterator<Item = Value> {
         let always = ["playbook_dir", "ansible_playbook_python", "groups", "hostvars"];
         let play = PlayScope::MAGIC.into_iter().filter(|name| self.play.is_some_and(|play| play.magic(name).is_some()));
         let role = ROLE_MAGIC.into_iter().filter(|_| self.role().is_some());
         let host = self.host.as_ref().map(|_| "ansible_facts");
         let task = self.task.into_iter().flat_map(|_| ["environment", "ansible_search_path"]);
-        names.extend(always.into_iter().chain(play).chain(role).chain(host).chain(task).map(Value::from));
-        names.extend(self.world.run_variables.keys().chain(self.overlay.keys()).cloned());
-        names.into_iter().collect()
+        let own = always.into_iter().chain(play).chain(role).chain(host).chain(task);
+        own.map(Value::from).chain(self.world.run_variables.keys().cloned())
     }
 
     /// The variable `vars`: every raw value, in one mapping.
     pub fn all(&self) -> Dict {
-        self.names()
-            .into_iter()
-            .filter_map(|name| Some((self.get(name.as_str().filter(|name| *name != "vars")?)?, name)))
-            .map(|(value, name)| (name, value))
-            .collect()
+        let flatten = || {
+            let entry =
+                |name: Value| Some((name.clone(), self.layered(name.as_str().filter(|name| *name != "vars")?)?));
+            Arc::new(self.layered_names().into_iter().filter_map(entry).collect())
+        };
+        let mut all = Dict::clone(self.flattened.get_or_init(flatten));
+        all.update(&self.magic_names().filter_map(|name| Some((name.clone(), self.magic(name.as_str()?)?))).collect());
+        all.update(&self.overlay);
+        all
     }
 
     pub fn playbook_folder(&self) -> Arc<Path> {
