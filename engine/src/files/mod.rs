@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use understudy_compat::{Text, Value, vault, yaml};
+use understudy_compat::{Text, Value, json, vault, yaml};
 
 pub(crate) use document::Spanned;
 pub(crate) use secrets::{Secret, Secrets, Vaulted, read_password_file};
@@ -126,7 +126,14 @@ impl Files {
         };
         let node = yaml::parse(text, &tags).map_err(|error| {
             let place = Place::new(file, error.line, error.column);
-            let broken = Error::syntax(&place, format!("Syntax Error while loading YAML: {}", error.message));
+            let mut problem = format!("Syntax Error while loading YAML: {}", error.message);
+            if text.trim_start().starts_with(['{', '['])
+                && !error.is_past_limit
+                && let Err(as_json) = json::parse(text)
+            {
+                problem += &format!("\nNor is it JSON: {as_json}");
+            }
+            let broken = Error::syntax(&place, problem);
             // The parser may notice a fault only on the line after it.
             let cause =
                 |back| saved::lines(text).nth((error.line as usize).checked_sub(back)?).and_then(saved::likely_cause);
