@@ -15,6 +15,8 @@ pub(crate) enum Event<'a> {
         file: &'a Path,
         plays: usize,
     },
+    /// An entry of `vars_prompt`, before it is asked.
+    Prompt(&'a Dict),
     /// Once for each batch.
     PlayStart(PlayInfo<'a>),
     NoHostsMatched,
@@ -59,6 +61,7 @@ impl Event<'_> {
     pub fn callback_name(&self) -> Option<&'static str> {
         Some(match self {
             Event::PlaybookStart { .. } => "v2_playbook_on_start",
+            Event::Prompt(_) => "v2_playbook_on_vars_prompt",
             Event::PlayStart(_) => "v2_playbook_on_play_start",
             Event::NoHostsMatched => "v2_playbook_on_no_hosts_matched",
             Event::NoHostsRemaining => "v2_playbook_on_no_hosts_remaining",

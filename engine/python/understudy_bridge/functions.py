@@ -36,11 +36,10 @@ def _first_argument(function: Callable[..., Any], engine: Engine) -> list[Any]:
 
 def function(engine: Engine, kind: str, sources: list[list[str]], args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
     """A list that holds the result, or an empty one if no source has the function."""
-    for file, name in sources:
-        found = _functions_in(kind, file).get(name)
-        if found:
-            return [found(*_first_argument(found, engine), *args, **kwargs)]
-    return []
+    # All are loaded, so that a broken one is named whichever has the function.
+    candidates = [_functions_in(kind, file).get(name) for file, name in sources]
+    found = next(filter(None, candidates), None)
+    return [found(*_first_argument(found, engine), *args, **kwargs)] if found else []
 
 
 def lookup(engine: Engine, name: str, terms: list[Any], options: dict[str, Any]) -> Any:

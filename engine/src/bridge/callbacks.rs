@@ -52,7 +52,13 @@ impl Callbacks {
         for name in self.choice.enabled.clone() {
             match full_name(&name) {
                 Some(name) => enabled.push(name),
-                None => self.warn(format!("Skipping callback plugin '{name}', unable to load")),
+                None => {
+                    let removal = catalog.removal(Kind::Callback, &name, &[]).map(|why| format!(":\n{why}"));
+                    self.warn(format!(
+                        "Skipping callback plugin '{name}', unable to load{}",
+                        removal.unwrap_or_default()
+                    ))
+                }
             }
         }
         let stdout = self.choice.stdout.as_ref().and_then(full_name);

@@ -3,7 +3,7 @@
 use understudy_compat::{Dict, Value, dict};
 
 use crate::event::{Event, PlayInfo, Report, Stats, TaskInfo};
-use crate::playbook::Inherited;
+use crate::playbook::{Inherited, Work};
 
 pub(super) struct Call {
     pub method: &'static str,
@@ -21,6 +21,7 @@ pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Opti
         Event::PlaybookStart { file, .. } => {
             vec![object("playbook", dict! { "_file_name" => *file, "_basedir" => file.parent() }.into())]
         }
+        Event::Prompt(entry) => prompt(entry).map(|value| object("plain", value)).collect(),
         Event::PlayStart(info) => vec![object("play", play(info).into())],
         Event::TaskStart(info) => {
             if !info.task.context.is_handler {
@@ -55,6 +56,13 @@ pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Opti
     Some(Call { method, arguments, keywords })
 }
 
+fn prompt(entry: &Dict) -> impl Iterator<Item = Value> {
+    let mut options = dict! { "private" => true, "prompt" => entry.get("name"), "confirm" => false };
+    options.update(entry);
+    let in_order = ["name", "private", "prompt", "encrypt", "confirm", "salt_size", "salt", "default", "unsafe"];
+    in_order.into_iter().map(move |name| options.get(name).cloned().unwrap_or_default())
+}
+
 fn play(info: &PlayInfo) -> Dict {
     let place = info.source.place();
     let path = format!("{}:{}", place.file.display(), place.line);
@@ -76,6 +84,10 @@ fn task(info: &TaskInfo) -> Dict {
         "name" => info.title_without_role(),
         "_uuid" => format!("00000000-0000-0000-0000-{:012x}", task.id),
         "action" => &task.action,
+        "resolved_action" => match &task.work {
+            Work::Action(Some(resolved)) => &resolved.full_name,
+            _ => &task.action,
+        },
         "args" => if hides { Dict::new() } else { task.args.clone() },
         "path" => format!("{}:{}", task.place.file.display(), task.place.line),
         "role" => role.map(|role| &role.full_name),

@@ -41,9 +41,9 @@ pub fn list_playbooks(config: Config, mut options: Options, playbooks: &[String]
         let files = locate(world, playbooks)?;
         check_hosts(world, "all")?;
         let mut text = String::new();
-        for (name, (file, collection)) in playbooks.iter().zip(files) {
+        for (name, file) in playbooks.iter().zip(files) {
             text += &format!("\nplaybook: {name}\n");
-            for (index, play) in Playbook::load(world, &file, collection)?.plays.iter().enumerate() {
+            for (index, play) in Playbook::load(world, &file)?.plays.iter().enumerate() {
                 world.enter_play(&play.scope.folder);
                 let setup = PlaySetup::without_hosts(world, play, false)?;
                 if listing.hosts || listing.tasks || listing.tags {

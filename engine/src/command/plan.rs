@@ -78,8 +78,8 @@ fn foresee(world: &World, foresight: &Foresight, playbooks: &[String]) -> Result
     let files = locate(world, playbooks)?;
     check_hosts(world, "all")?;
     let (mut run, mut plays) = (Run::new(world), Vec::new());
-    for (file, collection) in files {
-        plays.extend(plan::foresee(world, foresight, &mut run, &Playbook::load(world, &file, collection)?)?);
+    for file in files {
+        plays.extend(plan::foresee(world, foresight, &mut run, &Playbook::load(world, &file)?)?);
     }
     Ok(plays)
 }

@@ -38,14 +38,14 @@ pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> 
     })
 }
 
-fn run_each(world: &World, files: Vec<(PathBuf, Option<String>)>) -> Result<u8> {
+fn run_each(world: &World, files: Vec<PathBuf>) -> Result<u8> {
     crate::interrupt::listen()?;
     world.effects.begin(world)?;
     let mut run = Run::new(world);
     let mut exit_code = 0;
     // Each is loaded in its turn, since the one before may write what it needs.
-    for (file, collection) in files {
-        exit_code = run.playbook(&Playbook::load(world, &file, collection)?, &file)?;
+    for file in files {
+        exit_code = run.playbook(&Playbook::load(world, &file)?, &file)?;
         if exit_code != 0 {
             break;
         }
@@ -63,23 +63,17 @@ pub(super) fn folders_of(playbooks: &[String]) -> Vec<PathBuf> {
     playbooks.iter().filter_map(|name| absolute(name, None).parent().map(Path::to_owned)).collect()
 }
 
-/// The file of each playbook, and the collection that it is in.
-pub(super) fn locate(world: &World, playbooks: &[String]) -> Result<Vec<(PathBuf, Option<String>)>> {
+/// The file of each playbook.
+pub(super) fn locate(world: &World, playbooks: &[String]) -> Result<Vec<PathBuf>> {
     let locate = |name: &String| {
         let file = absolute(name, None);
         if file.is_dir() {
             return Err(Error::other(format!("the playbook: {name} does not appear to be a file")));
         } else if file.exists() {
-            return Ok((file.clone(), collection_of(&file)));
+            return Ok(file);
         }
-        let found = world.catalog.collection_playbook(name).map(|(file, collection)| (file, Some(collection)));
+        let found = world.catalog.collection_playbook(name);
         found.ok_or_else(|| Error::new(Kind::Missing, format!("the playbook: {name} could not be found")))
     };
     playbooks.iter().map(locate).collect()
-}
-
-fn collection_of(file: &Path) -> Option<String> {
-    let mut parts = file.iter().skip_while(|part| *part != "ansible_collections").skip(1);
-    let (namespace, name, _) = (parts.next()?, parts.next()?, parts.next()?);
-    Some(format!("{}.{}", namespace.display(), name.display()))
 }

@@ -24,6 +24,8 @@ pub(crate) struct Context {
     pub environment: Vec<Value>,
     pub module_defaults: Vec<Dict>,
     pub collections: Vec<String>,
+    /// The collection that holds the playbook. It is searched first, except in the roles of collections.
+    pub(super) home_collection: Option<String>,
     keywords: Vec<(Inherited, Value)>,
     pub variables: Layers,
     pub include_parameters: Layers,
@@ -68,7 +70,11 @@ impl Context {
                 "when" => inner.conditions.extend(Condition::list(&given, owner)),
                 "tags" => inner.tags.extend(tags(&given)?),
                 "environment" => inner.environment.extend(entries_of(given.value())),
-                "collections" => inner.collections = entries_of(given.value()).iter().map(Value::to_string).collect(),
+                "collections" => {
+                    let listed = entries_of(given.value());
+                    inner.collections =
+                        self.home_collection.iter().cloned().chain(listed.iter().map(Value::to_string)).collect();
+                }
                 "module_defaults" => inner.module_defaults.extend(module_defaults(&given)?),
                 "debugger" if given.as_str() != Some("never") => {
                     return Err(given
@@ -110,6 +116,11 @@ impl Context {
             return Err(Error::other(problem).hint("look for imports or dependencies that multiply").past_limit());
         }
         Ok(())
+    }
+
+    pub(super) fn enter_collection(&mut self, name: String) {
+        self.collections = vec![name.clone()];
+        self.home_collection = Some(name);
     }
 
     pub fn set(&mut self, keyword: Inherited, value: Value) {

@@ -8,7 +8,7 @@ use understudy_compat::Value;
 use super::{Block, Context, HandlerGroup, Role, Sections, Step, Task, Work, keywords};
 use crate::error::{Error, Kind, Place, Result};
 use crate::files::Spanned;
-use crate::plugins::{Resolved, unqualified};
+use crate::plugins::{self, Resolved, unqualified};
 use crate::settings::setting;
 use crate::vars::{PlayScope, Variables, warn_if_reserved};
 use crate::world::World;
@@ -92,22 +92,33 @@ impl<'a> Loader<'a> {
             _ if Value::from(&task.action).needs_templating() => Work::Action(None),
             _ => match (self.world.catalog.resolve_action(&task.action, &task.context.collections), call.key) {
                 (None, _) if self.takes_names_on_trust() => Work::Action(Some(Resolved::unseen(&task.action))),
-                (None, Some(key)) => return Err(self.unknown_action(&task.action, &key.place())),
-                (resolved, _) => Work::Action(resolved),
+                (None, Some(key)) => return Err(self.unknown_action(&task, &key.place())),
+                (resolved, _) => Work::Action(resolved.inspect(|resolved| self.warn_if_deprecated(&task, resolved))),
             },
         };
         Ok(Some(task.into_step()))
     }
 
-    pub(super) fn unknown_action(&self, action: &str, place: &Place) -> Error {
+    fn warn_if_deprecated(&self, task: &Task, resolved: &Resolved) {
+        let notes = self.world.catalog.deprecations(&task.action, &task.context.collections, resolved);
+        let shows = setting!("deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS", "yes");
+        notes.into_iter().filter(|_| self.world.config.switch(&shows)).for_each(|note| self.world.events.warn(note));
+    }
+
+    fn unknown_action(&self, task: &Task, place: &Place) -> Error {
+        let (action, catalog) = (&task.action, &self.world.catalog);
+        if let Some(removal) = catalog.removal(plugins::Kind::Module, action, &task.context.collections) {
+            return Error::other(removal).at(place);
+        }
         let problem = format!(
             "couldn't resolve module/action '{action}'. This often indicates a misspelling, missing collection, or \
              incorrect module path."
         );
-        let error = Error::syntax(place, problem);
-        let error =
-            if self.world.catalog.library().is_none() { error.hint(crate::plugins::INSTALL_HINT) } else { error };
-        error.suggest(unqualified(action), self.world.catalog.known_actions())
+        let error = catalog
+            .install_hint(plugins::Kind::Module, action)
+            .into_iter()
+            .fold(Error::syntax(place, problem), Error::hint);
+        error.suggest(unqualified(action), catalog.known_actions())
     }
 
     /// With no library to ask, a module or a lookup that will not really run may be any of Ansible's.

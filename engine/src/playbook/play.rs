@@ -1,5 +1,6 @@
 //! Playbooks, their imports, and their plays.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -41,11 +42,8 @@ struct Imported {
 }
 
 impl Playbook {
-    /// `collection` is the one that holds the playbook, if any.
-    pub fn load(world: &World, file: &Path, collection: Option<String>) -> Result<Playbook> {
-        let mut imported = Imported::default();
-        imported.context.collections.extend(collection);
-        Ok(Playbook { plays: plays_of_file(world, file, &imported)? })
+    pub fn load(world: &World, file: &Path) -> Result<Playbook> {
+        Ok(Playbook { plays: plays_of_file(world, file, &Imported::default())? })
     }
 
     /// A playbook that no file holds.
@@ -68,7 +66,11 @@ fn plays_of_file(world: &World, file: &Path, imported: &Imported) -> Result<Vec<
 }
 
 fn plays(world: &World, document: &Spanned, folder: &Arc<Path>, imported: &Imported) -> Result<Vec<Play>> {
-    let mut plays = Vec::new();
+    let mut imported = Cow::Borrowed(imported);
+    if let Some(collection) = world.catalog.collection_holding(folder) {
+        imported.to_mut().context.enter_collection(collection);
+    }
+    let (imported, mut plays) = (&*imported, Vec::new());
     for entry in document.list_of("A playbook", "plays")? {
         let not_mapping = || entry.error("playbook entries must be either valid plays or 'import_playbook' statements");
         let is_import = |key: &Spanned| matches!(key.as_str().map(unqualified), Some("import_playbook" | "include"));
@@ -102,13 +104,7 @@ fn import(world: &World, entry: &Spanned, target: &Spanned, folder: &Arc<Path>, 
     let mut scope = PlayScope::new(folder.clone());
     scope.variables = inner.variables.clone();
     let name = Loader::new(world, scope).early(&name, &inner.context, &target.place())?.to_string();
-    let file = match world.catalog.collection_playbook(&name) {
-        Some((file, collection)) => {
-            inner.context.collections = vec![collection];
-            file
-        }
-        None => search::resolve(&name, folder),
-    };
+    let file = world.catalog.collection_playbook(&name).unwrap_or_else(|| search::resolve(&name, folder));
     plays_of_file(world, &file, &inner)
 }
 
@@ -125,10 +121,7 @@ impl Play {
         if let Some(given) = source.get("vars_files").filter(|given| !given.is_null()) {
             scope.variable_files = given.items().map_or_else(|| vec![given.clone()], Iterator::collect);
         }
-        let mut for_handlers = imported.context.enter(source, "play")?;
-        if source.get("collections").is_some() {
-            for_handlers.collections.splice(0..0, imported.context.collections.iter().cloned());
-        }
+        let for_handlers = imported.context.enter(source, "play")?;
         let mut context = for_handlers.clone();
         context.conditions = imported.conditions.clone();
         let mut loader = Loader::new(world, scope);

@@ -144,8 +144,8 @@ impl Loader<'_> {
         let content = self.world.roles.content(self.world, &location, &entry.choice)?;
         let metadata = |key| content.metadata.as_ref().and_then(|metadata| metadata.get(key));
         let listed = entries_of(metadata("collections").map(|given| given.value()).unwrap_or_default());
-        let collections: Vec<_> =
-            location.collection.iter().cloned().chain(listed.iter().map(Value::to_string)).collect();
+        let first = location.collection.as_ref().or(outer.home_collection.as_ref());
+        let collections: Vec<_> = first.into_iter().cloned().chain(listed.iter().map(Value::to_string)).collect();
         let mut dependencies = Vec::new();
         if let Some(entries) = metadata("dependencies") {
             let mut inside = outer.clone();
@@ -194,6 +194,7 @@ impl Loader<'_> {
         };
         inner.role = Some(Arc::new(RoleUse::new(role, outer.role.as_deref())));
         inner.collections = role.collections.clone();
+        inner.home_collection.take_if(|_| role.collection.is_some());
         inner.task_folders.clear();
         let mut steps = Vec::new();
         for dependency in &role.dependencies {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -18,7 +18,8 @@ type Section<T> = Option<HashMap<String, T>>;
 
 #[derive(Default, Deserialize)]
 pub(super) struct Runtime {
-    plugin_routing: Section<Section<Option<Route>>>,
+    /// Each route is read when it is needed, so that a malformed one spoils no other.
+    plugin_routing: Section<Section<serde_yaml::Value>>,
     action_groups: Section<Option<Vec<Member>>>,
 }
 
@@ -26,6 +27,13 @@ pub(super) struct Runtime {
 pub(super) struct Route {
     pub redirect: Option<String>,
     pub action_plugin: Option<String>,
+    pub deprecation: Option<Farewell>,
+    pub tombstone: Option<Farewell>,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct Farewell {
+    pub warning_text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +87,10 @@ pub(crate) fn unqualified(name: &str) -> &str {
     [BUILTIN, LEGACY].iter().find_map(|collection| name.strip_prefix(collection)?.strip_prefix('.')).unwrap_or(name)
 }
 
+fn name_of(folder: &Path) -> Option<String> {
+    Some(format!("{}.{}", folder.parent()?.file_name()?.to_str()?, folder.file_name()?.to_str()?))
+}
+
 fn qualify(name: &str, collection: &str) -> String {
     if split(name).is_some() { name.to_owned() } else { format!("{collection}.{name}") }
 }
@@ -116,6 +128,15 @@ impl Catalog {
         search(self.collection_roots()).or_else(|| search(self.sys_path_roots()))
     }
 
+    /// The installed collection that a file or a folder is in.
+    pub(crate) fn collection_holding(&self, path: &Path) -> Option<String> {
+        let is_top =
+            |folder: &&Path| folder.ancestors().nth(2).is_some_and(|root| root.ends_with("ansible_collections"));
+        let folder = path.ancestors().find(is_top)?;
+        let name = name_of(folder)?;
+        (self.collection(&name)?.canonicalize().ok()? == folder.canonicalize().ok()?).then_some(name)
+    }
+
     /// A role in a collection, and that collection's name.
     pub(crate) fn collection_role(&self, name: &str, collections: &[String]) -> Option<(PathBuf, String)> {
         let find = |collection: &str, role: &str| {
@@ -131,14 +152,12 @@ impl Catalog {
         }
     }
 
-    /// A playbook in a collection, and that collection's name.
-    pub(crate) fn collection_playbook(&self, name: &str) -> Option<(PathBuf, String)> {
+    /// The file of a playbook in a collection.
+    pub(crate) fn collection_playbook(&self, name: &str) -> Option<PathBuf> {
         let stem = name.strip_suffix(".yml").or(name.strip_suffix(".yaml")).unwrap_or(name);
         let (collection, playbook) = split(stem)?;
         let base = self.collection(collection)?.join("playbooks").join(playbook.replace('.', "/"));
-        let file =
-            ["yml", "yaml", ""].into_iter().map(|ending| base.with_extension(ending)).find(|file| file.is_file());
-        Some((file?, collection.to_owned()))
+        ["yml", "yaml", ""].into_iter().map(|ending| base.with_extension(ending)).find(|file| file.is_file())
     }
 
     fn runtime(&self, collection: &str) -> Arc<Runtime> {
@@ -156,7 +175,8 @@ impl Catalog {
     }
 
     pub(super) fn route(&self, kind: Kind, collection: &str, name: &str) -> Option<Route> {
-        self.runtime(collection).plugin_routing.as_ref()?.get(kind.name())?.as_ref()?.get(name)?.clone()
+        let runtime = self.runtime(collection);
+        Route::deserialize(runtime.plugin_routing.as_ref()?.get(kind.name())?.as_ref()?.get(name)?).ok()
     }
 
     /// The full name that `collection` redirects `name` to.
@@ -216,9 +236,7 @@ impl Catalog {
     fn installed_collections(&self) -> indexmap::IndexSet<String> {
         let roots = [self.collection_roots(), self.sys_path_roots()].concat();
         let namespaces = roots.iter().flat_map(|root| entries(&root.join("ansible_collections")));
-        let names = namespaces.flat_map(|namespace| entries(&namespace)).filter_map(|folder| {
-            Some(format!("{}.{}", folder.parent()?.file_name()?.to_str()?, folder.file_name()?.to_str()?))
-        });
+        let names = namespaces.flat_map(|namespace| entries(&namespace)).filter_map(|folder| name_of(&folder));
         names.chain([BUILTIN.to_owned()]).collect()
     }
 }

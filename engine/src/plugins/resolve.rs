@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::collections::{BUILTIN, LEGACY, split};
+use super::collections::{BUILTIN, LEGACY, Route, split};
 use super::{Catalog, INSTALL_HINT, Kind, builtin};
 
 /// Ends a cycle of redirects.
@@ -51,6 +51,12 @@ impl Resolved {
             module: None,
             action_plugin: None,
         }
+    }
+
+    /// Whether its action plugin asks to run once for all hosts.
+    pub(crate) fn bypasses_host_loop(&self) -> bool {
+        let code = self.action_plugin.as_ref().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+        code.lines().any(|line| line.replace(' ', "").starts_with("BYPASS_HOST_LOOP=True"))
     }
 
     /// The name without its collection.
@@ -175,8 +181,6 @@ impl Catalog {
                     .flat_map(|folder| files_in(folder.join("plugins").join(kind.name()).join(inner.replace('.', "/"))))
                     .collect(),
             };
-            // Loading a file is slow, so start with those that spell the name out.
-            files.sort_by_cached_key(|file| !mentions(file));
             if is_builtin && let Some(library) = self.library() {
                 files.extend(files_in(library.folder(kind)).into_iter().filter(mentions));
             }
@@ -195,8 +199,41 @@ impl Catalog {
         builtin::actions().map(str::to_owned).chain(own).collect()
     }
 
-    /// What to install for a name that was not found, if installing something could help.
+    /// Each full name that a name passes through, with what its collection says of it.
+    fn routes(&self, kind: Kind, name: &str, collections: &[String]) -> impl Iterator<Item = (String, Route)> {
+        let route = move |(collection, name): (&str, &str)| {
+            let collection = if collection == LEGACY { BUILTIN } else { collection };
+            Some((format!("{collection}.{name}"), self.route(kind, collection, name)?))
+        };
+        let first = candidates(name, collections).into_iter().find_map(route);
+        std::iter::successors(first, move |(_, last)| route(split(last.redirect.as_ref()?)?)).take(MAX_REDIRECTS)
+    }
+
+    /// What collections have to say of an action that they are about to remove.
+    pub(crate) fn deprecations(&self, name: &str, collections: &[String], resolved: &Resolved) -> Vec<String> {
+        // Builtins and the user's own need no look at the library.
+        if resolved.builtin.is_some() || split(&resolved.full_name).is_none() {
+            return Vec::new();
+        }
+        let note = |(name, route): (String, Route)| {
+            Some(format!("{name} has been deprecated. {}", route.deprecation?.warning_text.unwrap_or_default()))
+        };
+        let name = if name == resolved.short_name() { &resolved.full_name } else { name };
+        self.routes(Kind::Module, name, collections).filter_map(note).collect()
+    }
+
+    /// Why a name was not found, if its collection has removed it.
+    pub(crate) fn removal(&self, kind: Kind, name: &str, collections: &[String]) -> Option<String> {
+        self.routes(kind, name, collections).find_map(|(name, route)| {
+            Some(format!("{name} has been removed. {}", route.tombstone?.warning_text.unwrap_or_default()))
+        })
+    }
+
+    /// What to do about a name that was not found, if its collection says or installing something could help.
     pub(crate) fn install_hint(&self, kind: Kind, name: &str) -> Option<String> {
+        if let Some(removal) = self.removal(kind, name, &[]) {
+            return Some(removal);
+        }
         let (collection, short) = split(name).unwrap_or((LEGACY, name));
         let full_name = match collection {
             BUILTIN | LEGACY if self.library().is_none() => {

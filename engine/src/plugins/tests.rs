@@ -56,6 +56,6 @@ fn collections_redirect_route_and_group_their_actions() {
     assert!(catalog.resolve_action("acme.tools.round", &[]).is_none());
     assert!(catalog.resolve_action("saw", &searched).unwrap().action_plugin.unwrap().ends_with("guard.py"));
     assert_eq!(catalog.collection_role("bench", &searched).unwrap().1, "acme.tools");
-    assert!(catalog.collection_playbook("acme.tools.site").unwrap().0.ends_with("site.yml"));
+    assert!(catalog.collection_playbook("acme.tools.site").unwrap().ends_with("site.yml"));
     assert!(catalog.install_hint(Kind::Module, "acme.other.x").unwrap().contains("install acme.other`"));
 }

@@ -50,7 +50,7 @@ impl Consumer for Console {
             Event::HostStart { task, host } if self.shows.host_starts => {
                 self.screen.line(Colour::Ok, &format!(" [started TASK: {} on {host}]", task.title));
             }
-            Event::HostStart { .. } => {}
+            Event::HostStart { .. } | Event::Prompt(_) => {}
             Event::Result(report) => self.result(report),
             Event::ItemResult(report) => self.item(report),
             Event::Retry { report, left } => self.retry(report, *left),

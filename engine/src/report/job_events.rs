@@ -98,6 +98,7 @@ impl Narrator {
                 self.play = Dict::new();
                 totals(stats)
             }
+            Event::Prompt(entry) => dict! { "varname" => entry.get("name"), "prompt" => entry.get("prompt") },
             Event::NoHostsRemaining => self.last_task.clone(),
             Event::NoHostsMatched | Event::Notice(_) => Dict::new(),
         }

@@ -7,7 +7,7 @@ use super::rollout::{BatchSize, Limits};
 use super::strategy::Strategy;
 use crate::effects::Reading;
 use crate::error::{Error, Result};
-use crate::event::PlayInfo;
+use crate::event::{Event, PlayInfo};
 use crate::files::Spanned;
 use crate::playbook::{Play, Step, tags};
 use crate::prompt;
@@ -193,6 +193,9 @@ fn answers(world: &World, play: &Play, may_ask: bool) -> Result<Dict> {
         let name = entry.get("name").cloned().unwrap_or_default().to_string();
         if world.extra_vars().iter().any(|layer| layer.values().contains(&name)) {
             continue;
+        }
+        if may_ask {
+            world.events.emit(Event::Prompt(&entry));
         }
         let mut answer = if may_ask { ask(world, &name, &entry)? } else { None }
             .or(entry.get("default").cloned())

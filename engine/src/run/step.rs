@@ -113,7 +113,8 @@ impl Batch<'_> {
     }
 
     fn bypasses_host_loop(&self, task: &Task) -> Result<bool> {
-        let bypasses = matches!(task.builtin(), Some("add_host" | "pause"));
+        let bypasses = matches!(task.builtin(), Some("add_host" | "pause"))
+            || matches!(&task.work, Work::Action(Some(action)) if action.bypasses_host_loop());
         if bypasses && self.setup.strategy != Strategy::Linear {
             let problem = format!(
                 "The '{}' module bypasses the host loop, which is currently not supported in the free strategy",

@@ -81,7 +81,7 @@ fn play(test: &Test, mock: &Arc<Mock>, verdict: &mut Verdict) -> Result<(Arc<Wor
     events.subscribe(Box::new(Tracer { mock: mock.clone(), visits: Arc::clone(&visits), play: String::new() }));
     let folders = Vec::from_iter(test.playbook.parent().map(ToOwned::to_owned));
     let world = World::open(config, options, Purpose::Test(mock.clone()), events, &folders)?;
-    let playbook = Playbook::load(&world, &test.playbook, None)?;
+    let playbook = Playbook::load(&world, &test.playbook)?;
     world.effects.begin(&world)?;
     let exit_code = Run::new(&world).playbook(&playbook, &test.playbook)?;
     let visits: Vec<Visit> = std::mem::take(&mut visits.lock());

@@ -1,0 +1,7 @@
+- hosts: all
+  gather_facts: false
+  collections: [acme.other]
+  roles: [plain]
+  tasks:
+    - auger:
+    - whistle:

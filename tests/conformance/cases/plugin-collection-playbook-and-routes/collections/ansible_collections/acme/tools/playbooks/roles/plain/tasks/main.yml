@@ -1,0 +1,3 @@
+- drill:
+  register: drilled
+- debug: var=drilled.said
