@@ -89,8 +89,7 @@ impl Shared {
     /// Some links connect only when a command starts, so only starting the agent shows that the host is there.
     fn open_once(&self, target: &Target, starts_agent: bool) -> Result<Session, CallError> {
         let mut session = Session::new(Link::open(&target.login, &self.ssh_settings, &self.bridge, &self.notify)?);
-        // The host of a plugin may have no shell, and take only `raw`.
-        if starts_agent && !target.is_local() && session.plugin().is_none() {
+        if starts_agent && !target.is_local() {
             session.warm_up(target)?;
         }
         Ok(session)

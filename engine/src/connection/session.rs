@@ -98,6 +98,10 @@ impl Session {
 
     /// Starts the target's agent ahead of its first call. Fails only if the host cannot be reached.
     pub(super) fn warm_up(&mut self, target: &Target) -> Result<(), CallError> {
+        // The host of a plugin may have no shell, and take only `raw`.
+        if self.plugin().is_some() {
+            return Ok(());
+        }
         match self.with_agent(target, |_| Ok(())) {
             Err(ServerError::Call(error @ CallError::Unreachable(_))) => return Err(error),
             Err(ServerError::Call(error)) => self.refusal = Some((Identity::of(target), error)),
