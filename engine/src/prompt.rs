@@ -1,5 +1,6 @@
 //! Questions to the person at the terminal.
 
+use std::fs::File;
 use std::io::{self, BufRead, IsTerminal, Write};
 
 use crate::error::{Error, Kind, Result};
@@ -16,9 +17,10 @@ pub(crate) fn ask(question: &str) -> Result<String> {
     await_answer(|| io::stdin().lock().lines().next().unwrap_or(Ok(String::new())))?.map_err(unanswered)
 }
 
-/// Asks for a secret without showing what is typed. With no terminal, it is read from standard input.
+/// Asks for a secret without showing what is typed. The terminal is asked even if standard input is a pipe, which may
+/// hold the text to encrypt. With no terminal at all, it is read from standard input.
 pub(crate) fn ask_secret(question: &str) -> Result<String> {
-    if is_interactive() {
+    if File::open("/dev/tty").is_ok() {
         let question = question.to_owned();
         return await_answer(|| rpassword::prompt_password(question))?.map_err(unanswered);
     }
