@@ -60,9 +60,7 @@ impl Consumer for Console {
                 diff::show(&mut self.screen, report.values.get("diff").unwrap_or(&Value::None));
             }
             Event::Included { task, source, hosts, item } => {
-                if self.shows.ok {
-                    self.ensure_banner(task);
-                }
+                self.ensure_banner(task);
                 let item =
                     item.filter(|item| item.is_truthy()).map(|item| format!(" => (item={item})")).unwrap_or_default();
                 self.screen.line(Colour::Skipped, &format!("included: {source} for {}{item}", hosts.join(", ")));

@@ -58,6 +58,7 @@ impl Format {
             "msg" | "censored" => true,
             _ if is_debug && has_message => false,
             "failed" | "skipped" | "warnings" | "deprecations" | "exception" => false,
+            "results" if report.is_loop && report.status == Status::Skipped => false,
             "changed" | "skip_reason" if is_debug => false,
             "invocation" | "diff" => self.verbosity >= 3 && !is_debug,
             _ => true,
