@@ -31,6 +31,13 @@ pub struct Style {
     pub separators: Option<(String, String)>,
 }
 
+impl Style {
+    /// Four spaces for each level and sorted keys, as Ansible writes what people read.
+    pub fn nice() -> Style {
+        Style { indent: Some(4), sort_keys: true, ..Style::default() }
+    }
+}
+
 /// Reads one JSON document.
 pub fn parse(text: &str) -> Result<Value, Error> {
     let mut reader = Reader { text, rest: text };

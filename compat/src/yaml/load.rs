@@ -52,6 +52,7 @@ pub fn parse_all(text: &str, tags: &Tags) -> Result<Vec<Node>, Error> {
     Ok(documents)
 }
 
+/// Undoes how `ansible-inventory` writes vaulted and unsafe text.
 fn from_json(value: &Value, tags: &Tags) -> Node {
     let vaulted = || Some(tags.vault?(value.get("__ansible_vault")?.as_str()?));
     let kind = match (vaulted().or_else(|| value.get("__ansible_unsafe").map(Value::to_unsafe)), value) {

@@ -114,10 +114,7 @@ impl Viewer<'_> {
         }
         Ok(match self.query.yaml {
             true => yaml::dump(&shown.into(), &yaml::Style::default()),
-            false => json::dump(
-                &sealed(&shown.into()),
-                &json::Style { indent: Some(4), sort_keys: true, ..Default::default() },
-            ),
+            false => json::dump(&sealed(&shown.into()), &json::Style::nice()),
         })
     }
 

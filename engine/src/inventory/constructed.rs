@@ -6,7 +6,7 @@ use understudy_filters::{Scope, Templar};
 use super::safe_group_name;
 use crate::error::{Error, Result};
 use crate::files::Spanned;
-use crate::vars::Variables;
+use crate::vars::{HostRecord, Variables};
 use crate::world::World;
 
 const OPTIONS: [&str; 8] = [
@@ -75,6 +75,10 @@ pub(super) fn apply(world: &World, document: &Spanned) -> Result<()> {
     hosts.iter().try_for_each(|host| construction.host(host)).map_err(|error| error.at(&document.place()))
 }
 
+fn option_of(rule: &Value, key: &str) -> Option<String> {
+    rule.get(key).filter(|value| !value.is_none()).map(Value::to_string)
+}
+
 impl Construction<'_> {
     fn host(&self, host: &Text) -> Result<()> {
         let entries = |option| self.options.get(option).and_then(Value::as_dict).into_iter().flatten();
@@ -93,39 +97,9 @@ impl Construction<'_> {
     }
 
     fn keyed_groups(&self, host: &Text, rule: &Value) -> Result<()> {
-        let text = |key| rule.get(key).filter(|value| !value.is_none()).map(Value::to_string);
-        let expression = text("key").ok_or_else(|| Error::other("each of keyed_groups needs a key"))?;
-        let (default, separator) = (text("default_value"), text("separator").unwrap_or("_".into()));
-        let trailing = rule.get("trailing_separator").map(Value::is_truthy);
-        if default.is_some() && trailing.is_some() {
-            return Err(Error::other(
-                "parameters are mutually exclusive for keyed groups: default_value|trailing_separator",
-            ));
-        }
-        let or_default = |name: String| default.clone().filter(|_| name.is_empty()).unwrap_or(name);
-        let names: Vec<String> = match self.evaluate(host, |templar| templar.expression(&expression))? {
-            None => return Ok(()),
-            Some(Value::Str(name)) if !name.is_empty() || default.is_some() => vec![or_default(name.to_string())],
-            Some(Value::List(names)) => names.iter().map(|name| or_default(name.to_string())).collect(),
-            Some(Value::Dict(entries)) => (entries.iter())
-                .map(|(name, value)| match or_default(value.to_string()) {
-                    value if value.is_empty() && trailing == Some(false) => name.to_string(),
-                    value => format!("{name}{separator}{value}"),
-                })
-                .collect(),
-            Some(other) if other.is_truthy() => {
-                return Err(Error::other(format!(
-                    "Invalid group name format, expected a string or a list of them or dictionary, got: {}",
-                    other.type_name()
-                )));
-            }
-            Some(_) if self.strict => {
-                return Err(Error::other(format!(
-                    "No key or key resulted empty for {expression} in host {host}, invalid entry"
-                )));
-            }
-            Some(_) => Vec::new(),
-        };
+        let text = |key| option_of(rule, key);
+        let separator = text("separator").unwrap_or("_".into());
+        let Some(names) = self.keys(host, rule, &separator)? else { return Ok(()) };
         let prefix = text("prefix").unwrap_or_default();
         let is_bare =
             prefix.is_empty() && self.options.get("leading_separator").is_some_and(|given| !given.is_truthy());
@@ -144,6 +118,52 @@ impl Construction<'_> {
         Ok(())
     }
 
+    /// What the rule's `key` comes to for a host, as the ends of groups' names.
+    fn keys(&self, host: &Text, rule: &Value, separator: &str) -> Result<Option<Vec<String>>> {
+        let expression = option_of(rule, "key").ok_or_else(|| Error::other("each of keyed_groups needs a key"))?;
+        let (default, trailing) =
+            (option_of(rule, "default_value"), rule.get("trailing_separator").map(Value::is_truthy));
+        let refuse = |problem: String| Err(Error::other(problem));
+        if default.is_some() && trailing.is_some() {
+            return refuse(
+                "parameters are mutually exclusive for keyed groups: default_value|trailing_separator".into(),
+            );
+        }
+        let or_default = |name: String| default.clone().filter(|_| name.is_empty()).unwrap_or(name);
+        let pair = |(name, value): (&Value, &Value)| match or_default(value.to_string()) {
+            value if value.is_empty() && trailing == Some(false) => name.to_string(),
+            value => format!("{name}{separator}{value}"),
+        };
+        let Some(key) = self.evaluate(host, |templar| templar.expression(&expression))? else { return Ok(None) };
+        Ok(Some(match key {
+            Value::Str(name) if !name.is_empty() || default.is_some() => vec![or_default(name.to_string())],
+            Value::List(names) => names.iter().map(|name| or_default(name.to_string())).collect(),
+            Value::Dict(entries) => entries.iter().map(pair).collect(),
+            other if other.is_truthy() => {
+                let expected = "a string or a list of them or dictionary";
+                return refuse(format!("Invalid group name format, expected {expected}, got: {}", other.type_name()));
+            }
+            _ if self.strict => {
+                return refuse(format!("No key or key resulted empty for {expression} in host {host}, invalid entry"));
+            }
+            _ => Vec::new(),
+        }))
+    }
+
+    /// What the sources so far say of a host, without `group_vars` and `host_vars`.
+    fn own_variables(&self, record: &HostRecord) -> Dict {
+        let (inventory, mut own) = (self.world.inventory(), Dict::new());
+        let groups = inventory.groups_of(&record.name).into_iter().map(|(_, group)| group);
+        let layers = inventory.groups.get("all").into_iter().chain(groups).map(|group| &group.variables);
+        let host = inventory.hosts.get(&record.name).map(|host| &host.variables);
+        layers.chain(host).for_each(|layer| own.update(layer.values()));
+        own.update(record.facts().all());
+        if self.options.is_true("use_extra_vars") {
+            self.world.extra_vars().iter().for_each(|layer| own.update(layer.values()));
+        }
+        own
+    }
+
     /// Without `strict`, what cannot be worked out for a host is left out.
     fn evaluate<T>(
         &self,
@@ -151,25 +171,7 @@ impl Construction<'_> {
         work: impl FnOnce(&Templar) -> Result<T, understudy_filters::Error>,
     ) -> Result<Option<T>> {
         let record = self.world.host(host);
-        let own = (!self.options.is_true("use_vars_plugins")).then(|| {
-            let inventory = self.world.inventory();
-            let groups = inventory
-                .groups
-                .get("all")
-                .into_iter()
-                .chain(inventory.groups_of(host).into_iter().map(|(_, group)| group));
-            let mut own = Dict::new();
-            let layers =
-                groups.map(|group| &group.variables).chain(inventory.hosts.get(host).map(|host| &host.variables));
-            layers.for_each(|layer| own.update(layer.values()));
-            own.update(record.facts().all());
-            self.world
-                .extra_vars()
-                .iter()
-                .filter(|_| self.options.is_true("use_extra_vars"))
-                .for_each(|layer| own.update(layer.values()));
-            own
-        });
+        let own = (!self.options.is_true("use_vars_plugins")).then(|| self.own_variables(&record));
         let known = Known { all: Variables::new(self.world).of_host(&record)?, own };
         match work(&Templar::new(&self.world.templates, &known)) {
             Ok(value) => Ok(Some(value)),

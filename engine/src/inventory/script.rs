@@ -99,20 +99,6 @@ fn ask(world: &World, script: &Arc<Path>, arguments: &[&str]) -> Result<Dict> {
     let printed = world.files.parse(&String::from_utf8_lossy(&output.stdout), script);
     match printed.map_err(|error| problem(format!("printed no JSON: {}", error.message())))?.value() {
         Value::None if arguments.len() > 1 => Ok(Dict::new()),
-        printed => revive(world, printed).as_dict().cloned().ok_or_else(|| problem("must print a JSON object".into())),
-    }
-}
-
-/// Undoes how `ansible-inventory` writes vaulted and unsafe text.
-fn revive(world: &World, value: Value) -> Value {
-    if let Some(envelope) = value.get("__ansible_vault").and_then(Value::as_str) {
-        return world.files.secrets.inline(envelope);
-    }
-    match &value {
-        Value::Dict(entries) => entries.get("__ansible_unsafe").map(Value::to_unsafe).unwrap_or_else(|| {
-            entries.iter().map(|(key, value)| (key, revive(world, value.clone()))).collect::<Dict>().into()
-        }),
-        Value::List(items) => items.iter().map(|item| revive(world, item.clone())).collect(),
-        _ => value,
+        printed => printed.as_dict().cloned().ok_or_else(|| problem("must print a JSON object".into())),
     }
 }

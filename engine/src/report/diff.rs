@@ -47,10 +47,7 @@ fn render(diff: &Value) -> String {
 
 fn content(side: &Value) -> String {
     match side {
-        Value::Dict(_) => {
-            json::dump(side, &json::Style { indent: Some(4), sort_keys: true, ascii: true, ..Default::default() })
-                + "\n"
-        }
+        Value::Dict(_) => json::dump(side, &json::Style { ascii: true, ..json::Style::nice() }) + "\n",
         Value::None => String::new(),
         _ => side.to_string(),
     }

@@ -97,9 +97,6 @@ impl Document {
         let mut custom = stats.custom.clone();
         let global = custom.remove("_run").unwrap_or_else(|| Dict::new().into());
         let document = dict! { "plays" => plays.collect::<Value>(), "stats" => totals.collect::<Dict>(), "custom_stats" => custom, "global_custom_stats" => global };
-        self.screen.line(
-            Colour::Plain,
-            &json::dump(&document.into(), &json::Style { indent: Some(4), sort_keys: true, ..Default::default() }),
-        );
+        self.screen.line(Colour::Plain, &json::dump(&document.into(), &json::Style::nice()));
     }
 }

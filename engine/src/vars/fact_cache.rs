@@ -98,7 +98,7 @@ impl JsonFiles {
     }
 
     fn store(&self, host: &str, facts: &Dict) -> io::Result<()> {
-        let style = json::Style { indent: Some(4), sort_keys: true, ascii: true, ..Default::default() };
+        let style = json::Style { ascii: true, ..json::Style::nice() };
         fs::create_dir_all(&self.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(json::dump(&Value::from(facts.clone()), &style).as_bytes())?;

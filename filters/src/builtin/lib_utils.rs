@@ -241,9 +241,12 @@ fn backends(call: &Call) -> Result<Value> {
         .map(|host| required(host, &["openshift", "common", "ip"]))
         .try_collect()?;
     let each = services.into_iter().map(|(name, port)| {
-let servers: Value = addresses.iter().enumerate().map(|(index, ip)| dict! { "name" => format!("master{index}"), "address" => format!("{ip}:{port}"), "opts" => "check" }).collect();
-dict! { "name" => name, "mode" => "tcp", "option" => "tcplog", "balance" => "source", "servers" => servers }
-});
+        let server = |(index, ip)| {
+            dict! { "name" => format!("master{index}"), "address" => format!("{ip}:{port}"), "opts" => "check" }
+        };
+        let servers: Value = addresses.iter().enumerate().map(server).collect();
+        dict! { "name" => name, "mode" => "tcp", "option" => "tcplog", "balance" => "source", "servers" => servers }
+    });
     Ok(each.collect())
 }
 

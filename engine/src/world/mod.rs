@@ -1,24 +1,29 @@
 //! What every part of a run shares.
 
+mod constants;
+mod omit;
+mod selection;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
-use indexmap::IndexSet;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use understudy_compat::{Dict, Text, Value, dict};
+use understudy_compat::{Dict, Text, Value};
 use understudy_filters::Templates;
 
+pub use self::constants::ANSIBLE_VERSION;
+use self::constants::run_variables;
 use crate::bridge::{Bridge, Notify};
 use crate::config::{Config, absolute};
 use crate::connection::{Defaults, LiveHosts};
 use crate::effects::{Effects, Live};
 use crate::error::{Error, Result};
 use crate::event::Events;
-use crate::files::{Files, Secrets, saved, search};
+use crate::files::{Files, Secrets, search};
 use crate::host::Hosts;
-use crate::inventory::{Addition, Inventory, pattern, sources};
+use crate::inventory::{Addition, Inventory, sources};
 use crate::journal::Journal;
 use crate::mock::Mock;
 use crate::mock::rules::Rules;
@@ -26,11 +31,8 @@ use crate::options::{Options, Recording};
 use crate::plan::{Foresight, Harmless};
 use crate::playbook::RoleLibrary;
 use crate::plugins::Catalog;
-use crate::settings::{Reaction, Settings, setting};
+use crate::settings::{Settings, setting};
 use crate::vars::{self, FactCache, HostRecord, HostVars, Layers, VariableFolders};
-
-/// The release of ansible-core whose results and output we follow.
-pub const ANSIBLE_VERSION: &str = "2.18.19";
 
 /// What a command opens the world for.
 pub(crate) enum Purpose {
@@ -106,18 +108,8 @@ impl World {
         let connection_defaults = Defaults::new(&config, &options.connection_with_passwords(&config)?)?;
         let fact_cache = FactCache::from_config(&config, &catalog, &bridge)?;
         let inventory_sources = sources::resolve(&config, &options.inventory);
-        let omit = Value::from(format!("__omit_place_holder__{:040x}", fastrand::u128(..)));
-        let effects: Box<dyn Effects> = match (&purpose, &options.recording) {
-            (Purpose::Test(mock), _) => Box::new(mock.clone()),
-            (Purpose::Run, _) if let Some(file) = &options.mock => Box::new(Arc::new(Mock::new(Rules::of_file(
-                &files.document(&absolute(&file.to_string_lossy(), None))?,
-            )?))),
-            (Purpose::Run, Some(Recording::Journal(file))) => Box::new(Journal::record(file, &events)?),
-            (Purpose::Run, Some(Recording::Resume(file))) => Box::new(Journal::resume(file, &events)?),
-            (Purpose::Run, Some(Recording::Replay(file))) => Box::new(Journal::replay(file, &events)?),
-            (Purpose::LookAhead(_), _) => Box::new(Harmless),
-            _ => Box::new(Live),
-        };
+        let omit = omit::placeholder();
+        let effects = effects_for(&purpose, &options, &files, &events)?;
         let world = Arc::new_cyclic(|this| World {
             is_for_real: matches!(purpose, Purpose::Run | Purpose::Inspect) && !options.is_pretence(),
             foresight: if let Purpose::LookAhead(foresight) = purpose { Some(foresight) } else { None },
@@ -254,83 +246,22 @@ impl World {
             named.or_else(on_path).map_or_else(|| "/usr/bin/python3".into(), |file| file.display().to_string())
         })
     }
-
-    /// The hosts that a pattern stands for, within `--limit`.
-    pub fn select_hosts(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
-        let mut hosts = self.matching(patterns)?;
-        if let Some(limit) = self.options.limit.as_ref().filter(|limit| !limit.is_empty()) {
-            let mut terms = Vec::new();
-            for term in pattern::terms(limit) {
-                match term.strip_prefix('@') {
-                    Some(file) => terms.extend(saved::lines(&limit_file(file)?).map(str::to_owned)),
-                    None => terms.push(term.to_owned()),
-                }
-            }
-            let allowed = self.matching(&terms)?;
-            hosts.retain(|host| allowed.contains(host));
-        }
-        Ok(hosts)
-    }
-
-    fn matching(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
-        let terms: Vec<_> = patterns.iter().flat_map(|pattern| pattern::terms(pattern)).collect();
-        let selection = pattern::select(&self.inventory(), &terms)?;
-        for term in selection.unmatched {
-            let problem = format!("Could not match supplied host pattern, ignoring: {term}");
-            match self.settings.pattern_mismatch {
-                Reaction::Ignore => {}
-                Reaction::Warn => self.events.warn(problem),
-                Reaction::Refuse => return Err(Error::other(problem)),
-            }
-        }
-        Ok(selection.hosts)
-    }
-
-    pub fn omit(&self) -> &Value {
-        &self.omit
-    }
-
-    pub fn is_omit(&self, value: &Value) -> bool {
-        *value == self.omit
-    }
-
-    /// Drops each entry whose value is `omit`, at any depth.
-    pub fn without_omitted(&self, mut entries: Dict) -> Dict {
-        if entries.values().any(|value| self.holds_omit(value)) {
-            entries = entries
-                .iter()
-                .filter(|(_, value)| !self.is_omit(value))
-                .map(|(key, value)| (key, self.prune(value)))
-                .collect();
-        }
-        entries
-    }
-
-    fn prune(&self, value: &Value) -> Value {
-        match value {
-            Value::Dict(entries) => self.without_omitted(Dict::clone(entries)).into(),
-            Value::List(items) => items.iter().map(|item| self.prune(item)).collect(),
-            _ => value.clone(),
-        }
-    }
-
-    fn holds_omit(&self, value: &Value) -> bool {
-        match value {
-            Value::Dict(entries) => entries.values().any(|value| self.holds_omit(value)),
-            Value::List(items) => items.iter().any(|item| item.as_str().is_none() && self.holds_omit(item)),
-            _ => self.is_omit(value),
-        }
-    }
 }
 
-fn limit_file(file: &str) -> Result<String> {
-    let content = std::fs::read(file).map_err(|error| match error.kind() {
-        std::io::ErrorKind::IsADirectory => {
-            Error::other(format!("Limit starting with \"@\" must be a file, not a directory: {file}"))
+/// What stands between the run and the outside: nothing, a mock, a journal or a look ahead.
+fn effects_for(purpose: &Purpose, options: &Options, files: &Files, events: &Events) -> Result<Box<dyn Effects>> {
+    Ok(match (purpose, &options.recording) {
+        (Purpose::Test(mock), _) => Box::new(mock.clone()),
+        (Purpose::Run, _) if let Some(file) = &options.mock => {
+            let rules = Rules::of_file(&files.document(&absolute(&file.to_string_lossy(), None))?)?;
+            Box::new(Arc::new(Mock::new(rules)))
         }
-        _ => Error::other(format!("Unable to find limit file {file}: {error}")),
-    })?;
-    saved::text(&content, Path::new(file)).map(str::to_owned)
+        (Purpose::Run, Some(Recording::Journal(file))) => Box::new(Journal::record(file, events)?),
+        (Purpose::Run, Some(Recording::Resume(file))) => Box::new(Journal::resume(file, events)?),
+        (Purpose::Run, Some(Recording::Replay(file))) => Box::new(Journal::replay(file, events)?),
+        (Purpose::LookAhead(_), _) => Box::new(Harmless),
+        _ => Box::new(Live),
+    })
 }
 
 fn folder_of_source(source: &str) -> Option<Arc<Path>> {
@@ -348,26 +279,4 @@ fn template_settings(config: &Config, settings: &Settings) -> understudy_filters
             "no"
         )),
     }
-}
-
-fn run_variables(config: &Config, options: &Options, settings: &Settings, sources: &[String], omit: &Value) -> Dict {
-    let numbers = ANSIBLE_VERSION.split('.').map(|number| number.parse::<i64>().unwrap_or_default());
-    let mut version = dict! { "string" => ANSIBLE_VERSION, "full" => ANSIBLE_VERSION };
-    version.update(&["major", "minor", "revision"].into_iter().zip(numbers).collect());
-    let mut variables = dict! {
-        "omit" => omit,
-        "ansible_version" => version,
-        "ansible_check_mode" => settings.check,
-        "ansible_diff_mode" => settings.diff,
-        "ansible_forks" => settings.forks,
-        "ansible_verbosity" => i64::from(settings.verbosity),
-        "ansible_config_file" => config.file(),
-        "ansible_inventory_sources" => sources.iter().collect::<Value>(),
-        "ansible_run_tags" => if settings.tags.is_empty() { vec!["all"].into() } else { Value::from(settings.tags.clone()) },
-        "ansible_skip_tags" => settings.skip_tags.clone(),
-    };
-    if let Some(limit) = &options.limit {
-        variables.insert("ansible_limit", limit);
-    }
-    variables
 }
