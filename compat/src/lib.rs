@@ -31,5 +31,7 @@ pub use value::Value;
 
 /// How deeply the parsers of this crate let containers nest.
 pub const MAX_DEPTH: usize = 256;
+/// The longest text that a template or a substitution may build, in bytes.
+pub const MAX_TEXT: usize = 256 << 20;
 /// What word processors put in place of `"` and `'`.
 pub const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];

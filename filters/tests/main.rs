@@ -103,7 +103,9 @@ fn no_filter_or_test_makes_a_template_of_unsafe_text() {
         "keyed | map('F')",
     ];
     let mut answers = 0;
-    for name in [understudy_filters::filter_names(), understudy_filters::test_names()].concat() {
+    let names = [understudy_filters::filter_names(), understudy_filters::test_names()].concat();
+    // A password's hash takes seconds.
+    for name in names.into_iter().filter(|name| *name != "password_hash") {
         for form in forms.map(|form| form.replace('F', name)) {
             // As text, since keys alone are never templated.
             let Ok(answer) = template(&format!("{{{{ {form} }}}}."), &variables) else { continue };

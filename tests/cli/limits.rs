@@ -199,6 +199,7 @@ fn expressions_that_nest_or_grow_too_far_fail_their_task() {
         "range(10 ** 5) | join('x' * 10 ** 5)".into(),
         "('x' * (10 ** 7 + 1)) | list".into(),
         "range(9999) | product(range(9999), range(9999))".into(),
+        "('x' * 10 ** 5) | regex_replace('x', 'y' * 10 ** 6)".into(),
         "range(99) | permutations".into(),
         "([0] * 10 ** 5) | map('extract', [[1] * 10 ** 5])".into(),
     ] {

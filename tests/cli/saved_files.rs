@@ -71,6 +71,9 @@ fn what_only_looks_right_is_named_as_the_cause() {
         ("group_vars/nodes.yml", "a:\n\tb: 1", "indented with a tab"),
         ("group_vars/nodes.yml", "a:\n  b: 1\n\u{a0} c", "no-break space"),
         ("group_vars/nodes.yml", "a:\n\u{a0}\u{a0}b: 1", "no-break space"),
+        ("group_vars/nodes.yml", "a:\u{a0}b", "no-break space"),
+        ("group_vars/nodes.yml", "```yaml\na: 1\n```", "Markdown fence"),
+        ("mock.yml", "version: '1'", "without quotes"),
         ("group_vars/nodes.yml", "a: {{ b }}", "needs quotes"),
         ("group_vars/nodes.yml", "a: “b: c”", "curly quotes"),
         ("group_vars/nodes.yml", "a: “b”", "curly quotes"),
@@ -79,6 +82,6 @@ fn what_only_looks_right_is_named_as_the_cause() {
         ("hosts", "hôte a=‘b’", "curly quotes"),
         ("hosts.yml", "all:\n\thosts:", "indented with a tab"),
     ] {
-        saved(str::to_owned).write(name, text).run("play.yml").says(cause);
+        saved(str::to_owned).write(name, text).run("play.yml --mock mock.yml").says(cause);
     }
 }

@@ -17,6 +17,8 @@ pub use glob::fnmatch;
 use replacement::Replacement;
 use translate::translate;
 
+use crate::MAX_TEXT;
+
 const CACHE_LIMIT: usize = 4096;
 
 /// What is wrong with a pattern or a replacement.
@@ -155,6 +157,9 @@ impl Pattern {
             replacement.write(&found, &mut out);
             end = found.range().end;
             made += 1;
+            if out.len() > MAX_TEXT {
+                return Err(Error(format!("the result would be longer than the limit of {MAX_TEXT}")));
+            }
         }
         Ok((out + &text[end..], made))
     }

@@ -7,6 +7,7 @@ pub(super) struct Replacement(Vec<Piece>);
 
 enum Piece {
     Char(char),
+    Text(String),
     Group(usize),
 }
 
@@ -15,7 +16,7 @@ impl Replacement {
         let mut pieces = Vec::new();
         let mut rest = source;
         while let Some((run, escape)) = rest.split_once('\\') {
-            pieces.extend(run.chars().map(Piece::Char));
+            pieces.push(Piece::Text(run.into()));
             let (piece, after) = read_escape(escape, pattern)?;
             if let Piece::Group(index) = piece
                 && index > pattern.group_count()
@@ -25,7 +26,7 @@ impl Replacement {
             pieces.push(piece);
             rest = after;
         }
-        pieces.extend(rest.chars().map(Piece::Char));
+        pieces.push(Piece::Text(rest.into()));
         Ok(Replacement(pieces))
     }
 
@@ -33,6 +34,7 @@ impl Replacement {
         for piece in &self.0 {
             match piece {
                 Piece::Char(c) => out.push(*c),
+                Piece::Text(text) => out.push_str(text),
                 Piece::Group(index) => out.push_str(found.group(*index).unwrap_or_default()),
             }
         }

@@ -44,8 +44,8 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn doubt(written: &str, place: impl FnOnce() -> Place) -> Option<String> {
     let problem = if written.starts_with(CURLY_QUOTES) && written.ends_with(CURLY_QUOTES) {
         "these curly quotes are part of the value. To quote it, use straight ones."
-    } else if written.starts_with('\u{a0}') {
-        "this no-break space is part of the text. To indent, use plain ones."
+    } else if written.starts_with('\u{a0}') || written.contains(":\u{a0}") {
+        "this no-break space is part of the text. To indent, and after a key, use plain ones."
     } else {
         return None;
     };
@@ -60,6 +60,8 @@ pub(super) fn likely_cause(line: &str) -> Option<&'static str> {
         Some("this line has a no-break space; YAML takes only plain ones")
     } else if line.contains(CURLY_QUOTES) {
         Some("this line has curly quotes; YAML takes only straight ones")
+    } else if line.starts_with("```") {
+        Some("this line is a Markdown fence; remove it and the one that closes it")
     } else if line.contains(": {{") || line.contains("- {{") {
         Some("a value that starts with {{ needs quotes around it: \"{{ name }}\"")
     } else {

@@ -42,6 +42,7 @@ pub(crate) fn check_version(document: &Spanned, known: i64) -> Result<()> {
     })?;
     match given.value().as_i64() {
         Some(version) if (1..=known).contains(&version) => Ok(()),
+        None => Err(given.error("`version` must be a whole number, without quotes")),
         _ => Err(given
             .error(format!("this understudy knows the format only up to version {known}"))
             .hint("use a newer one")),

@@ -13,6 +13,7 @@ pub(crate) mod random;
 pub(crate) mod strings;
 pub(crate) mod time;
 
+pub(crate) use understudy_compat::MAX_TEXT;
 use understudy_compat::{Dict, Flavor, MAX_DEPTH, Text, Value};
 
 pub(crate) use access::{child, contains, entries, entry, is_mapping, item, items, length, slice, stored};
@@ -24,8 +25,6 @@ use crate::trace;
 
 /// The longest list that a template may build.
 pub(crate) const MAX_ITEMS: usize = 10_000_000;
-/// The longest text that a template may build, in bytes.
-pub(crate) const MAX_TEXT: usize = 256 << 20;
 /// The greatest [`Value::weight`] that a template may build.
 const MAX_WEIGHT: usize = 1 << 30;
 
