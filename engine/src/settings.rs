@@ -46,6 +46,7 @@ pub(crate) enum Reaction {
 pub(crate) struct Settings {
     pub forks: usize,
     pub verbosity: u8,
+    pub log_verbosity: u8,
     pub check: bool,
     pub diff: bool,
     pub tags: Vec<String>,
@@ -129,6 +130,7 @@ impl Settings {
         Ok(Settings {
             forks: forks as usize,
             verbosity: verbosity(config, options)?,
+            log_verbosity: log_verbosity(config)?,
             check: options.check,
             diff: options.diff || config.switch(&setting!("diff", "always", "ANSIBLE_DIFF_ALWAYS", "no")),
             tags: tags(&options.tags, &setting!("tags", "run", "ANSIBLE_RUN_TAGS", "")),
@@ -201,6 +203,10 @@ impl Settings {
 pub(crate) fn verbosity(config: &Config, options: &Options) -> Result<u8> {
     let configured = config.integer(&setting!("verbosity", "ANSIBLE_VERBOSITY", "0"))?.unwrap_or(0);
     Ok(options.verbosity.saturating_add(configured.clamp(0, 6) as u8))
+}
+
+pub(crate) fn log_verbosity(config: &Config) -> Result<u8> {
+    Ok(config.integer(&setting!("log_verbosity", "ANSIBLE_LOG_VERBOSITY", "0"))?.unwrap_or(0).clamp(0, 6) as u8)
 }
 
 fn loose_conditions(config: &Config) -> Reaction {

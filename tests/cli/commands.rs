@@ -63,3 +63,15 @@ fn help_completions_and_the_manual_come_from_the_same_flags() {
     project.run("completions bash").exits(0).says("--start-at-task");
     project.run("man").exits(0).says(r"\-\-start\-at\-task");
 }
+
+#[test]
+fn the_log_has_levels_and_a_verbosity_of_its_own() {
+    let project = Project::with_hosts(1);
+    project.write("ansible.cfg", "[defaults]\nlog_path = log\nlog_verbosity = 3\n");
+    project.write("play.yml", "- {hosts: 'all:nobody', gather_facts: false, tasks: [command: 'false']}");
+    project.run("-i hosts play.yml").exits(2).never_says("EXEC");
+    let log = project.read("log");
+    for line in ["INFO| TASK [command]", "INFO| <h1> EXEC", "WARNING| [WARNING]: Could not", "ERROR| fatal: [h1]"] {
+        assert!(log.contains(line), "no {line:?} in:\n{log}");
+    }
+}

@@ -236,7 +236,7 @@ impl<'a> Invocation<'a> {
             let facts = self.variables.get("ansible_facts");
             target.to_mut().reports_python = facts.is_none_or(|facts| facts.get(DISCOVERED_PYTHON).is_none());
         }
-        if self.world.settings.verbosity >= 3 && !self.mode.no_log {
+        if self.world.settings.verbosity.max(self.world.settings.log_verbosity) >= 3 && !self.mode.no_log {
             let through = target.become_command().map(|command| format!(" through {command}")).unwrap_or_default();
             self.world.events.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
         }

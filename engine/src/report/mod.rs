@@ -32,7 +32,7 @@ use crate::event::{Consumer, Event, Events};
 use crate::host::Notice;
 use crate::options::Options;
 use crate::plugins::Kind;
-use crate::settings::{setting, verbosity};
+use crate::settings::{log_verbosity, setting, verbosity};
 use crate::world::World;
 
 /// The callbacks for standard output that need no Python.
@@ -50,7 +50,7 @@ pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -
     let name = &*stdout_callback(config, chosen);
     let mut screen = Screen::new(config, verbosity(config, options)?);
     if !options.is_pretence() {
-        screen.start_log(config);
+        screen.start_log(config, log_verbosity(config)?);
     }
     let is_watched = chosen.is_none()
         && NATIVE.contains(&name)

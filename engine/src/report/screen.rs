@@ -31,7 +31,15 @@ pub(crate) struct Screen {
     has_colour: bool,
     width: usize,
     out: BufWriter<Out>,
-    log: Option<BufWriter<File>>,
+    log: Option<Log>,
+}
+
+struct Log {
+    file: BufWriter<File>,
+    /// What each line says of the process.
+    origin: String,
+    /// Verbose notices up to this level are logged even if they are not shown.
+    verbosity: u8,
 }
 
 /// Standard output, above the footer if there is one.
@@ -76,10 +84,14 @@ impl Screen {
     }
 
     /// Copies all that is shown to the log file, if the configuration names one.
-    pub(super) fn start_log(&mut self, config: &Config) {
+    pub(super) fn start_log(&mut self, config: &Config, verbosity: u8) {
         let Some(path) = config.path(&setting!("log_path", "ANSIBLE_LOG_PATH", "")) else { return };
         match File::options().append(true).create(true).mode(0o600).open(&path) {
-            Ok(file) => self.log = Some(BufWriter::new(file)),
+            Ok(file) => {
+                let user = understudy_modules::user_name(rustix::process::getuid().as_raw());
+                let origin = format!("p={} u={user} n=understudy", std::process::id());
+                self.log = Some(Log { file: BufWriter::new(file), origin, verbosity });
+            }
             Err(error) => self.warn(&format!("log file at '{}' is not writeable: {error}", path.display())),
         }
     }
@@ -105,7 +117,7 @@ impl Screen {
     /// A run goes on when nobody reads its output any more: half a rollout is worse than a silent one.
     pub fn line(&mut self, colour: Colour, text: &str) {
         let text = text.strip_suffix('\n').unwrap_or(text);
-        self.write_log(text);
+        self.write_log(colour, text);
         let _ = match self.has_colour {
             true => writeln!(self.out, "{}", self.paint(colour, text)),
             false => writeln!(self.out, "{text}"),
@@ -113,7 +125,7 @@ impl Screen {
     }
 
     pub fn error_line(&mut self, colour: Colour, text: &str) {
-        self.write_log(text);
+        self.write_log(colour, text);
         self.flush();
         let _ = self.out.get_ref().clear_of_footer(|| writeln!(io::stderr(), "{}", self.paint(colour, text)));
     }
@@ -139,6 +151,9 @@ impl Screen {
         match notice {
             Notice::Warning(message) => self.warn(message),
             Notice::Verbose(level, message) if self.verbosity >= *level => self.line(Colour::Verbose, message),
+            Notice::Verbose(level, message) if self.log.as_ref().is_some_and(|log| log.verbosity >= *level) => {
+                self.write_log(Colour::Verbose, message)
+            }
             Notice::Verbose(..) => {}
             Notice::Advice(text) => self.error_line(Colour::Plain, text),
             Notice::Output(text) => self.line(Colour::Plain, &format!("{text}\n")),
@@ -147,14 +162,18 @@ impl Screen {
 
     pub fn flush(&mut self) {
         let _ = self.out.flush();
-        let _ = self.log.as_mut().map(Write::flush);
+        let _ = self.log.as_mut().map(|log| log.file.flush());
     }
 
-    fn write_log(&mut self, text: &str) {
-        if let Some(log) = &mut self.log {
-            let now = chrono::Local::now().format("%Y-%m-%d %H:%M:%S,%3f");
-            let _ = writeln!(log, "{now} p={} n=understudy | {}", std::process::id(), text.trim_start_matches('\n'));
-        }
+    fn write_log(&mut self, colour: Colour, text: &str) {
+        let Some(Log { file, origin, .. }) = &mut self.log else { return };
+        let level = match colour {
+            Colour::Failed | Colour::Unreachable => "ERROR",
+            Colour::Warning => "WARNING",
+            _ => "INFO",
+        };
+        let now = chrono::Local::now().format("%Y-%m-%d %H:%M:%S,%3f");
+        let _ = writeln!(file, "{now} {origin} {level}| {}", text.trim_start_matches('\n'));
     }
 }
 
