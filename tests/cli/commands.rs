@@ -1,6 +1,8 @@
 //! The shims, and the commands beside `ansible-playbook`.
 
-use crate::project::{Project, Ran};
+use std::fs::File;
+
+use crate::project::{PROGRAM, Project, Ran};
 
 #[test]
 fn shims_serve_each_command_and_replace_nothing_foreign() {
@@ -74,4 +76,26 @@ fn the_log_has_levels_and_a_verbosity_of_its_own() {
     for line in ["INFO| TASK [command]", "INFO| <h1> EXEC", "WARNING| [WARNING]: Could not", "ERROR| fatal: [h1]"] {
         assert!(log.contains(line), "no {line:?} in:\n{log}");
     }
+}
+
+#[test]
+fn a_misspelled_setting_is_named_and_a_foreign_one_is_not() {
+    let project = Project::with_hosts(1);
+    project.write("ansible.cfg", "[defaults]\nrole_path = r\nforks = 2\nnocows = 1\n[my_plugin]\nfork = 1\n");
+    let ran = project.run("ansible -i hosts h1 -m debug").exits(0).says("'role_path'. Did you mean 'roles_path'?");
+    assert_eq!(ran.stderr.matches("WARNING").count(), 1, "{}", ran.stderr);
+}
+
+#[test]
+fn a_password_comes_from_the_terminal_while_the_text_comes_from_a_pipe() {
+    let project = Project::with_hosts(1);
+    if project.command("script").arg("--version").output().is_err() {
+        return eprintln!("skipped: `script` is needed to give it a terminal");
+    }
+    project.write("typed", "sesame\nsesame\n").write("password", "sesame");
+    let line = format!("echo plans | {PROGRAM} vault encrypt --ask-vault-pass --output sealed");
+    let mut in_terminal = project.command("script");
+    in_terminal.args(["-qec", &line, "/dev/null"]).stdin(File::open(project.path("typed")).unwrap());
+    Ran::from(&mut in_terminal).exits(0);
+    project.run("vault view --vault-id password sealed").exits(0).says("plans");
 }

@@ -86,6 +86,11 @@ impl Config {
         &self.warnings
     }
 
+    /// The section and the key of each entry of the file.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.sections.iter().flat_map(|(section, entries)| entries.keys().map(move |key| (&**section, &**key)))
+    }
+
     /// The text given for a setting, and the folder that its relative paths start from.
     fn given(&self, setting: &Setting) -> Option<(String, Option<&Path>)> {
         let from_environment = setting.env.iter().rev().find_map(|name| env::var(name).ok());

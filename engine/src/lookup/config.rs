@@ -5,7 +5,8 @@ use understudy_filters::Error;
 
 use super::config_names::{GLOBAL, OF_PLUGINS};
 use super::{Found, Lookup, failure, from_library, misuse};
-use crate::config::Setting;
+use crate::config::{Config, Setting};
+use crate::error::nearest;
 use crate::plugins::unqualified;
 
 pub(super) const OPTIONS: &str = "on_missing plugin_type plugin_name show_origin";
@@ -80,6 +81,17 @@ impl Entry {
         };
         Ok((value, origin))
     }
+}
+
+/// A warning for each key that is one slip away from a known one. Any other may be a plugin's, and passes.
+pub(crate) fn misspelled_settings(config: &Config) -> impl Iterator<Item = String> {
+    config.keys().filter_map(|(section, key)| {
+        let entries = GLOBAL.iter().chain(OF_PLUGINS.iter().flat_map(|(_, table)| *table));
+        let known = entries.flat_map(|entry| entry.setting.ini).filter(|(own, _)| *own == section);
+        let near =
+            nearest(key, known.map(|(_, key)| key)).filter(|near| strsim::damerau_levenshtein(key, near) == 1)?;
+        Some(format!("{}: [{section}] has no setting '{key}'. Did you mean '{near}'?", config.file()?.display()))
+    })
 }
 
 pub(super) fn config(lookup: &Lookup) -> Found {

@@ -12,6 +12,7 @@ mod url;
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Templar};
 
+pub(crate) use self::config::misspelled_settings;
 use crate::bridge::BridgeError;
 use crate::error::nearest;
 use crate::plugins::{Kind, unqualified};

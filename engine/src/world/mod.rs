@@ -93,6 +93,7 @@ impl World {
         playbook_folders: &[PathBuf],
     ) -> Result<Arc<World>> {
         config.warnings().iter().for_each(|warning| events.warn(warning));
+        crate::lookup::misspelled_settings(&config).for_each(|warning| events.warn(warning));
         let settings = Settings::new(&config, &options)?;
         let secrets = Secrets::gather(&config, &options.vault, false, &events)?;
         let files = Files::new(secrets, events.clone(), settings.duplicate_key);
