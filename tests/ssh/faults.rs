@@ -1,6 +1,6 @@
 //! Hosts, links and disks that fail, and commands that misbehave.
 
-use crate::machine::{HOLD, SYSTEM_SSH, WEB, WHO};
+use crate::machine::{HAS_KNOCKED, HOLD, SYSTEM_SSH, WEB, WHO};
 
 #[test]
 fn a_call_that_was_cut_off_is_not_run_again() {
@@ -23,7 +23,8 @@ fn a_connection_that_ended_between_tasks_is_opened_again() {
     let tasks = format!(
         "
     - {{shell: 'echo $PPID', register: agent}}
-    - local_action: shell kill -9 {{{{ agent.stdout }}}} $(ps -o ppid= {{{{ agent.stdout }}}}); sleep 1
+    - local_action: shell kill -9 {{{{ agent.stdout }}}} $(ps -o ppid= {{{{ agent.stdout }}}})
+    - local_action: shell while ss -Htn state established | grep -q .; do sleep 0.02; done
     - ping:
     - meta: reset_connection{WHO}"
     );
@@ -110,17 +111,32 @@ fn a_host_that_was_down_is_reached_again() {
         "#!/bin/sh\n/bin/kill -9 $(/bin/cat /run/sshd.pid) $(/bin/ps -o ppid= $(/bin/ps -o sid= $$))",
     );
     machine.sh("chmod 755 /mnt/bin/shutdown; echo 1 >/mnt/boot; cp /etc/ssh/keys/alice /etc/ssh/keys/root");
-    let refusals = "$(nstat -asz TcpAttemptFails | awk '/Tcp/ { print $2 }')";
     for tasks in [
         "reboot: {search_paths: [/mnt/bin], boot_time_command: cat /mnt/boot}",
         "{command: /mnt/bin/shutdown, ignore_unreachable: true}\n    - wait_for_connection:",
     ] {
-        let before = machine.sh(&format!("printf {refusals}"));
+        machine.forget_knocks();
         machine.prepare("web ansible_host=127.0.0.1 ansible_user=root", &format!("\n    - {tasks}{WHO}"));
         machine.start_play("");
-        machine.until(&format!("[ {refusals} -gt {before} ]"));
+        machine.until(HAS_KNOCKED);
         machine.sh("echo again >>/mnt/boot; /usr/sbin/sshd -E /mnt/sshd.log");
         machine.end_of_play().ran_as("root");
+    }
+}
+
+#[test]
+fn reset_connection_gives_a_new_login_with_its_new_groups() {
+    let machine = machine!();
+    let own_master = "ansible_ssh_args='-oControlMaster=auto -oControlPersist=60 -oControlPath=/mnt/work/%C'";
+    for (number, variables) in ["", SYSTEM_SSH, &format!("{SYSTEM_SSH} {own_master}")].into_iter().enumerate() {
+        let tasks = format!(
+            "
+    - {{shell: groupadd new{number} && gpasswd -a alice new{number}, become: true}}
+    - shell: '! id | grep new{number}'
+    - meta: reset_connection
+    - shell: id | grep new{number}"
+        );
+        machine.play(variables, &tasks).exits(0);
     }
 }
 
@@ -207,4 +223,27 @@ fn a_daemon_that_holds_the_output_open_holds_up_nothing() {
         machine.becomes_tidy();
         machine.sh("ps -o stat= $(cat /mnt/home/alice/daemon) | grep S");
     }
+}
+
+#[test]
+fn a_python_worker_that_dies_is_reported_and_one_that_is_left_leaves() {
+    if std::env::var_os("UNDERSTUDY_PYTHON").is_none() {
+        return eprintln!("skipped: UNDERSTUDY_PYTHON is not set");
+    }
+    let machine = machine!();
+    let module = "import os, time\nimport ansible.module_utils.basic\n\
+                  os.system('echo %d %d >>~/worker' % (os.getppid(), os.getpid()))\ntime.sleep(600)";
+    machine.sh("mkdir library");
+    machine.write("library/held.py", module);
+    machine.prepare(&format!("{WEB} ansible_python_interpreter=/usr/bin/python3"), "\n    - held:");
+    let strike = |victim: &str| {
+        machine.sh("rm -f /mnt/home/alice/worker");
+        machine.start_play("");
+        machine.until("[ -s /mnt/home/alice/worker ]");
+        machine.sh(&format!("read worker job </mnt/home/alice/worker; kill -KILL {victim}"));
+        machine.end_of_play()
+    };
+    strike("$worker").was_unreachable("may or may not have run");
+    strike("$(cat pid)").exits(137);
+    machine.until("! ps -o stat= $(cat /mnt/home/alice/worker) | grep -v Z");
 }

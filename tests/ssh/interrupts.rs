@@ -1,6 +1,6 @@
 //! Ctrl-C, SIGTERM, and output that nobody reads.
 
-use crate::machine::{HOLD, Machine, SYSTEM_SSH, WEB};
+use crate::machine::{HAS_KNOCKED, HOLD, Machine, SYSTEM_SSH, WEB};
 
 /// Starts a play that holds in a script, and has one more task.
 fn hold(machine: &Machine, variables: &str) {
@@ -11,15 +11,10 @@ fn hold(machine: &Machine, variables: &str) {
     machine.until("[ -s /mnt/home/alice/agent ]");
 }
 
-fn terminate(machine: &Machine) {
-    machine.sh("kill -TERM $(cat pid)");
-    machine.until("! grep -E 'ShdPnd:.*[1-9]' /proc/$(cat pid)/status");
-}
-
 #[test]
 fn the_first_signal_lets_the_task_end_and_leaves_nothing() {
     let machine = machine!();
-    let signals = [Machine::press_ctrl_c, Machine::press_ctrl_c, terminate];
+    let signals = [Machine::press_ctrl_c, Machine::press_ctrl_c, Machine::terminate];
     for (variables, signal) in ["", SYSTEM_SSH, ""].into_iter().zip(signals) {
         hold(&machine, variables);
         signal(&machine);
@@ -51,8 +46,8 @@ fn a_second_signal_removes_the_draft_of_a_local_task() {
     machine.prepare("web ansible_connection=local", &tasks);
     machine.start_play("");
     machine.until("[ -s ~/agent ]");
-    terminate(&machine);
-    machine.sh("kill -TERM $(cat pid)");
+    machine.terminate();
+    machine.terminate();
     machine.end_of_play().exits(99);
     machine.becomes_tidy();
     machine.sh("test ! -e file");
@@ -61,10 +56,14 @@ fn a_second_signal_removes_the_draft_of_a_local_task() {
 #[test]
 fn an_agent_stops_waiting_when_the_controller_is_killed() {
     let machine = machine!();
-    for task in ["wait_for: {path: /nowhere, timeout: 600}", "shell: 'exec sleep 600 >/dev/null 2>&1'"] {
-        machine.prepare(WEB, &format!("\n    - shell: echo $PPID >~/agent\n    - {{name: waits, {task}}}"));
+    machine.forget_knocks();
+    for (task, is_waiting) in [
+        ("wait_for: {port: 2222, timeout: 600}", HAS_KNOCKED),
+        ("shell: exec >/dev/null 2>&1; touch ~/waits; exec sleep 600", "[ -e /mnt/home/alice/waits ]"),
+    ] {
+        machine.prepare(WEB, &format!("\n    - {task}"));
         machine.start_play("");
-        machine.until("grep waits output && grep -E 'nanosleep|poll' /proc/$(cat /mnt/home/alice/agent)/wchan");
+        machine.until(is_waiting);
         machine.sh("kill -KILL $(cat pid)");
         machine.end_of_play().exits(137);
         machine.becomes_tidy();
@@ -85,8 +84,21 @@ fn one_signal_ends_a_question_and_the_terminal_echoes_again() {
         machine.prepare(WEB, hidden);
         machine.start_play(flags);
         machine.until(is_hidden);
-        terminate(&machine);
+        machine.terminate();
         machine.end_of_play().exits(99);
+    }
+}
+
+#[test]
+fn one_signal_ends_the_wait_for_a_host_that_is_down() {
+    let machine = machine!();
+    for (variables, task) in [("", "wait_for_connection:"), ("ansible_ssh_retries=100", "ping:")] {
+        machine.prepare(&format!("{WEB} ansible_port=2222 {variables}"), &format!("\n    - {task}"));
+        machine.forget_knocks();
+        machine.start_play("");
+        machine.until(HAS_KNOCKED);
+        machine.press_ctrl_c();
+        machine.end_of_play().exits(99).says("PLAY RECAP");
     }
 }
 

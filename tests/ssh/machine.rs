@@ -14,6 +14,8 @@ pub const WHO: &str = "
 pub const HOLD: &str = "echo $PPID >>~/agent; until [ -e ~/go ]; do echo held; sleep 0.05; done; touch ~/ended";
 /// Makes the system's `ssh` take the connection.
 pub const SYSTEM_SSH: &str = "ansible_ssh_common_args=-b127.0.0.1";
+/// True once a connection has been refused, since [`Machine::forget_knocks`].
+pub const HAS_KNOCKED: &str = "NSTAT_HISTORY=/run/nstat nstat -s TcpAttemptFails | grep Tcp";
 pub const WEB: &str = "web ansible_host=127.0.0.1 ansible_user=alice";
 
 pub struct Machine(Child);
@@ -122,6 +124,20 @@ impl Machine {
     pub fn press_ctrl_c(&self) {
         let echoed = self.sh("cat output; printf '\\003' >keys").matches("^C").count();
         self.until(&format!("[ -s code ] || [ $(grep -o '\\^C' output | wc -l) -gt {echoed} ]"));
+        self.until_signal_is_taken();
+    }
+
+    pub fn terminate(&self) {
+        self.sh("kill -TERM $(cat pid)");
+        self.until_signal_is_taken();
+    }
+
+    fn until_signal_is_taken(&self) {
+        self.until("! grep -E 'ShdPnd:.*[1-9]' /proc/$(cat pid)/status");
+    }
+
+    pub fn forget_knocks(&self) {
+        self.sh("NSTAT_HISTORY=/run/nstat nstat -n");
     }
 
     /// Waits for the play that was started, which must leave the terminal as it found it.

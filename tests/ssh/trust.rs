@@ -18,6 +18,10 @@ fn a_host_cannot_exhaust_the_controller_with_its_answer() {
     answer_with(&machine, &frame(many_values)).was_unreachable("values is over the limit");
     let deep = r#"b'{"kind": "done", "result": {"a": ' + b'[' * 1_000_000"#;
     answer_with(&machine, &frame(deep)).was_unreachable("recursion limit");
+    let many_lines = r#"b'{"kind": "done", "result": {"stdout": "' + b'\\n' * 6_000_000 + b'"}}'"#;
+    machine.write("ansible.cfg", "[defaults]\nno_log = true");
+    answer_with(&machine, &frame(many_lines)).exits(2);
+    machine.sh("rm ansible.cfg");
     let endless_file = r#"while True: out.write(struct.pack('>II', 17, 0) + b'{"kind": "chunk"}')"#;
     answer_with(&machine, endless_file).was_unreachable("out of turn");
 }

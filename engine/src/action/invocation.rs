@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use understudy_compat::{Dict, Value};
 use understudy_filters::Templar;
+use understudy_modules::wire::MAX_VALUES;
 use understudy_modules::{Background, Request};
 
 use crate::connection::{DISCOVERED_PYTHON, Target};
@@ -250,8 +251,13 @@ impl<'a> Invocation<'a> {
 pub(crate) fn add_lines(result: &mut Dict) {
     for (text, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
         if let Some(text) = result.get(text).filter(|_| !result.contains(lines)) {
-            let split: Value = split_lines(text.as_str().unwrap_or_default()).collect();
+            let mut all = split_lines(text.as_str().unwrap_or_default());
+            let (split, has_more): (Value, _) = (all.by_ref().take(MAX_VALUES).collect(), all.next().is_some());
+            drop(all);
             result.insert(lines, split);
+            if has_more {
+                result.update(&super::failure(format!("{lines} is over the limit of {MAX_VALUES} lines")));
+            }
         }
     }
 }

@@ -14,10 +14,11 @@ use super::link::Link;
 use super::pool::Pool;
 use super::serve::Serving;
 use super::session::Session;
-use super::ssh::SharedSettings;
+use super::ssh::{self, SharedSettings};
 use super::target::{Login, Transport};
 use crate::bridge::{Bridge, Notify};
 use crate::host::{CallError, HostCall, Hosts};
+use crate::interrupt;
 
 /// By default sshd drops some logins once ten are under way, and a jump host sees them all.
 const MAX_OPENERS: usize = 8;
@@ -78,7 +79,8 @@ impl Shared {
         loop {
             match self.open_once(target, needs_agent || retries > 0) {
                 Err(CallError::Unreachable(reason)) if attempt < retries && !reason.contains("password") => {
-                    thread::sleep(Duration::from_secs(((1 << attempt.min(5)) - 1).min(30)));
+                    interrupt::sleep(Duration::from_secs(((1 << attempt.min(5)) - 1).min(30)));
+                    interrupt::check().map_err(|_| CallError::Unreachable(reason))?;
                     attempt += 1;
                 }
                 outcome => return outcome,
@@ -163,6 +165,9 @@ impl Hosts for LiveHosts {
         // A session that is in use closes when its call ends.
         let pool = self.0.remote.lock().remove(&target.login);
         drop(pool);
+        if let Transport::Ssh(options) = &target.login.transport {
+            ssh::retire_master(&target.login, options, &self.0.ssh_settings);
+        }
     }
 
     fn close(&self) {

@@ -9,6 +9,7 @@ mod settings;
 mod shared_settings;
 
 use std::path::PathBuf;
+use std::process::Command;
 
 pub(super) use client::Client;
 pub(super) use session::Session;
@@ -42,6 +43,16 @@ pub(super) fn open(login: &Login, options: &Ssh, shared: &SharedSettings, notify
         .map(Box::new)
         .map(Link::SystemSsh)
         .map_err(|error| CallError::Failed(format!("cannot prepare for ssh: {error}")))
+}
+
+/// Makes a control master of the user's own take no more sessions, so that the next one is a new login.
+pub(super) fn retire_master(login: &Login, options: &Ssh, shared: &SharedSettings) {
+    let Ok(arguments) = client::arguments(login, options) else { return };
+    if let Ok(Some(settings)) = shared.ask(&options.program, &arguments, &login.address)
+        && settings.get("controlpath").is_some()
+    {
+        let _ = Command::new(&options.program).args(arguments).args(["-O", "stop", "--", &login.address]).output();
+    }
 }
 
 pub(super) fn failure(reason: &str) -> String {
