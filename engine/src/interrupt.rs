@@ -1,6 +1,7 @@
 //! Ctrl-C and SIGTERM. In a run, the first lets the tasks in flight end and starts no other. Any other ends the program
 //! at once, but leaves no temporary folder, and the terminal as it was.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
@@ -20,8 +21,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static IS_IN_RUN: AtomicBool = AtomicBool::new(false);
 static WATCH: LazyLock<Result<()>> = LazyLock::new(|| watch().map_err(Error::other));
-/// The terminal's settings from before the question that is being asked.
-static TERMINAL: Mutex<Option<Termios>> = Mutex::new(None);
+/// The terminal, with its settings from before the question that is being asked.
+static TERMINAL: Mutex<Option<(File, Termios)>> = Mutex::new(None);
 
 fn interruption() -> Error {
     Error::new(Kind::Interrupted, "User interrupted execution")
@@ -47,15 +48,20 @@ fn watch() -> io::Result<()> {
 }
 
 fn restore_terminal() {
-    if let Some(settings) = TERMINAL.lock().take() {
-        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &settings);
+    if let Some((terminal, settings)) = TERMINAL.lock().take() {
+        let _ = termios::tcsetattr(terminal, OptionalActions::Now, &settings);
     }
+}
+
+/// From now on, a signal that ends the program first has it tidy up.
+pub(crate) fn end_tidily() -> Result<()> {
+    WATCH.clone()
 }
 
 /// A run starts, which calls [`check`] before each step.
 pub(crate) fn listen() -> Result<()> {
     IS_IN_RUN.store(true, Ordering::Relaxed);
-    WATCH.clone()
+    end_tidily()
 }
 
 pub(crate) fn check() -> Result<()> {
@@ -72,8 +78,9 @@ pub(crate) fn sleep(duration: Duration) {
 
 /// Waits for what `read` gets from the user, but not past an interruption.
 pub(crate) fn await_answer<T: Send + 'static>(read: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    WATCH.clone().and_then(|()| check())?;
-    *TERMINAL.lock() = termios::tcgetattr(io::stdin()).ok();
+    end_tidily().and_then(|()| check())?;
+    let with_settings = |terminal: File| termios::tcgetattr(&terminal).ok().map(|settings| (terminal, settings));
+    *TERMINAL.lock() = File::open("/dev/tty").ok().and_then(with_settings);
     let (sender, answer) = mpsc::channel();
     thread::Builder::new().spawn(move || drop(sender.send(read()))).map_err(Error::other)?;
     let outcome = loop {

@@ -61,3 +61,14 @@ fn more_users_than_channels_share_one_connection() {
     machine.play("", tasks).exits(0).says("\"stdout\": \"user12\"");
     assert_eq!(machine.logins(), 1);
 }
+
+#[test]
+fn users_take_turns_where_sshd_allows_few_channels() {
+    let machine = machine!();
+    machine.second_sshd("-o MaxSessions=1");
+    let tasks =
+        format!("\n    - {{command: id, become: true, become_user: '{{{{ item }}}}', loop: [root, bob, root]}}{WHO}");
+    machine.play("ansible_port=2222", &tasks).ran_as("alice").says("(bob)").by_libssh2();
+    assert_eq!(machine.logins(), 1);
+    machine.play(&format!("ansible_port=2222 {SYSTEM_SSH}"), &tasks).ran_as("alice").says("(bob)");
+}

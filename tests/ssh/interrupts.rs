@@ -74,13 +74,13 @@ fn an_agent_stops_waiting_when_the_controller_is_killed() {
 fn one_signal_ends_a_question_and_the_terminal_echoes_again() {
     let machine = machine!();
     let (shown, hidden) = ("\n    - pause: {prompt: Ready}", "\n    - pause: {prompt: Ready, echo: false}");
-    let is_hidden = "stty -F /proc/$(cat pid)/fd/0 -a | grep -w -- -echo";
+    let is_hidden = "stty -F /proc/$(cat pid)/fd/1 -a | grep -w -- -echo";
     machine.prepare(WEB, shown);
     machine.start_play("");
     machine.until("grep Ready output");
     machine.press_ctrl_c();
     machine.end_of_play().exits(99).says("PLAY RECAP");
-    for flags in ["", "--ask-become-pass"] {
+    for flags in ["", "--ask-become-pass </dev/null"] {
         machine.prepare(WEB, hidden);
         machine.start_play(flags);
         machine.until(is_hidden);
@@ -132,4 +132,16 @@ fn no_other_command_panics_when_its_output_is_closed() {
         let closed = "rm -f gone; mkfifo gone; exec 3<>gone 4>gone 3<&-";
         machine.shell(&format!("{closed}; understudy {command} >&4")).never_says("panicked").never_says("Usage");
     }
+}
+
+#[test]
+fn a_signal_removes_the_plain_text_of_a_vault_that_is_being_edited() {
+    let machine = machine!();
+    machine
+        .write("editor", "#!/bin/sh\necho plain >$1; kill $PPID; while kill -0 $PPID 2>/dev/null; do sleep 0.02; done");
+    machine.sh("chmod 755 editor; echo key >password");
+    machine
+        .shell("EDITOR=./editor understudy vault create --skip-tty-check --vault-password-file password new.yml")
+        .exits(99);
+    machine.becomes_tidy();
 }

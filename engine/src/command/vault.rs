@@ -202,9 +202,9 @@ impl Keeper<'_> {
     fn in_editor(&self, file: &Path, content: &[u8]) -> Result<Vec<u8>> {
         let editor = self.config.text(&EDITOR).unwrap_or_default();
         let failed = |problem: String| Error::other(format!("Unable to execute the command \"{editor}\": {problem}"));
+        crate::interrupt::end_tidily()?;
         let folder =
-            tempfile::Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700)).tempdir();
-        let folder = folder.map_err(|error| failed(error.to_string()))?;
+            understudy_modules::Scratch::new_in(&std::env::temp_dir()).map_err(|error| failed(error.to_string()))?;
         let scratch = folder.path().join(file.file_name().unwrap_or_default());
         write(&scratch, content)?;
         let words = shell::split(&editor).map_err(|error| failed(error.to_string()))?;

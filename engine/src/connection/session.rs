@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
 
 use understudy_compat::{Dict, dict, shell};
 use understudy_modules::{Reply, Request};
@@ -10,12 +12,14 @@ use super::launch::{launch, read_until};
 use super::link::Link;
 use super::pipe::Pipe;
 use super::target::Escalation;
-use super::{Target, agent};
+use super::{Target, agent, ssh};
 use crate::bridge::{PluginConnection, Worker};
 use crate::host::{CallError, LOST_IN_CALL};
 
-/// OpenSSH allows ten channels on a connection, and one that was just closed may still count.
+/// By default OpenSSH allows ten channels on a connection, and one that was just closed may still count.
 const MAX_SERVERS: usize = 8;
+/// The milliseconds given to sshd to notice that a channel has closed.
+const CLOSING_PAUSES: [u64; 4] = [10, 100, 1000, 5000];
 
 /// Who a server runs as, and where.
 #[derive(Clone, PartialEq)]
@@ -126,14 +130,30 @@ impl Session {
         if let Some((_, error)) = self.refusal.take_if(|(own, _)| *own == Identity::of(target)) {
             return Err(error);
         }
+        let enter = |folder: &PathBuf| format!("cd {} 2>/dev/null\n", shell::quote(&folder.to_string_lossy()));
+        let script = target.folder.as_ref().map(enter).unwrap_or_default() + script;
+        let launched = self.launch_in_room(target.escalation.as_ref(), &script);
+        self.is_broken |= matches!(launched, Err(CallError::Unreachable(_)));
+        launched
+    }
+
+    /// Ends the servers that were used longest ago, until the host has room for one more.
+    fn launch_in_room(&mut self, escalation: Option<&Escalation>, script: &str) -> Result<Pipe, CallError> {
         if self.servers.len() >= MAX_SERVERS {
             self.servers.remove(0);
         }
-        let enter = |folder: &PathBuf| format!("cd {} 2>/dev/null\n", shell::quote(&folder.to_string_lossy()));
-        let script = target.folder.as_ref().map(enter).unwrap_or_default() + script;
-        let launched = launch(&self.link, target.escalation.as_ref(), &script);
-        self.is_broken |= matches!(launched, Err(CallError::Unreachable(_)));
-        launched
+        let mut pauses = CLOSING_PAUSES.into_iter();
+        loop {
+            let refusal = match launch(&self.link, escalation, script) {
+                Err(CallError::Unreachable(reason)) if reason.contains(ssh::NO_CHANNEL) => reason,
+                launched => return launched,
+            };
+            if self.servers.is_empty() {
+                thread::sleep(Duration::from_millis(pauses.next().ok_or(CallError::Unreachable(refusal))?));
+            } else {
+                self.servers.remove(0).1.pipe().dismiss();
+            }
+        }
     }
 
     fn take(&mut self, target: &Target, fits: impl Fn(&Server) -> bool) -> Option<Server> {
@@ -190,6 +210,7 @@ impl Session {
                 // The host's copy may be damaged, or the agent was killed as it started.
                 Err(reason) if reuse && reason.starts_with(agent::DID_NOT_START) => reuse = false,
                 Err(reason) => {
+                    drop(pipe);
                     self.without_agent.push((identity, reason.clone()));
                     return Err(self.cannot_run(reason));
                 }
@@ -201,7 +222,7 @@ impl Session {
     fn cannot_run(&mut self, reason: String) -> ServerError {
         let launched = match self.plugin().and_then(PluginConnection::loss) {
             Some(loss) => Err(CallError::Unreachable(loss.to_owned())),
-            None => launch(&self.link, None, "exit"),
+            None => self.launch_in_room(None, "exit"),
         };
         self.is_broken |= launched.is_err();
         launched.map_or_else(ServerError::Call, |_| ServerError::CannotRun(reason))

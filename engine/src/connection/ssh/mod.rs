@@ -22,6 +22,9 @@ use super::target::{Login, Ssh};
 use crate::bridge::Notify;
 use crate::host::{CallError, Notice};
 
+/// How libssh2 words the refusal of a host whose `MaxSessions` is used up.
+pub(super) const NO_CHANNEL: &str = "Channel open failure";
+
 pub(super) fn open(login: &Login, options: &Ssh, shared: &SharedSettings, notify: &Notify) -> Result<Link, CallError> {
     let arguments = client::arguments(login, options)?;
     let settings = shared.ask(&options.program, &arguments, &login.address);
