@@ -37,7 +37,7 @@ def contents(*globs: str) -> list[bytes]:
 def seeds(target: str) -> list[bytes]:
     if target == "frames":
         frames = [struct.pack(">II", len(header), 2) + header + b"ab" for header in map(str.encode, map(json.dumps, MESSAGES))]
-        return [*frames, b"Welcome\n\x01understudy-wire\x02" + b"".join(frames)]
+        return [*frames, b"".join(frames)]
     if target == "journal":
         return contents("journal-1")
     if target == "ini_inventory":

@@ -5,7 +5,7 @@
 use understudy_modules::wire::{self, Message};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    _ = wire::read_hello(&mut &*bytes);
+    _ = wire::read_version(&mut &*bytes);
     let mut stream = bytes;
     while let Ok((message, body)) = wire::read_frame::<Message>(&mut stream) {
         _ = wire::write_frame(&mut std::io::sink(), &message, &body);
