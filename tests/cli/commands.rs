@@ -99,3 +99,13 @@ fn a_password_comes_from_the_terminal_while_the_text_comes_from_a_pipe() {
     Ran::from(&mut in_terminal).exits(0);
     project.run("vault view --vault-id password sealed").exits(0).says("plans");
 }
+
+#[test]
+fn a_copied_tree_keeps_a_link_that_leads_back_up() {
+    let project = Project::with_hosts(1);
+    project.write("tree/inner/file", "");
+    std::os::unix::fs::symlink("..", project.path("tree/inner/up")).unwrap();
+    project.write("play.yml", "- {hosts: all, gather_facts: false, tasks: [copy: {src: tree/, dest: ./copied}]}");
+    project.run("-i hosts play.yml").exits(0);
+    assert_eq!(std::fs::read_link(project.path("copied/inner/up")).unwrap(), std::path::Path::new(".."));
+}

@@ -9,7 +9,7 @@ use understudy_compat::{Dict, Value, binary, dict, json, vault};
 use understudy_modules::{Request, Upload};
 
 use super::{ActionError, Invocation, failure};
-use crate::files::search::sorted_entries;
+use crate::files::search::all_entries;
 
 /// The arguments that also apply to the folders and links of a tree.
 const ATTRIBUTES: [&str; 9] =
@@ -181,7 +181,7 @@ impl Tree {
     fn list(&mut self, folder: &Path, name: &Path, above: &[PathBuf]) -> io::Result<()> {
         let new = folder.ancestors().take_while(|parent| !above.iter().any(|known| known == parent));
         let above: Vec<_> = above.iter().cloned().chain(new.map(Path::to_owned)).collect();
-        let mut entries = sorted_entries(folder);
+        let mut entries = all_entries(folder);
         entries.sort_by_cached_key(|path| path.is_dir());
         for path in entries {
             let name = name.join(path.file_name().unwrap_or_default());

@@ -73,12 +73,16 @@ fn files_below(folder: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// What a folder holds, by name; nothing if it cannot be read. Links that would lead a walk in circles are left out.
-pub(crate) fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
+/// What a folder holds, by name; nothing if it cannot be read.
+pub(crate) fn all_entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.retain(|entry| !leads_back(entry));
     entries.sort();
     entries
+}
+
+/// [`all_entries`] without the links that would lead a walk in circles.
+pub(crate) fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
+    all_entries(folder).into_iter().filter(|entry| !leads_back(entry)).collect()
 }
 
 fn leads_back(entry: &Path) -> bool {

@@ -92,12 +92,12 @@ impl PlayScope {
 }
 
 impl PlayHosts {
-    /// `removed` are the hosts that have failed, were lost or have ended the play.
     /// With those that have failed.
     pub fn batch(&self) -> &[Text] {
         &self.batch
     }
 
+    /// `removed` are the hosts that have failed, were lost or have ended the play.
     pub fn new(all: Value, batch: Arc<[Text]>, removed: HashSet<Text>) -> PlayHosts {
         PlayHosts { all, batch, removed, remaining: OnceLock::new(), remaining_in_batch: OnceLock::new() }
     }
