@@ -1,7 +1,9 @@
 //! What Python does with values: the value type, printing, literals, JSON, YAML 1.1, regexes and vault.
 
 pub mod binary;
+pub mod convert;
 mod dict;
+pub mod ini;
 pub mod json;
 mod list;
 pub mod literal;

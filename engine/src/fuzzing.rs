@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::config;
 use crate::event::Events;
 use crate::inventory::{Inventory, ini, pattern};
 use crate::journal::Journal;
@@ -19,7 +18,7 @@ pub fn ini(text: &str) {
     let inventory = inventory_of(text);
     inventory.all_members();
     inventory.hosts.keys().take(3).for_each(|host| drop(inventory.groups_of(host)));
-    _ = config::ini::parse(text);
+    _ = understudy_compat::ini::parse(text);
 }
 
 /// Matches a pattern against a small inventory.

@@ -1,7 +1,7 @@
 //! `validate_argument_spec`, which checks a role's variables against its `meta/argument_specs.yml`.
 
-use understudy_compat::split::parse_kv;
-use understudy_compat::{Dict, Value, dict, json, literal};
+use understudy_compat::convert::to_type;
+use understudy_compat::{Dict, Value, dict};
 
 use super::{ActionError, Invocation};
 
@@ -85,22 +85,19 @@ fn sorted<'a>(names: impl Iterator<Item = &'a Value>) -> String {
 fn check_value(name: &str, option: &Value, value: &Value, path: &[String], problems: &mut Vec<String>) {
     let kind = option.get("type").map_or_else(|| "str".into(), Value::to_string);
     let place = if path.is_empty() { String::new() } else { format!(" found in '{}'.", path.join(" -> ")) };
-    let unfit = |value: &Value, kind: &str| {
-        let (class, reason) = (value.type_name(), why_unfit(value, kind));
-        format!("is of type <class '{class}'>{place} and we were unable to convert to {kind}: {reason}")
-    };
-    let Some(value) = convert(value, &kind) else {
-        return problems.push(format!("argument '{name}' {}", unfit(value, &kind)));
-    };
-    let mut values = if kind == "list" { value.as_list().unwrap_or_default().to_vec() } else { vec![value] };
-    if let Some(kind) = option.get("elements").map(Value::to_string) {
-        let mut fit = |element: &Value| {
-            convert(element, &kind).or_else(|| {
-                problems.push(format!("Elements value for option '{name}' {}", unfit(element, &kind)));
-                None
-            })
+    let mut fit = |what: &str, value: &Value, kind: &str| {
+        let class = value.type_name();
+        let unfit = |why| {
+            format!(
+                "{what} '{name}' is of type <class '{class}'>{place} and we were unable to convert to {kind}: {why}"
+            )
         };
-        values = values.iter().filter_map(&mut fit).collect();
+        convert(value, kind).map_err(|why| problems.push(unfit(why))).ok()
+    };
+    let Some(value) = fit("argument", value, &kind) else { return };
+    let mut values = if kind == "list" { value.one_or_many().to_vec() } else { vec![value] };
+    if let Some(kind) = option.get("elements").map(Value::to_string) {
+        values = values.iter().filter_map(|element| fit("Elements value for option", element, &kind)).collect();
     }
     if let Some(choices) = option.get("choices").and_then(Value::as_list) {
         let is_choice = |value: &&Value| {
@@ -125,43 +122,9 @@ fn check_value(name: &str, option: &Value, value: &Value, path: &[String], probl
     }
 }
 
-fn why_unfit(value: &Value, kind: &str) -> String {
+fn convert(value: &Value, kind: &str) -> Result<Value, String> {
     match (kind, value) {
-        ("str" | "path", _) => format!("'{value}' is not a string and conversion is not allowed"),
-        ("int", _) => format!("\"{}\" cannot be converted to an int", value.repr()),
-        ("bool", Value::Str(_) | Value::Int(_) | Value::Float(_)) => {
-            format!("The value '{value}' is not a valid boolean.")
-        }
-        ("dict", Value::Str(_)) => "dictionary requested, could not parse JSON or key=value".into(),
-        _ => format!("<class '{}'> cannot be converted to a {kind}", value.type_name()),
-    }
-}
-
-/// The value as that type, by the lenient rules of Ansible's modules.
-fn convert(value: &Value, kind: &str) -> Option<Value> {
-    match (kind, value) {
-        (_, Value::None) => (kind == "raw").then_some(Value::None),
-        ("str" | "path", _) => Some(value.to_string().into()),
-        ("bool", _) => value.to_switch().map(Value::from),
-        ("int", Value::Int(_) | Value::Bool(_)) | ("list", Value::List(_)) | ("dict", Value::Dict(_)) | ("raw", _) => {
-            Some(value.clone())
-        }
-        ("int", _) => value
-            .to_string()
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|number| number.fract() == 0.0)
-            .map(|number| (number as i64).into()),
-        ("float", _) => value.to_string().trim().parse::<f64>().ok().map(Value::from),
-        ("list", Value::Str(text)) => Some(text.split(',').collect()),
-        ("list", Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Some(vec![value.to_string()].into()),
-        ("dict", Value::Str(text)) if text.starts_with('{') => json::parse(text).ok().or_else(|| literal::parse(text)),
-        ("dict", Value::Str(text)) if text.contains('=') => {
-            parse_kv(&text.replace(',', " "), false).ok().map(Value::from)
-        }
-        ("json" | "jsonarg", Value::Str(_) | Value::List(_) | Value::Dict(_)) => Some(value.clone()),
-        ("bytes" | "bits", _) => value.to_string().starts_with(|c: char| c.is_ascii_digit()).then(|| value.clone()),
-        _ => None,
+        ("str" | "path", Value::None) => Err("'None' is not a string and conversion is not allowed".into()),
+        _ => to_type(value, kind),
     }
 }

@@ -1,13 +1,11 @@
 //! `ansible.cfg` and the `ANSIBLE_*` variables.
 
-pub(crate) mod ini;
-
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use understudy_compat::Value;
 use understudy_compat::split::unquote;
+use understudy_compat::{Value, ini};
 
 use crate::files::saved;
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use understudy_compat::CURLY_QUOTES;
+pub(crate) use understudy_compat::ini::lines;
 
 use crate::error::{Error, Kind, Place, Result};
 
@@ -33,11 +34,6 @@ pub(crate) fn text<'a>(content: &'a [u8], path: &Path) -> Result<&'a str> {
             .hint("save it as UTF-8; Windows tools often write UTF-16 or Windows-1252")
     })?;
     Ok(text.trim_start_matches('\u{feff}'))
-}
-
-/// The lines, whichever system's mark ends them.
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// A warning about a value or a key that is valid as it stands, but is unlikely to be meant so.

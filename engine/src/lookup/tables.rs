@@ -1,12 +1,12 @@
 //! `csvfile` and `ini`: one value from a file of rows or sections.
 
 use indexmap::IndexMap;
+use understudy_compat::ini::{self, Dialect};
 use understudy_compat::pattern::Pattern;
 use understudy_compat::{Dict, Value, binary, split};
 use understudy_filters::Error;
 
 use super::{Found, Lookup, failure, misuse};
-use crate::config::ini::{self, Dialect};
 
 pub(super) const CSV_OPTIONS: &str = "col keycol default delimiter file encoding";
 pub(super) const INI_OPTIONS: &str =

@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use understudy_compat::ini::{self, Dialect};
 use understudy_compat::{Dict, Value, dict, json};
 
 use crate::host::{describe_error, files};
@@ -71,28 +72,10 @@ fn interpolate(mut text: &str, options: &Dict, depth: u8) -> Option<String> {
     (!text.contains('%')).then(|| filled + text)
 }
 
-/// Reads INI as Python's `configparser` does: names in lower case, indented continuations, and `[DEFAULT]`.
+/// Each section, with what `[DEFAULT]` gives to all.
 fn parse_ini(text: &str) -> Option<Dict> {
-    let mut sections = indexmap::IndexMap::<&str, Vec<(String, String)>>::new();
-    let mut option_indent = None;
-    for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';'])) {
-        let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
-        if option_indent.is_some_and(|before| indent > before) {
-            sections.last_mut()?.1.last_mut()?.1.push_str(&format!("\n{line}"));
-        } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
-            option_indent = None;
-            sections.insert(name, Vec::new()).is_none().then_some(())?;
-        } else {
-            let (name, value) = line.split_once(['=', ':'])?;
-            option_indent = Some(indent);
-            sections.last_mut()?.1.push((name.trim().to_lowercase(), value.trim().to_owned()));
-        }
-    }
+    let mut sections = ini::parse_as(text, Dialect { is_data: true, ..Dialect::default() }).ok()?;
     let defaults = sections.shift_remove("DEFAULT").unwrap_or_default();
-    Some(
-        sections
-            .into_iter()
-            .map(|(name, options)| (name, defaults.iter().cloned().chain(options).collect::<Dict>()))
-            .collect(),
-    )
+    let with_defaults = |(name, options)| (name, defaults.clone().into_iter().chain(options).collect::<Dict>());
+    Some(sections.into_iter().map(with_defaults).collect())
 }

@@ -2,21 +2,22 @@
 
 use indexmap::IndexMap;
 
-use crate::files::saved;
-
 /// Sections, each with its keys in lower case.
-pub(crate) type Sections<V = String> = IndexMap<String, IndexMap<String, V>>;
+pub type Sections<V = String> = IndexMap<String, IndexMap<String, V>>;
 
 /// A line that is not INI, counted from 1.
 #[derive(Debug)]
-pub(crate) struct BadLine {
+pub struct BadLine {
+    /// Its number.
     pub line: usize,
+    /// What to do about it.
     pub problem: &'static str,
 }
 
 /// The ways in which INI files differ. The default is that of `ansible.cfg`.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Dialect {
+pub struct Dialect {
+    /// Whether keys stay as they are written.
     pub keeps_case: bool,
     /// Whether a key may stand alone, with no value.
     pub has_bare_keys: bool,
@@ -25,25 +26,26 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
+    /// The name under which a key is kept.
     pub fn key(self, written: &str) -> String {
         if self.keeps_case { written.to_owned() } else { written.to_lowercase() }
     }
 }
 
 /// Parses `text`. A `;` after a blank starts a comment, and indented lines continue a value.
-pub(crate) fn parse(text: &str) -> Result<Sections, BadLine> {
+pub fn parse(text: &str) -> Result<Sections, BadLine> {
     let with_values = |entries: IndexMap<_, Option<_>>| entries.into_iter().filter_map(|(key, it)| Some((key, it?)));
     let sections = parse_as(text, Dialect::default())?;
     Ok(sections.into_iter().map(|(name, entries)| (name, with_values(entries).collect())).collect())
 }
 
 /// As [`parse`], with `None` for the value of a bare key.
-pub(crate) fn parse_as(text: &str, dialect: Dialect) -> Result<Sections<Option<String>>, BadLine> {
+pub fn parse_as(text: &str, dialect: Dialect) -> Result<Sections<Option<String>>, BadLine> {
     let mut sections = Sections::<Option<String>>::new();
     let mut section = None;
     let mut open_value: Option<(String, usize)> = None;
     let mut blank_lines = 0;
-    for (index, raw) in saved::lines(text.trim_start_matches('\u{feff}')).enumerate() {
+    for (index, raw) in lines(text.trim_start_matches('\u{feff}')).enumerate() {
         let bad = |problem| BadLine { line: index + 1, problem };
         let line = if dialect.is_data { raw } else { without_comment(raw) }.trim();
         if line.is_empty() || line.starts_with(['#', ';']) {
@@ -79,6 +81,11 @@ pub(crate) fn parse_as(text: &str, dialect: Dialect) -> Result<Sections<Option<S
         }
     }
     Ok(sections)
+}
+
+/// The lines, whichever system's mark ends them.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 fn without_comment(line: &str) -> &str {
