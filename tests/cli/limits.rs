@@ -201,6 +201,7 @@ fn expressions_that_nest_or_grow_too_far_fail_their_task() {
         "range(9999) | product(range(9999), range(9999))".into(),
         "('x' * 10 ** 5) | regex_replace('x', 'y' * 10 ** 6)".into(),
         "range(99) | permutations".into(),
+        "(['x'] * 10 ** 5) | map('replace', 'x', 'y' * 10 ** 7)".into(),
         "([0] * 10 ** 5) | map('extract', [[1] * 10 ** 5])".into(),
     ] {
         show(&format!("{{{{ {expression} }}}}"), "").exits(2).says("limit");
@@ -212,6 +213,14 @@ fn expressions_that_nest_or_grow_too_far_fail_their_task() {
     show("{{ 9 ** (9 ** 9) }}", "").exits(2).says("128 bits");
     show("{% macro m() %}{{ m() }}{{ m() }}{% endmacro %}{{ m() }}", "").exits(2).says("maximum recursion depth");
     show("{{ text | from_json }}", &format!("text: '{}'", "[".repeat(100_000))).exits(2).says("Nested too deeply");
+}
+
+#[test]
+fn a_long_chain_of_objects_is_freed() {
+    for link in ["namespace(before=ns.last)", "cycler(ns.last)", "joiner(ns.last)", "[ns.last].count"] {
+        let links = format!("{{% for _ in range(100000) %}}{{% set ns.last = {link} %}}{{% endfor %}}");
+        show(&format!("{{% set ns = namespace(last=0) %}}{links}end"), "").exits(0).says("\"end\"");
+    }
 }
 
 #[test]

@@ -72,7 +72,12 @@ fn map(call: &Call) -> Result<Value> {
         return each(call, |item| path.follow_or(item, default).map(Some));
     };
     let filter = Callee::filter(&python::text(name)?);
-    each(call, |item| filter.invoke(call.templar, item, args, call.named).map(Some))
+    let mut weight = 0_usize;
+    each(call, |item| {
+        let changed = filter.invoke(call.templar, item, args, call.named)?;
+        weight = weight.saturating_add(changed.weight());
+        python::check_weight(weight).map(|()| Some(changed))
+    })
 }
 
 fn select(call: &Call, by_attribute: bool, wanted: bool) -> Result<Value> {

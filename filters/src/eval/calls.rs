@@ -67,9 +67,9 @@ impl<'a> Render<'a> {
                 self.as_printed(printed)
             }
             Some(Callable::Block(name, level)) => self.capture(|this, out| this.block(name, *level, out)),
-            Some(Callable::Method(owner, name)) => self.run_method(owner.clone(), None, name, &arguments),
+            Some(Callable::Method(owner, name)) => self.run_method(owner.0.clone(), None, name, &arguments),
             Some(Callable::Joiner(separator, used)) => {
-                Ok(if used.swap(true, Ordering::Relaxed) { separator.clone() } else { "".into() })
+                Ok(if used.swap(true, Ordering::Relaxed) { separator.0.clone() } else { "".into() })
             }
             None => fail!("'{}' object is not callable", python::defined(function)?.type_name()),
         }

@@ -3,6 +3,7 @@
 use understudy_compat::{Dict, Value};
 
 use super::Render;
+use super::held::Held;
 use super::objects::Callable;
 use crate::builtin::Callee;
 use crate::error::Result;
@@ -50,7 +51,7 @@ impl Render<'_> {
                 // After a dot, a dict's method wins over its key of the same name.
                 owner @ Value::Dict(_) if methods::exists(&owner, name) => {
                     trace::taint_if(owner.holds_unsafe());
-                    return Ok(Callable::Method(owner, name.clone()).into());
+                    return Ok(Callable::Method(Held(owner), name.clone()).into());
                 }
                 owner => (owner, name.into()),
             },

@@ -2,6 +2,7 @@
 
 use understudy_compat::{Dict, Value};
 
+use super::held::Held;
 use super::objects::{Callable, Cycler, Namespace};
 use crate::call::{Call, Function};
 use crate::error::{ErrorKind, Result, fail};
@@ -18,7 +19,7 @@ const GLOBALS: &[(&str, Function)] = &[
     ("now", time::now),
     ("undef", undef),
     ("cycler", cycler),
-    ("joiner", |call| Ok(Callable::Joiner(call.bind(["sep"])?[0].or(", "), false.into()).into())),
+    ("joiner", |call| Ok(Callable::Joiner(Held(call.bind(["sep"])?[0].or(", ")), false.into()).into())),
 ];
 
 pub(super) fn find(name: &str) -> Option<Value> {
@@ -43,7 +44,7 @@ fn cycler(call: &Call) -> Result<Value> {
     if call.args.is_empty() {
         fail!("at least one item has to be provided");
     }
-    Ok(Cycler { items: call.args.to_vec(), position: 0.into() }.into())
+    Ok(Cycler { items: Held(call.args.to_vec()), position: 0.into() }.into())
 }
 
 fn lookup(call: &Call, always_list: bool) -> Result<Value> {

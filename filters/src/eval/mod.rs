@@ -3,6 +3,7 @@
 mod calls;
 mod expressions;
 mod globals;
+mod held;
 mod loading;
 mod mutation;
 mod objects;

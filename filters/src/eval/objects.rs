@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use understudy_compat::{Dict, List, Object, ObjectError, Text, Value};
 
+use super::held::Held;
 use crate::call::{Call, Function};
 use crate::error::{Result, fail};
 use crate::python::{class_name, methods};
@@ -17,27 +18,27 @@ pub(super) enum Callable {
     Macro(Arc<Macro>, usize),
     /// A block's definition, some steps up from the most derived.
     Block(Text, usize),
-    Method(Value, Text),
-    Joiner(Value, AtomicBool),
+    Method(Held<Value>, Text),
+    Joiner(Held<Value>, AtomicBool),
 }
 
 #[derive(Debug)]
-pub(super) struct Namespace(Mutex<Dict>);
+pub(super) struct Namespace(Held<Mutex<Dict>>);
 
 #[derive(Debug)]
 pub(super) struct Cycler {
-    pub items: Vec<Value>,
+    pub items: Held<Vec<Value>>,
     pub position: AtomicUsize,
 }
 
 #[derive(Debug)]
 pub(super) struct Loop {
-    items: Arc<List>,
+    items: Held<Arc<List>>,
     index: AtomicUsize,
     depth: usize,
     definition: Arc<ForLoop>,
     frame: usize,
-    last_seen: Mutex<Option<Vec<Value>>>,
+    last_seen: Held<Mutex<Option<Vec<Value>>>>,
 }
 
 /// What `value.__class__` gives.
@@ -78,7 +79,7 @@ opaque_object!(Callable => "function", Namespace => "Namespace", Cycler => "Cycl
 
 impl Namespace {
     pub(super) fn of(entries: Dict) -> Value {
-        Namespace(Mutex::new(entries)).into()
+        Namespace(Held(Mutex::new(entries))).into()
     }
 
     pub(super) fn entries(&self) -> MutexGuard<'_, Dict> {
@@ -94,7 +95,7 @@ impl Cycler {
 
 impl Loop {
     pub(super) fn new(items: Arc<List>, depth: usize, definition: Arc<ForLoop>, frame: usize) -> Loop {
-        Loop { items, index: AtomicUsize::new(0), depth, definition, frame, last_seen: Mutex::new(None) }
+        Loop { items: Held(items), index: 0.into(), depth, definition, frame, last_seen: Held(Mutex::new(None)) }
     }
 
     pub(super) fn move_to(&self, index: usize) {
@@ -135,7 +136,7 @@ pub(crate) fn is_callable(value: &Value) -> bool {
 /// An attribute of one of these objects, or a method of any value.
 pub(crate) fn attribute_of(owner: &Value, name: &Text) -> Option<Value> {
     if methods::exists(owner, name) || has_method(owner, name) {
-        Some(Callable::Method(owner.clone(), name.clone()).into())
+        Some(Callable::Method(Held(owner.clone()), name.clone()).into())
     } else if name.as_str() == "__class__" {
         Some(Value::Object(Arc::new(Class(class_name(owner)))))
     } else if let Some(Class(class)) = owner.downcast() {

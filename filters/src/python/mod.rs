@@ -41,10 +41,15 @@ pub(crate) fn storable(value: Value) -> Result<Value> {
         return Ok(value);
     } else if value.depth() > MAX_DEPTH {
         fail!("a value is nested deeper than the limit of {MAX_DEPTH} levels");
-    } else if value.weight() > MAX_WEIGHT {
+    }
+    check_weight(value.weight()).map(|()| value)
+}
+
+pub(crate) fn check_weight(weight: usize) -> Result<()> {
+    if weight > MAX_WEIGHT {
         fail!("a value is larger than the limit of {} MiB, counting each part as often as it occurs", MAX_WEIGHT >> 20);
     }
-    Ok(value)
+    Ok(())
 }
 
 /// A new container with `change` applied to each item or value. Anything else is returned as it is.
