@@ -1,8 +1,9 @@
 //! The event seam: the run says what happens, and reports decide how to show it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 use understudy_compat::{Dict, Text, Value};
 
@@ -203,7 +204,8 @@ pub(crate) struct Counts {
 
 #[derive(Default)]
 pub(crate) struct Stats {
-    pub hosts: BTreeMap<Text, Counts>,
+    /// Sorted by name for the recap.
+    pub hosts: IndexMap<Text, Counts>,
     /// What `set_stats` gave, by host, and under `_run` for the whole run.
     pub custom: Dict,
 }

@@ -6,6 +6,7 @@ use understudy_compat::{Text, Value, dict};
 use super::batch::{Batch, Member};
 use super::flow::Safety;
 use super::outcome::{Occasion, Outcome};
+use super::pending::Pending;
 use crate::effects::Verdict;
 use crate::error::{Kind, Result};
 use crate::event::{Event, TaskInfo};
@@ -28,7 +29,7 @@ impl Batch<'_> {
         &self,
         info: TaskInfo,
         hosts: &[&'m Member],
-        outcomes: &[Outcome],
+        outcomes: &[Pending],
     ) -> Result<(Vec<Included<'m>>, Vec<&'m Member>)> {
         let (mut included, mut not_loaded) = (Vec::new(), Vec::<&Member>::new());
         if !info.task.is_include() {
@@ -101,11 +102,11 @@ fn source(inclusion: &Inclusion) -> String {
 }
 
 /// A host that includes the same thing twice is in two parties.
-fn parties<'m, 'o>(hosts: &[&'m Member], outcomes: &'o [Outcome]) -> Vec<Party<'m, 'o>> {
+fn parties<'m, 'o>(hosts: &[&'m Member], outcomes: &'o [Pending]) -> Vec<Party<'m, 'o>> {
     let mut parties = IndexMap::new();
     for (member, outcome) in hosts.iter().zip(outcomes) {
         let mut seen = std::collections::HashMap::new();
-        for part in outcome.parts().iter().filter(|part| !part.is_trouble()) {
+        for part in outcome.whole().into_iter().flat_map(Outcome::parts).filter(|part| !part.is_trouble()) {
             let Some(inclusion) = &part.inclusion else { continue };
             let what = (source(inclusion), Value::from(part.values.clone()).repr());
             let turn = *seen.entry(what.clone()).and_modify(|turn| *turn += 1).or_insert(0);

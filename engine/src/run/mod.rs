@@ -18,6 +18,7 @@ mod keywords;
 mod loops;
 mod meta;
 mod outcome;
+mod pending;
 mod play_setup;
 mod record;
 pub(crate) mod rollout;
@@ -96,18 +97,24 @@ impl<'a> Run<'a> {
             self.world.enter_play(&play.scope.folder);
             let goes_on = PlaySetup::new(self.world, play, true).and_then(|setup| self.batches(&setup));
             if goes_on.as_ref().is_err_and(|error| error.kind() == Kind::Interrupted) {
-                self.world.events.emit(Event::Recap(&self.stats.lock()));
+                self.report_recap();
             }
             if !goes_on? {
                 break;
             }
         }
         self.write_retry_file(file);
-        self.world.events.emit(Event::Recap(&self.stats.lock()));
+        self.report_recap();
         if let Some(unreached) = &self.stopped_before {
             self.explain_overspending(unreached, plays.len());
         }
         Ok(self.exit_code)
+    }
+
+    fn report_recap(&self) {
+        let mut stats = self.stats.lock();
+        stats.hosts.sort_keys();
+        self.world.events.emit(Event::Recap(&stats));
     }
 
     /// The name given to `--start-at-task`, if no task has had it.

@@ -97,6 +97,10 @@ impl Outcome {
         }
     }
 
+    pub(super) fn facts_given(&self) -> Option<&Dict> {
+        self.values.get("ansible_facts")?.as_dict()
+    }
+
     /// The outcome itself, or those of its items.
     pub fn parts(&self) -> &[Outcome] {
         self.items.as_deref().unwrap_or(std::slice::from_ref(self))

@@ -5,6 +5,7 @@ use understudy_compat::{Dict, Text, Value, dict};
 use super::batch::{Batch, Member};
 use super::flow::Safety;
 use super::outcome::{FactsKind, Outcome};
+use super::pending::Pending;
 use super::strategy::Strategy;
 use crate::error::Result;
 use crate::event::Status;
@@ -15,11 +16,38 @@ impl Batch<'_> {
         &self,
         task: &Task,
         member: &Member,
-        outcome: &Outcome,
+        pending: &Pending,
         runs_once: bool,
         safety: Safety,
     ) -> Result<()> {
-        let sharers = if runs_once { self.reachable() } else { vec![member] };
+        let sharers = if runs_once { &self.reachable()[..] } else { &[member] };
+        match pending {
+            Pending::Skipped => self.count(member, |counts| counts.skipped += 1),
+            Pending::Quiet(variables) => {
+                if !variables.is_empty() {
+                    let variables = variables.iter().cloned().collect();
+                    sharers.iter().for_each(|sharer| self.store_facts(&sharer.host, FactsKind::Set, &variables));
+                }
+                self.count(member, |counts| counts.ok += 1);
+            }
+            Pending::Whole(outcome) => self.record_whole(task, member, outcome, sharers, safety)?,
+        }
+        if let Some(role) = &task.context.role
+            && !matches!(pending.status(), Status::Skipped | Status::Unreachable)
+        {
+            member.state().roles_started.insert(role.role.identity);
+        }
+        Ok(())
+    }
+
+    fn record_whole(
+        &self,
+        task: &Task,
+        member: &Member,
+        outcome: &Outcome,
+        sharers: &[&Member],
+        safety: Safety,
+    ) -> Result<()> {
         let status = outcome.status();
         let changed = u64::from(outcome.values.is_true("changed"));
         match status {
@@ -38,7 +66,7 @@ impl Batch<'_> {
             }),
             Status::Skipped => self.count(member, |counts| counts.skipped += 1),
             Status::Ok | Status::Changed => {
-                self.record_success(task, member, outcome, &sharers, safety)?;
+                self.record_success(task, member, outcome, sharers, safety)?;
                 if !task.is_include() {
                     self.count(member, |counts| {
                         (counts.ok, counts.changed) = (counts.ok + 1, counts.changed + changed)
@@ -51,11 +79,6 @@ impl Batch<'_> {
             values.remove("invocation");
             let registered = dict! { name => if outcome.is_unknown { crate::plan::unknown() } else { values.into() } };
             sharers.iter().for_each(|sharer| sharer.host.set_variables(self.world, &registered));
-        }
-        if let Some(role) =
-            task.context.role.as_ref().filter(|_| !matches!(status, Status::Skipped | Status::Unreachable))
-        {
-            member.state().roles_started.insert(role.role.identity);
         }
         Ok(())
     }
@@ -94,7 +117,7 @@ impl Batch<'_> {
                     .iter()
                     .try_for_each(|topic| self.notify(member, topic, safety).map_err(|error| error.at(&task.place)))?;
             }
-            if let Some(facts) = part.values.get("ansible_facts").and_then(Value::as_dict) {
+            if let Some(facts) = part.facts_given() {
                 match part.delegate.as_ref().filter(|_| part.delegates_facts) {
                     Some(delegate) => {
                         let name = self.world.inventory().find_host(&delegate.name).unwrap_or(&delegate.name).clone();

@@ -8,7 +8,7 @@ use understudy_compat::{Text, Value};
 
 use super::batch::{Batch, Member};
 use super::flow::{Safety, active};
-use super::outcome::Outcome;
+use super::pending::Pending;
 use super::strategy::Strategy;
 use super::{Assignment, TaskKeywords, rollout};
 use crate::action;
@@ -54,7 +54,7 @@ impl Batch<'_> {
         drop(scope);
 
         let is_watched =
-            self.setup.max_fail_percentage.is_some() || task.is_include() || outcomes.iter().any(Outcome::is_trouble);
+            self.setup.max_fail_percentage.is_some() || task.is_include() || outcomes.iter().any(Pending::is_trouble);
         let present = if is_watched { self.reachable() } else { Vec::new() };
         for (member, outcome) in hosts.iter().zip(&outcomes) {
             self.record(task, member, outcome, manner.runs_once, safety)?;
@@ -145,9 +145,9 @@ impl Batch<'_> {
         scope: &PlayScope,
         throttle: usize,
         safety: Safety,
-    ) -> Vec<Outcome> {
+    ) -> Vec<Pending> {
         let world = self.world;
-        let execute = |member: &&Member| self.assign(task, member, scope, safety).run();
+        let execute = |member: &&Member| Pending::of(task.task, self.assign(task, member, scope, safety).run());
         let is_quick = world.foresight.is_some()
             || task.task.is_include()
             || task.task.builtin().is_some_and(action::stays_on_controller);
