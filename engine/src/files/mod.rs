@@ -25,6 +25,8 @@ pub(crate) struct Files {
     events: Arc<Events>,
     duplicate_key: Reaction,
     documents: Mutex<HashMap<Arc<Path>, Spanned>>,
+    /// Projects link one `roles` folder into many places, so one text comes under many paths.
+    by_text: Mutex<HashMap<String, yaml::Node>>,
     variables: Mutex<HashMap<Arc<Path>, Arc<Layer>>>,
     vaulted_texts: Mutex<HashSet<Text>>,
 }
@@ -36,6 +38,7 @@ impl Files {
             events,
             duplicate_key,
             documents: <_>::default(),
+            by_text: <_>::default(),
             variables: <_>::default(),
             vaulted_texts: <_>::default(),
         }
@@ -82,15 +85,26 @@ impl Files {
         if let Some(known) = self.documents.lock().get(path) {
             return Ok(known.clone());
         }
-        let document = self.fresh_document(path)?;
+        let document = self.read_document(path, |text, file| {
+            if let Some(node) = self.by_text.lock().get(text) {
+                return Ok(Spanned { file: file.clone(), node: node.clone() });
+            }
+            let document = self.parse(text, file)?;
+            self.by_text.lock().insert(text.to_owned(), document.node.clone());
+            Ok(document)
+        })?;
         self.documents.lock().insert(document.file.clone(), document.clone());
         Ok(document)
     }
 
     /// A YAML or JSON file as it is now, for files that a run may have written.
     pub fn fresh_document(&self, path: &Path) -> Result<Spanned> {
+        self.read_document(path, |text, file| self.parse(text, file))
+    }
+
+    fn read_document(&self, path: &Path, parse: impl FnOnce(&str, &Arc<Path>) -> Result<Spanned>) -> Result<Spanned> {
         self.with_text(path, |text, is_vault| {
-            let document = self.parse(text, &path.into())?;
+            let document = parse(text, &path.into())?;
             if is_vault {
                 self.note_secrets(&document.value());
             }

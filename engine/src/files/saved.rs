@@ -18,7 +18,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::IsADirectory => super::missing(path),
         _ => Error::new(Kind::Syntax, format!("cannot read {}: {error}", path.display())),
     };
-    let mut content = Vec::new();
+    // Room for a usual file, which is then read in one call.
+    let mut content = Vec::with_capacity(16 << 10);
     File::open(path).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut content)).map_err(unreadable)?;
     if content.len() as u64 > SIZE_LIMIT {
         let message = format!("{} is larger than the limit of {} MiB", path.display(), SIZE_LIMIT >> 20);

@@ -6,15 +6,13 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde::Deserialize;
-
 use super::Kind;
 
 /// What to tell someone who needs the library and has none.
 pub(crate) const INSTALL_HINT: &str = "Install it with `python3 -m pip install ansible-core`, \
     or set UNDERSTUDY_PYTHON to a Python that can import ansible.";
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Library {
     /// The interpreter that can import it.
     pub python: PathBuf,
@@ -42,7 +40,14 @@ impl Library {
     fn of(python: &Path) -> Option<Library> {
         let mut command = Command::new(python);
         command.args(["-c", include_str!("../../python/find_library.py")]).stdin(Stdio::null());
-        serde_json::from_slice(&command.output().ok()?.stdout).ok()
+        let answer = String::from_utf8(command.output().ok()?.stdout).ok()?;
+        let mut fields = answer.split('\0');
+        Some(Library {
+            python: fields.next()?.into(),
+            package: fields.next()?.into(),
+            version: fields.next()?.into(),
+            collection_paths: fields.map(PathBuf::from).collect(),
+        })
     }
 
     pub(crate) fn folder(&self, kind: Kind) -> PathBuf {

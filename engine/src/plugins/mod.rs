@@ -70,7 +70,8 @@ impl Catalog {
             let mut folders = given.to_vec();
             for folder in config.paths(&kind.setting()).into_iter().filter(|folder| folder.is_dir()) {
                 // The folders inside module_utils are packages, not more places to search.
-                add_with_subfolders(folder, if kind == Kind::ModuleUtils { 0 } else { 2 }, &mut folders);
+                let depth = if kind == Kind::ModuleUtils { 0 } else { 2 };
+                walk(&folder, depth, &mut |folder, _| folders.push(folder.to_owned()));
             }
             (kind, folders)
         });
@@ -162,27 +163,28 @@ impl Catalog {
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
+    // Comparing by components is several times slower, and within one folder gives the same order.
+    paths.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
     paths
 }
 
-fn add_with_subfolders(folder: PathBuf, depth: usize, folders: &mut Vec<PathBuf>) {
-    let inner = if depth == 0 { Vec::new() } else { entries(&folder) };
-    folders.push(folder);
-    for path in inner.into_iter().filter(|path| path.extension().is_none() && path.is_dir()) {
-        if !path.ends_with("__pycache__") {
-            add_with_subfolders(path, depth - 1, folders);
-        }
-    }
+/// Visits a folder with its entries, then the folders down to `depth` levels below it.
+fn walk(folder: &Path, depth: usize, visit: &mut impl FnMut(&Path, Vec<PathBuf>)) {
+    let mut inner = entries(folder);
+    let is_searched =
+        |path: &mut PathBuf| path.extension().is_none() && !path.ends_with("__pycache__") && path.is_dir();
+    let below: Vec<_> = inner.extract_if(.., |path| depth > 0 && is_searched(path)).collect();
+    visit(folder, inner);
+    below.iter().for_each(|folder| walk(folder, depth - 1, visit));
 }
 
 fn list_plugins(folder: &Path, kind: Kind, depth: usize) -> Listing {
     const NOT_MODULES: [&str; 13] =
         ["pyc", "pyo", "swp", "bak", "rpm", "md", "txt", "rst", "yaml", "yml", "ini", "ps1", "orig"];
-    let mut folders = Vec::new();
-    add_with_subfolders(folder.to_owned(), depth, &mut folders);
-    let mut listing = Listing::new();
-    for file in folders.iter().flat_map(|folder| entries(folder)) {
+    let mut files = Vec::new();
+    walk(folder, depth, &mut |_, entries| files.extend(entries));
+    let mut listing = Listing::with_capacity(files.len());
+    for file in files {
         let extension = file.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
         let Some(stem) = file.file_stem().and_then(|stem| stem.to_str()) else { continue };
         let is_python = extension == "py";
