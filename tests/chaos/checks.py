@@ -14,7 +14,8 @@ from fleet import HOSTS, Fleet
 OLD_RELEASE, NEW_RELEASE = (random.Random(seed).randbytes(300_000) for seed in (1, 2))
 OLD_SETTINGS = b"old\nend\n"
 SETTINGS_END = "".join(f"setting {line}\n" for line in range(200)) + "end\n"
-MEMBERS = [b"zero\n", b"zero\none\n", b"zero\none\ntwo\n"]
+# As in Ansible, a loop goes on after an item that lost its connection, so the second may be done before the first.
+MEMBERS = [b"zero\n", b"zero\none\n", b"zero\ntwo\n", b"zero\none\ntwo\n", b"zero\ntwo\none\n"]
 BATCHES = [HOSTS[:2], HOSTS[2:8], HOSTS[8:14], HOSTS[14:]]
 # How often each command runs on a host that nothing disturbs.
 COMMANDS = {"drain": 1, "recover": 1, "restart": 1, "reload": 1, "await": 2, "serve": 1}
@@ -86,7 +87,8 @@ class Rollout:
         return {task: log.count(task) >= count for task, count in COMMANDS.items()} | {
             "release": read(home / "release") == NEW_RELEASE,
             "configure": read(home / "settings") == settings,
-            "enlist": read(home / "members") == MEMBERS[-1],
+            "enlist (item=one)": b"one\n" in read(home / "members"),
+            "enlist (item=two)": b"two\n" in read(home / "members"),
             "restart": read(home / "running-release") == NEW_RELEASE,
             "reload": read(home / "running-settings") == settings,
             "collect": read(self.work / "collected" / host) == settings,
@@ -98,7 +100,8 @@ class Rollout:
         effects = {host: self.effects(host) for host in HOSTS}
         for task, host, line in reports(output):
             if line.startswith(("ok", "changed")):
-                if "(item=one)" not in line and not effects[host].get(task, True):
+                item = "".join(re.findall(r" \(item=\w+\)", line))
+                if not effects[host].get(task + item, True):
                     raise Violation(f"false ok: '{task}' left no trace on {host}")
             elif task != "probe" or "non-zero return code" not in line:
                 if host not in victims:
