@@ -11,6 +11,7 @@ mod journal;
 mod limits;
 mod plan;
 mod saved_files;
+mod scenarios;
 mod secrets;
 mod testing;
 mod upstream;
