@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use std::{env, fs, io};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chacha20poly1305::aead::{Aead, AeadCore, KeyInit, OsRng};
-use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use chacha20poly1305::aead::{Aead, Generate, KeyInit};
+use chacha20poly1305::{Key, XChaCha20Poly1305, XNonce};
 use understudy_compat::{Value, json};
 
 use super::entry::Payload;
@@ -29,7 +29,7 @@ impl Seal {
     }
 
     pub fn close(&self, value: Value) -> Result<Payload, String> {
-        let nonce = XChaCha20Poly1305::generate_nonce(&mut OsRng);
+        let nonce = XNonce::generate();
         let sealed = self.cipher(true)?.encrypt(&nonce, json::dump(&value, &json::Style::default()).as_bytes());
         let sealed = sealed.map_err(|_| "an entry is too large to encrypt")?;
         Ok(Payload::Sealed(BASE64_STANDARD.encode([&nonce[..], &sealed].concat())))
@@ -44,7 +44,7 @@ impl Seal {
         let open = || {
             let bytes = BASE64_STANDARD.decode(text).ok()?;
             let (nonce, sealed) = bytes.split_at_checked(NONCE_SIZE)?;
-            json::parse(std::str::from_utf8(&cipher.decrypt(XNonce::from_slice(nonce), sealed).ok()?).ok()?).ok()
+            json::parse(std::str::from_utf8(&cipher.decrypt(&XNonce::try_from(nonce).ok()?, sealed).ok()?).ok()?).ok()
         };
         open().ok_or_else(|| format!("it does not open with the key in {KEY_VARIABLE} or {}", self.key_file.display()))
     }
@@ -66,7 +66,7 @@ impl Seal {
     }
 
     fn create_key(&self) -> io::Result<String> {
-        let key = BASE64_STANDARD.encode(XChaCha20Poly1305::generate_key(&mut OsRng));
+        let key = BASE64_STANDARD.encode(Key::generate());
         // Half a key, left by a kill or a full disk, would stop every later run.
         let mut file = tempfile::NamedTempFile::new_in(self.key_file.with_file_name("."))?;
         writeln!(file, "{key}")?;
