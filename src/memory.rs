@@ -7,13 +7,11 @@ const MESSAGE: &str = "ERROR! out of memory: look for a value or a file that is 
 /// The system's allocator, but where Rust would abort with a signal, it exits as Ansible does on a `MemoryError`.
 pub struct Allocator;
 
-fn granted(block: *mut u8) -> *mut u8 {
+fn exit_if_null(block: *mut u8) -> *mut u8 {
     if block.is_null() {
-        // SAFETY: the message is a constant, and neither call allocates or takes a lock.
-        unsafe {
-            libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
-            libc::_exit(crate::UNEXPECTED_ERROR.into());
-        }
+        let _ = rustix::io::write(rustix::stdio::stderr(), MESSAGE.as_bytes());
+        // SAFETY: it neither allocates nor takes a lock. rustix has no `_exit`.
+        unsafe { libc::_exit(crate::UNEXPECTED_ERROR.into()) }
     }
     block
 }
@@ -21,15 +19,15 @@ fn granted(block: *mut u8) -> *mut u8 {
 // SAFETY: each call goes to `System` unchanged.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { System.alloc(layout) })
+        exit_if_null(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { System.alloc_zeroed(layout) })
+        exit_if_null(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(unsafe { System.realloc(block, layout, size) })
+        exit_if_null(unsafe { System.realloc(block, layout, size) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -40,13 +38,8 @@ unsafe impl GlobalAlloc for Allocator {
 /// glibc reserves 64 MiB for each of eight arenas a core. Where address space is limited, they get an eighth of it.
 pub fn limit_arenas() {
     #[cfg(target_env = "gnu")]
-    {
-        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-        // SAFETY: `limit` is writable, and no other thread has started.
-        unsafe {
-            if libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0 && limit.rlim_cur != libc::RLIM_INFINITY {
-                libc::mallopt(libc::M_ARENA_MAX, (limit.rlim_cur / 8 / (64 << 20)).clamp(1, 1024) as libc::c_int);
-            }
-        }
+    if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
+        // SAFETY: no other thread has started. `mallopt` belongs to glibc's allocator, so rustix lacks it.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, (limit / 8 / (64 << 20)).clamp(1, 1024) as libc::c_int) };
     }
 }

@@ -6,18 +6,20 @@ use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use nix::sys::signal::{SigHandler, Signal, signal};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use understudy_compat::dict;
 
+use crate::builtin::internal;
+use crate::request::Reply;
+use crate::scratch::Scratch;
 use crate::transfer::Transfer;
 use crate::wire::{self, Message};
-use crate::{Reply, Scratch, dispatch, internal, job};
+use crate::{dispatch, job};
 
 /// Runs the agent on standard input and output.
 pub fn main() -> ExitCode {
     let is_job = std::env::args_os().nth(1).is_some_and(|argument| argument == job::FLAG);
-    match if is_job { job::run() } else { serve_standard_streams() } {
+    match if is_job { job::run(dispatch::run_local) } else { serve_standard_streams() } {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(io::stderr(), "understudy agent: {error}");
@@ -33,18 +35,18 @@ fn serve_standard_streams() -> io::Result<()> {
     serve(io::stdin(), &mut output)
 }
 
-/// Makes a signal to leave look like the end of the connection, after which the agent tidies up.
+/// Makes SIGHUP, SIGINT and SIGTERM look like the end of the connection, so that the agent cleans up.
 fn hang_up_on_signals() -> io::Result<()> {
     static ENDED_PIPE: OnceLock<PipeReader> = OnceLock::new();
     extern "C" fn hang_up(_signal: std::ffi::c_int) {
         let _ = ENDED_PIPE.get().map(rustix::stdio::dup2_stdin);
     }
     let _ = ENDED_PIPE.set(io::pipe()?.0);
-    for kind in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
-        // SAFETY: the handler makes one system call, and neither allocates nor locks.
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: the handler makes one system call, and neither allocates nor locks. rustix cannot set handlers.
         unsafe {
-            if matches!(signal(kind, SigHandler::SigIgn)?, SigHandler::SigDfl) {
-                signal(kind, SigHandler::Handler(hang_up))?;
+            if libc::signal(signal, libc::SIG_IGN) == libc::SIG_DFL {
+                libc::signal(signal, hang_up as *const () as libc::sighandler_t);
             }
         }
     }

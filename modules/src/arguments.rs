@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use understudy_compat::{Dict, Value};
 
-use crate::Request;
 use crate::coerce::coerce;
 use crate::host::Environment;
-use crate::spec::{Module, Param, Rule};
-use crate::task::Stop;
+use crate::outcome::Stop;
+use crate::request::Request;
+use crate::spec::{Param, Rule, Spec};
 
 /// Converted arguments under their main names, with defaults filled in.
 #[derive(Clone, Default)]
@@ -18,33 +18,33 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    /// Checks the request's arguments. Faults are found in Ansible's order, and the first is reported.
-    pub fn check(&mut self, module: &Module, request: &Request, environment: &Environment) -> Result<(), Stop> {
+    /// Checks the request's arguments. Errors are found in Ansible's order, and the first is reported.
+    pub fn check(&mut self, spec: &Spec, request: &Request, environment: &Environment) -> Result<(), Stop> {
         self.values = request.args.clone();
         self.values.retain(|name, _| !name.as_str().is_some_and(|name| name.starts_with("_ansible_")));
-        self.resolve_aliases(module);
-        self.check_exclusive(module)?;
-        self.check_required(module)?;
-        let mut lacking = None;
-        for param in module.all_params() {
+        self.resolve_aliases(spec);
+        self.check_exclusive(spec)?;
+        self.check_required(spec)?;
+        let mut unimplemented = None;
+        for param in spec.all_params() {
             let default = default_of(param, environment);
             let given = self.get(param.name).cloned().or_else(|| Some(environment.get(param.fallback?)?.into()));
             let given = given.map(|value| coerce(param, &value, environment));
             let value = given.transpose().map_err(Stop::failed)?.unwrap_or_else(|| default.clone());
             if param.is_declined && value != default {
-                lacking.get_or_insert(param.name);
+                unimplemented.get_or_insert(param.name);
             }
             if !(param.is_unlisted && value.is_none()) {
                 self.values.insert(param.name, value);
             }
         }
-        self.check_companions(module)?;
-        self.check_unknown(module, request)?;
-        lacking.map_or(Ok(()), |name| Err(Stop::Declined(format!("it does not implement the argument {name}"))))
+        self.check_dependencies(spec)?;
+        self.check_unknown(spec, request)?;
+        unimplemented.map_or(Ok(()), |name| Err(Stop::Declined(format!("it does not implement the argument {name}"))))
     }
 
-    fn resolve_aliases(&mut self, module: &Module) {
-        for param in module.all_params() {
+    fn resolve_aliases(&mut self, spec: &Spec) {
+        for param in spec.all_params() {
             for alias in param.aliases {
                 let Some(value) = self.values.get(alias).cloned() else { continue };
                 if self.values.insert(param.name, value).is_some() {
@@ -54,21 +54,21 @@ impl Args {
         }
     }
 
-    fn check_exclusive(&self, module: &Module) -> Result<(), Stop> {
-        let broken = module.rules.iter().filter_map(|rule| match rule {
+    fn check_exclusive(&self, spec: &Spec) -> Result<(), Stop> {
+        let broken = spec.rules.iter().filter_map(|rule| match rule {
             Rule::Exclusive(names) if names.iter().filter(|name| self.has(name)).count() > 1 => Some(names.join("|")),
             _ => None,
         });
         refuse_any("parameters are mutually exclusive", broken)
     }
 
-    fn check_required(&self, module: &Module) -> Result<(), Stop> {
-        let missing = module.all_params().filter(|param| param.is_required && !self.has(param.name));
+    fn check_required(&self, spec: &Spec) -> Result<(), Stop> {
+        let missing = spec.all_params().filter(|param| param.is_required && !self.has(param.name));
         refuse_any("missing required arguments", missing.map(|param| param.name.to_owned()).collect::<BTreeSet<_>>())
     }
 
-    fn check_companions(&self, module: &Module) -> Result<(), Stop> {
-        module.rules.iter().try_for_each(|rule| match rule {
+    fn check_dependencies(&self, spec: &Spec) -> Result<(), Stop> {
+        spec.rules.iter().try_for_each(|rule| match rule {
             Rule::OneOf(names) if !names.iter().any(|name| self.has(name)) => {
                 Err(Stop::failed(format!("one of the following is required: {}", names.join(", "))))
             }
@@ -79,27 +79,26 @@ impl Args {
         })
     }
 
-    fn check_unknown(&self, module: &Module, request: &Request) -> Result<(), Stop> {
-        let is_known =
-            |name: &str| module.all_params().any(|param| param.name == name || param.aliases.contains(&name));
+    fn check_unknown(&self, spec: &Spec, request: &Request) -> Result<(), Stop> {
+        let is_known = |name: &str| spec.all_params().any(|param| param.name == name || param.aliases.contains(&name));
         let unknown = self.values.keys().filter(|name| !name.as_str().is_some_and(is_known));
         let unknown = sorted(unknown.map(Value::to_string));
         if unknown.is_empty() {
             return Ok(());
         }
-        let listed = || module.all_params().filter(|param| !param.is_unlisted);
+        let listed = || spec.all_params().filter(|param| !param.is_unlisted);
         let names = sorted(listed().map(|param| param.name.to_owned()));
         let aliases = sorted(listed().flat_map(|param| param.aliases).map(|alias| (*alias).to_owned()));
         let aliases = if aliases.is_empty() { aliases } else { format!(" ({aliases})") };
-        let label = module.called_as.or(request.invoked_as.as_deref()).unwrap_or(&request.module);
+        let label = spec.called_as.or(request.invoked_as.as_deref()).unwrap_or(&request.module);
         Err(Stop::failed(format!(
             "Unsupported parameters for ({label}) module: {unknown}. Supported parameters include: {names}{aliases}."
         )))
     }
 
     /// The values that must not appear in a result.
-    pub fn secrets(&self, module: &Module) -> Vec<String> {
-        let secret = module.all_params().filter(|param| param.is_secret).filter_map(|param| self.get(param.name));
+    pub fn secrets(&self, spec: &Spec) -> Vec<String> {
+        let secret = spec.all_params().filter(|param| param.is_secret).filter_map(|param| self.get(param.name));
         secret.map(Value::to_string).filter(|secret| !secret.is_empty()).collect()
     }
 
@@ -112,18 +111,18 @@ impl Args {
     }
 
     /// Text that may be absent.
-    pub fn maybe(&self, name: &str) -> Option<&str> {
+    pub fn optional(&self, name: &str) -> Option<&str> {
         self.values.get_str(name)
     }
 
     /// Text that is there and not empty.
-    pub fn filled(&self, name: &str) -> Option<&str> {
-        self.maybe(name).filter(|text| !text.is_empty())
+    pub fn non_empty(&self, name: &str) -> Option<&str> {
+        self.optional(name).filter(|text| !text.is_empty())
     }
 
     /// Text, which is empty if it is absent.
     pub fn text(&self, name: &str) -> &str {
-        self.maybe(name).unwrap_or_default()
+        self.optional(name).unwrap_or_default()
     }
 
     pub fn texts(&self, name: &str) -> Vec<&str> {

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use understudy_compat::dict;
 
+use crate::request::{Reply, Request, Upload};
 use crate::transfer::Download;
 use crate::wire::{self, Message};
-use crate::{Reply, Request, Upload};
 
 /// Sends a request to the agent at the other end of `stream`, whose hello has been read, and waits for the reply.
 /// After an error the stream is of no more use. Trouble with a file on the controller is a failed result instead.

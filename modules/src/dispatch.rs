@@ -8,11 +8,11 @@ use understudy_compat::{Dict, Value, dict};
 
 use crate::arguments::Args;
 use crate::host::{Environment, files};
-use crate::spec::Module;
-use crate::task::{Outcome, Stop, Task};
+use crate::request::{Reply, Request, Upload};
+use crate::task::{Module, Outcome, Stop, Task};
 use crate::transfer::{Local, Transfer};
 use crate::wire::Offer;
-use crate::{Reply, Request, Upload, builtin, client, job};
+use crate::{builtin, client, job};
 
 /// Runs a native module in this process. Any number of threads may do so at once.
 pub fn run_local(request: &Request) -> Reply {
@@ -40,7 +40,7 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
         warnings: RefCell::default(),
         describes_path: Cell::new(true),
     };
-    let checked = task.args.check(module, request, &task.environment);
+    let checked = task.args.check(&module.spec, request, &task.environment);
     if let Some(background) = request.background.as_ref().filter(|_| checked.is_ok()) {
         return job::start(module, &task, request, background);
     }
@@ -57,7 +57,7 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
 }
 
 fn execute(module: &Module, task: &Task) -> Outcome {
-    if task.check_mode && !module.has_check_mode {
+    if task.check_mode && !module.supports_check_mode {
         let message = format!("remote module ({}) does not support check mode", module.name);
         return Ok(dict! { "skipped" => true, "msg" => message });
     }
@@ -82,7 +82,7 @@ fn complete(mut result: Dict, module: &Module, task: &Task) -> Dict {
     if !warnings.is_empty() {
         result.insert("warnings", warnings);
     }
-    task.args.secrets(module).iter().fold(result, |result, secret| {
+    task.args.secrets(&module.spec).iter().fold(result, |result, secret| {
         rewrite(&result, &|text| {
             if text == secret { "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER".into() } else { text.replace(secret, "********") }
         })

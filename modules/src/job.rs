@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 use serde::{Deserialize, Serialize};
 use understudy_compat::{Dict, dict};
 
-use crate::spec::Module;
-use crate::task::Task;
-use crate::{Background, Reply, Request, run_local, wire};
+use crate::request::{Background, Reply, Request};
+use crate::task::{Module, Task};
+use crate::wire;
 
 /// The argument with which the agent starts itself to run a job.
 pub(crate) const FLAG: &str = "--job";
@@ -55,12 +55,12 @@ fn detach(job: &Job) -> io::Result<()> {
     output.read_exact(&mut [0])
 }
 
-/// The life of a job's process: it reads the job, says that it has left the session, and records the result.
-pub(crate) fn run() -> io::Result<()> {
+/// A job's process: reads the job, confirms that it has left the session, runs `serve` and records the result.
+pub(crate) fn run(serve: fn(&Request) -> Reply) -> io::Result<()> {
     let (job, _): (Job, _) = wire::read_frame(&mut io::stdin())?;
     rustix::process::setsid()?;
     io::stdout().write_all(b"\n")?;
-    let result = match run_local(&job.request) {
+    let result = match serve(&job.request) {
         Reply::Done(result) if result.contains("timedout") => {
             dict! { "failed" => true, "msg" => "Timeout exceeded", "child_pid" => std::process::id() }
         }

@@ -1,15 +1,20 @@
 //! Native modules, the wire protocol, and the agent that serves them.
 //!
 //! A [`Request`] gets the same [`Reply`] from [`run_local`], in this process, as from [`call`], through an agent.
+//!
+//! Each module uses only those before it: `request`, `scratch`, `spec` < `wire`, `host` < `outcome`, `transfer` <
+//! `coerce` < `arguments`, `client` < `task` < `common`, `job` < `builtin` < `dispatch` < `agent`.
 
 pub mod agent;
 mod arguments;
 mod builtin;
 mod client;
 mod coerce;
+mod common;
 mod dispatch;
 mod host;
 mod job;
+mod outcome;
 mod request;
 mod scratch;
 mod spec;

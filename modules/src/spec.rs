@@ -1,57 +1,17 @@
-//! How a module declares its arguments.
+//! Argument specs: how a module declares its arguments, as plain data.
 
-use crate::task::{Outcome, Task};
-
-/// A native module.
+/// All the arguments of one module.
 #[derive(Clone, Copy)]
-pub(crate) struct Module {
-    pub name: &'static str,
-    pub run: fn(&Task) -> Outcome,
+pub(crate) struct Spec {
     pub params: &'static [Param],
     /// Arguments that it shares with other modules.
     pub shared: &'static [&'static [Param]],
     pub rules: &'static [Rule],
-    pub has_check_mode: bool,
-    /// Whether it declines for its arguments alone, so that a background job is sure to be served.
-    pub serves_any_host: bool,
     /// The module that Ansible's messages name, where an action calls it on the task's behalf.
     pub called_as: Option<&'static str>,
 }
 
-impl Module {
-    pub const fn new(name: &'static str, run: fn(&Task) -> Outcome, params: &'static [Param]) -> Module {
-        Module {
-            name,
-            run,
-            params,
-            shared: &[],
-            rules: &[],
-            has_check_mode: true,
-            serves_any_host: false,
-            called_as: None,
-        }
-    }
-
-    pub const fn sharing(self, shared: &'static [&'static [Param]]) -> Module {
-        Module { shared, ..self }
-    }
-
-    pub const fn rules(self, rules: &'static [Rule]) -> Module {
-        Module { rules, ..self }
-    }
-
-    pub const fn without_check_mode(self) -> Module {
-        Module { has_check_mode: false, ..self }
-    }
-
-    pub const fn on_any_host(self) -> Module {
-        Module { serves_any_host: true, ..self }
-    }
-
-    pub const fn called_as(self, name: &'static str) -> Module {
-        Module { called_as: Some(name), ..self }
-    }
-
+impl Spec {
     pub fn all_params(&self) -> impl Iterator<Item = &'static Param> {
         self.params.iter().chain(self.shared.iter().copied().flatten())
     }

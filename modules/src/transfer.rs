@@ -6,10 +6,11 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use crate::host::{digest, files};
+use crate::request::{Request, Upload};
+use crate::scratch::Scratch;
 use crate::wire::{CHUNK, Offer};
-use crate::{Request, Scratch, Upload};
 
-/// A module's way to the controller.
+/// How a module receives files from the controller and sends files to it.
 pub(crate) trait Transfer {
     /// Writes the request's upload to `sink`.
     fn receive(&mut self, sink: &mut dyn Write) -> io::Result<()>;
@@ -40,7 +41,7 @@ impl Upload {
     }
 }
 
-/// A file on its way from a host. It takes its name only when it is complete.
+/// A file being downloaded from a host. It takes its name only when it is complete.
 pub(crate) struct Download<'a> {
     pub file: File,
     destination: &'a Path,

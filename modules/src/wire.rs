@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use understudy_compat::Dict;
 
-use crate::Request;
+use crate::request::Request;
 
 /// What a server prints first. Whatever a login shell printed before it is skipped.
 pub const MAGIC: &[u8] = b"\x01understudy-wire\x02";

@@ -6,10 +6,10 @@ use std::time::Duration;
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Dict, dict};
 
-use crate::host::process::Program;
 use crate::host::system;
-use crate::spec::{Module, Rule, int, off, path, switch, text, texts};
-use crate::task::{Outcome, Result, Stop, Task, decline, fail};
+use crate::spec::{Rule, int, off, path, switch, text, texts};
+use crate::task::process::Program;
+use crate::task::{Module, Outcome, Result, Stop, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "apt",
@@ -68,7 +68,7 @@ fn run(task: &Task) -> Outcome {
             return perform(task, &apt_get(task)?.args(args.flag("purge").then_some("--purge")).arg("autoremove"));
         }
         (_, "absent") => return remove(task, &packages),
-        _ => install(task, &packages).map_err(|stop| stop.over(cache.clone()))?,
+        _ => install(task, &packages).map_err(|stop| stop.with_defaults(cache.clone()))?,
     };
     result.update(&cache);
     Ok(result)
@@ -89,7 +89,7 @@ fn refresh_cache(task: &Task) -> Result<Dict> {
     let (args, before) = (&task.args, stamp());
     let valid_for = args.int("cache_valid_time").unwrap_or(0);
     let is_due = (args.flag("update_cache") || valid_for != 0)
-        && before.saturating_add(valid_for) <= jiff::Timestamp::now().as_second();
+        && before.saturating_add(valid_for) <= chrono::Utc::now().timestamp();
     let attempts = if is_due && !task.check_mode { args.int("update_cache_retries").unwrap_or(1).max(1) } else { 0 };
     for attempt in 1..=attempts {
         let output =
@@ -109,7 +109,7 @@ fn apt_get<'a, 't>(task: &'a Task<'t>) -> Result<Program<'a, 't>> {
     let args = &task.args;
     let dpkg = args.text("dpkg_options").split_terminator(',').map(|option| format!("Dpkg::Options::=--{option}"));
     let recommends = args.switch("install_recommends").map(|wanted| format!("APT::Install-Recommends={wanted}"));
-    let release = args.filled("default_release").map(|release| format!("APT::Default-Release={release}"));
+    let release = args.non_empty("default_release").map(|release| format!("APT::Default-Release={release}"));
     let settings = dpkg
         .chain(recommends)
         .chain(release)
@@ -199,7 +199,9 @@ fn perform(task: &Task, program: &Program) -> Outcome {
         fail!("No package matching '{name}' is available");
     }
     if output.rc != 0 {
-        return Err(Stop::failed(format!("'{}' failed: {}", program.line(), output.stderr)).over(output.to_dict()));
+        return Err(
+            Stop::failed(format!("'{}' failed: {}", program.line(), output.stderr)).with_defaults(output.to_dict())
+        );
     }
     let plan: Vec<_> =
         output.stdout.lines().skip_while(|line| !line.starts_with("Reading state information")).skip(1).collect();

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use understudy_compat::pattern::Pattern;
 use understudy_compat::{dict, literal};
 
-use crate::host::attributes::{self, Attributes, Changes};
-use crate::host::draft::Draft;
+use crate::common::attributes::{self, Attributes, Changes};
+use crate::common::staged::StagedFile;
 use crate::host::{digest, files};
-use crate::spec::{Module, off, on, path, text};
-use crate::task::{OrFail, Outcome, Stop, Task, fail};
+use crate::spec::{off, on, path, text};
+use crate::task::{Module, OrFail, Outcome, Stop, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "assemble",
@@ -73,7 +73,7 @@ fn run(task: &Task) -> Outcome {
         fail!("Source ({source}) {}", if files::exists(source) { "is not a directory" } else { "does not exist" });
     }
     let fragments =
-        fragments(source.as_ref(), args.maybe("regexp"), args.flag("ignore_hidden")).map_err(Stop::failed)?;
+        fragments(source.as_ref(), args.optional("regexp"), args.flag("ignore_hidden")).map_err(Stop::failed)?;
     let join = || {
         let mut joined = tempfile::tempfile_in(task.environment.temp_folder())?;
         join_fragments(fragments.iter().map(std::fs::read), args.text("delimiter"), &mut joined)?;
@@ -86,14 +86,14 @@ fn run(task: &Task) -> Outcome {
     let mut result = dict! { "src" => source, "dest" => dest, "checksum" => &checksum, "md5sum" => md5, "msg" => "OK" };
     let (attributes, is_stale) = (Attributes::of(task), digest::checksum(dest) != Some(checksum));
     if is_stale {
-        let draft = Draft::new(task, dest, |file| io::copy(&mut joined, file).map(drop))?;
-        draft.dress(&attributes, &mut Changes::default())?;
-        match draft.validate(task)? {
+        let staged = StagedFile::new(task, dest, |file| io::copy(&mut joined, file).map(drop))?;
+        staged.set_attributes(&attributes, &mut Changes::default())?;
+        match staged.validate(task)? {
             Some(output) if output.rc != 0 => fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr),
             Some(output) => drop(result.insert("validation", output.to_dict())),
             None => {}
         }
-        if let Some(backup) = draft.install(task)? {
+        if let Some(backup) = staged.commit(task)? {
             result.insert("backup_file", backup);
         }
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 use understudy_compat::{dict, json};
 
 use crate::host::files;
-use crate::spec::{Module, path, text};
-use crate::task::{OrFail, Outcome, Stop, Task};
+use crate::spec::{path, text};
+use crate::task::{Module, OrFail, Outcome, Stop, Task};
 
 pub(super) const MODULE: Module = Module::new(
     "async_status",
@@ -27,7 +27,7 @@ fn run(task: &Task) -> Outcome {
     let is_cleanup = task.args.text("mode") == "cleanup";
     result.insert(if is_cleanup { "erased" } else { "results_file" }, file.as_path());
     let Some(content) = files::read_text(&file) else {
-        return Err(Stop::failed("could not find job").with("started", 1).with("finished", 1).over(result));
+        return Err(Stop::failed("could not find job").with("started", 1).with("finished", 1).with_defaults(result));
     };
     if is_cleanup {
         return std::fs::remove_file(&file).or_fail("could not remove the job's file", &file).map(|()| result);

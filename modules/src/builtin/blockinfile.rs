@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use understudy_compat::dict;
 
-use super::edit::{self, TextFile, splice};
-use crate::host::attributes;
-use crate::spec::{Module, Rule, off, text};
-use crate::task::{Outcome, Result, Task, compile, fail};
+use crate::common::attributes;
+use crate::common::edit::{self, TextFile, splice};
+use crate::spec::{Rule, off, text};
+use crate::task::{Module, Outcome, Result, Task, compile, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "blockinfile",
@@ -44,7 +44,7 @@ fn run(task: &Task) -> Outcome {
     let place = place(task, &lines, [&begin, &end])?;
     let (before, after) = (&lines[..place.start], &lines[place.end..]);
 
-    let body = args.filled("block").filter(|_| is_wanted).map(|body| body.strip_suffix('\n').unwrap_or(body));
+    let body = args.non_empty("block").filter(|_| is_wanted).map(|body| body.strip_suffix('\n').unwrap_or(body));
     let block = body.map(|body| format!("{begin}{body}\n{end}")).unwrap_or_default();
     let margin = |switch, neighbour: Option<&&str>| {
         if is_wanted && args.flag(switch) && neighbour.is_some_and(|line| *line != "\n") { "\n" } else { "" }
@@ -69,18 +69,18 @@ fn place(task: &Task, lines: &[&str], markers: [&str; 2]) -> Result<Range<usize>
     if let [Some(begin), Some(end)] = markers.map(|marker| lines.iter().rposition(|line| *line == marker)) {
         return Ok(begin.min(end)..begin.max(end) + 1);
     }
-    let index = match (task.args.maybe("insertafter"), task.args.maybe("insertbefore")) {
+    let index = match (task.args.optional("insertafter"), task.args.optional("insertbefore")) {
         (None, Some("BOF")) => Some(0),
         (Some("EOF"), _) | (None, None) => None,
-        (Some(after), _) => landmark(after, lines, |found| found.end)?.map(|index| index + 1),
-        (None, Some(before)) => landmark(before, lines, |found| found.start)?,
+        (Some(after), _) => anchor(after, lines, |found| found.end)?.map(|index| index + 1),
+        (None, Some(before)) => anchor(before, lines, |found| found.start)?,
     };
     let index = index.unwrap_or(lines.len()).min(lines.len());
     Ok(index..index)
 }
 
 /// The last line that matches, or for a pattern that starts with `(?m)`, the line at one `edge` of its first match.
-fn landmark(source: &str, lines: &[&str], edge: fn(Range<usize>) -> usize) -> Result<Option<usize>> {
+fn anchor(source: &str, lines: &[&str], edge: fn(Range<usize>) -> usize) -> Result<Option<usize>> {
     let pattern = compile(source)?;
     let flags = source.strip_prefix("(?").and_then(|rest| rest.split_once(')')).map_or("", |(flags, _)| flags);
     if !(flags.contains('m') && flags.bytes().all(|flag| flag.is_ascii_alphabetic())) {

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use jiff::Zoned;
+use chrono::{DateTime, Local};
 use understudy_compat::{Dict, Value, dict, shell};
 
 use crate::host::{describe_error, files};
-use crate::spec::{Module, Param, off, on, path, switch, text, texts};
-use crate::task::{Outcome, Result, Stop, Task, fail};
+use crate::spec::{Param, Spec, off, on, path, switch, text, texts};
+use crate::task::{Module, Outcome, Result, Stop, Task, fail};
 
 const PARAMS: &[Param] = &[
     text("_raw_params"),
@@ -29,19 +29,20 @@ pub(super) const COMMAND: Module = Module::new("command", run, &[off("_uses_shel
     .sharing(&[PARAMS])
     .on_any_host()
     .called_as("ansible.legacy.command");
-pub(super) const SHELL: Module = Module { name: "shell", params: &[on("_uses_shell")], ..COMMAND };
+pub(super) const SHELL: Module =
+    Module { name: "shell", spec: Spec { params: &[on("_uses_shell")], ..COMMAND.spec }, ..COMMAND };
 
 fn run(task: &Task) -> Outcome {
     let mut result = dict! {
         "changed" => false, "stdout" => "", "stderr" => "", "rc" => Value::None, "cmd" => Value::None,
         "start" => Value::None, "end" => Value::None, "delta" => Value::None, "msg" => "",
     };
-    let (shown, words) = command_line(task).map_err(|stop| stop.over(result.clone()))?;
+    let (shown, words) = command_line(task).map_err(|stop| stop.with_defaults(result.clone()))?;
     result.insert("cmd", shown);
-    let folder = task.args.filled("chdir").map(Path::new);
+    let folder = task.args.non_empty("chdir").map(Path::new);
     if let Some((folder, Err(error))) = folder.map(|folder| (folder.display(), folder.join(".").metadata())) {
         let message = format!("Unable to change directory before execution: {}: b'{folder}'", describe_error(&error));
-        return Err(Stop::failed(message).over(result));
+        return Err(Stop::failed(message).with_defaults(result));
     }
     let base = folder.unwrap_or(Path::new("."));
     result.update(&match reason_to_skip(task, base) {
@@ -49,13 +50,13 @@ fn run(task: &Task) -> Outcome {
         None if task.check_mode => predict(task),
         None => execute(task, &words, folder)?,
     });
-    if result.is_true("rc") { Err(Stop::failed("non-zero return code").over(result)) } else { Ok(result) }
+    if result.is_true("rc") { Err(Stop::failed("non-zero return code").with_defaults(result)) } else { Ok(result) }
 }
 
 /// The command as the result shows it, and as it is run.
 fn command_line(task: &Task) -> Result<(Value, Vec<String>)> {
     let args = &task.args;
-    let line = args.filled("_raw_params").or(args.filled("cmd")).filter(|line| !line.trim().is_empty());
+    let line = args.non_empty("_raw_params").or(args.non_empty("cmd")).filter(|line| !line.trim().is_empty());
     let argv: Vec<String> = args.texts("argv").into_iter().map(Into::into).collect();
     if line.is_some() != argv.is_empty() {
         let problem = if line.is_some() { "only command or argv can be given, not both" } else { "no command given" };
@@ -64,13 +65,13 @@ fn command_line(task: &Task) -> Result<(Value, Vec<String>)> {
     if args.flag("_uses_shell") {
         let quoted = || argv.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ");
         let words = vec![
-            args.filled("executable").unwrap_or("/bin/sh").into(),
+            args.non_empty("executable").unwrap_or("/bin/sh").into(),
             "-c".into(),
             line.map_or_else(quoted, Into::into),
         ];
         return Ok((line.map_or_else(|| argv.into(), Value::from), words));
     }
-    if let Some(executable) = args.filled("executable") {
+    if let Some(executable) = args.non_empty("executable") {
         task.warn(format!(
             "As of Ansible 2.4, the parameter 'executable' is no longer supported with the 'command' module. \
              Not using '{executable}'."
@@ -85,7 +86,7 @@ fn command_line(task: &Task) -> Result<(Value, Vec<String>)> {
 fn reason_to_skip(task: &Task, base: &Path) -> Option<Dict> {
     let gates = [("creates", true, "exists"), ("removes", false, "does not exist")];
     gates.into_iter().find_map(|(name, skips_if_found, state)| {
-        let pattern = task.args.filled(name).filter(|pattern| files::any_match(base, pattern) == skips_if_found)?;
+        let pattern = task.args.non_empty(name).filter(|pattern| files::any_match(base, pattern) == skips_if_found)?;
         let verb = if task.check_mode { "Would" } else { "Did" };
         Some(dict! {
             "rc" => 0,
@@ -102,12 +103,12 @@ fn predict(task: &Task) -> Dict {
 
 fn execute(task: &Task, words: &[String], folder: Option<&Path>) -> Outcome {
     let ending = if task.args.flag("stdin_add_newline") { "\n" } else { "" };
-    let input = task.args.filled("stdin").map(|input| format!("{input}{ending}")).unwrap_or_default();
-    let start = Zoned::now();
+    let input = task.args.non_empty("stdin").map(|input| format!("{input}{ending}")).unwrap_or_default();
+    let start = Local::now();
     let output = task.program(words).in_folder(folder).input(input).run()?;
-    let end = Zoned::now();
+    let end = Local::now();
     let stripped: &[char] = if task.args.flag("strip_empty_ends") { &['\r', '\n'] } else { &[] };
-    let show = |time: &Zoned| time.strftime("%Y-%m-%d %H:%M:%S.%6f").to_string();
+    let show = |time: &DateTime<Local>| time.format("%Y-%m-%d %H:%M:%S.%6f").to_string();
     Ok(dict! {
         "changed" => true,
         "rc" => output.rc,
@@ -115,7 +116,7 @@ fn execute(task: &Task, words: &[String], folder: Option<&Path>) -> Outcome {
         "stderr" => output.stderr.trim_end_matches(stripped),
         "start" => show(&start),
         "end" => show(&end),
-        "delta" => show_duration(end.duration_since(&start).unsigned_abs()),
+        "delta" => show_duration((end - start).abs().to_std().unwrap_or_default()),
     })
 }
 

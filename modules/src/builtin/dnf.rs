@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use understudy_compat::dict;
 
-use crate::host::process::Program;
 use crate::host::system;
-use crate::spec::{Module, Rule, int, off, on, switch, text, texts};
-use crate::task::{Outcome, Result, Task, decline, fail};
+use crate::spec::{Rule, int, off, on, switch, text, texts};
+use crate::task::process::Program;
+use crate::task::{Module, Outcome, Result, Task, decline, fail};
 
 pub(super) const DNF: Module = Module::new(
     "dnf",
@@ -114,7 +114,7 @@ fn manager<'a, 't>(task: &'a Task<'t>) -> Result<Program<'a, 't>> {
                 .into_iter()
                 .flat_map(|(name, option)| args.texts(name).into_iter().map(move |item| format!("--{option}={item}"))),
         )
-        .args(values.into_iter().filter_map(|(name, option)| Some(format!("--{option}={}", args.filled(name)?))))
+        .args(values.into_iter().filter_map(|(name, option)| Some(format!("--{option}={}", args.non_empty(name)?))))
         .args(switches.into_iter().filter(|(name, _)| args.flag(name)).map(|(_, option)| format!("--{option}")))
         .args((!args.flag("install_weak_deps")).then_some("--setopt=install_weak_deps=False")))
 }

@@ -10,9 +10,9 @@ use understudy_compat::pattern::{Pattern, fnmatch};
 use understudy_compat::{Dict, Value, dict};
 
 use crate::arguments::Args;
-use crate::host::{accounts, describe_error, digest, files, mode};
-use crate::spec::{Kind, Module, int, off, on, param, path, text, texts};
-use crate::task::{Outcome, Result, Stop, Task, compile, fail};
+use crate::host::{accounts, clock, describe_error, digest, files, mode};
+use crate::spec::{Kind, int, off, on, param, path, text, texts};
+use crate::task::{Module, Outcome, Result, Stop, Task, compile, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "find",
@@ -160,7 +160,7 @@ impl<'a> Criteria<'a> {
                     .map_err(|_| Stop::failed(format!("failed to process {key}")).with(key, given))?;
                 Ok(number as f64 * scale)
             };
-            args.maybe(key).map(parse).transpose()
+            args.optional(key).map(parse).transpose()
         };
         let mode = match args.get("mode").filter(|mode| mode.is_truthy()) {
             None => None,
@@ -174,7 +174,7 @@ impl<'a> Criteria<'a> {
             args,
             names: names("patterns")?,
             excluded: names("excludes")?,
-            content: args.maybe("contains").map(compile).transpose()?,
+            content: args.optional("contains").map(compile).transpose()?,
             age: amount("age", [('s', 1.0), ('m', 60.0), ('h', 3600.0), ('d', 86400.0), ('w', 604_800.0)])?,
             size: amount(
                 "size",
@@ -202,7 +202,7 @@ impl<'a> Criteria<'a> {
         (args.flag("hidden") || !name.starts_with('.'))
             && (self.names.is_empty() || self.names.iter().any(fits))
             && !self.excluded.iter().any(fits)
-            && within(self.age, jiff::Timestamp::now().as_duration().as_secs_f64() - stamp)
+            && within(self.age, clock::now() - stamp)
             && (!status.is_file() || within(self.size, status.size() as f64))
             && self.mode.is_none_or(|mode| if args.flag("exact_mode") { bits == mode } else { bits & mode != 0 })
             && match args.text("file_type") {

@@ -7,13 +7,13 @@ use std::time::Instant;
 
 use understudy_compat::{Dict, Value, dict};
 
-use crate::Scratch;
-use crate::host::attributes::{self, Attributes, Changes};
-use crate::host::draft::Draft;
-use crate::host::http::{self, Call};
+use crate::common::attributes::{self, Attributes, Changes};
+use crate::common::http::{self, Call};
+use crate::common::staged::StagedFile;
 use crate::host::{digest, files};
-use crate::spec::{Kind, Module, int, off, param, path, text};
-use crate::task::{OrFail, Outcome, Result, Task, fail};
+use crate::scratch::Scratch;
+use crate::spec::{Kind, int, off, param, path, text};
+use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "get_url",
@@ -38,13 +38,13 @@ fn run(task: &Task) -> Outcome {
     };
     match download(task, &mut result) {
         Ok(()) => Ok(result),
-        Err(stop) => Err(stop.over(result)),
+        Err(stop) => Err(stop.with_defaults(result)),
     }
 }
 
 fn download(task: &Task, result: &mut Dict) -> Result<()> {
     let (args, attributes, start) = (&task.args, Attributes::of(task), Instant::now());
-    let parent = args.filled("tmp_dest").map_or_else(|| task.environment.temp_folder(), Into::into);
+    let parent = args.non_empty("tmp_dest").map_or_else(|| task.environment.temp_folder(), Into::into);
     if !parent.is_dir() {
         fail!(
             "{} {}",
@@ -98,8 +98,10 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
         fail!("The checksum for {} did not match {wanted}; it was {found}.", body.display());
     }
     if new != old {
-        let draft = Draft::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
-        if let Some(backup) = draft.dress(&attributes, &mut Changes::default()).and_then(|()| draft.install(task))? {
+        let staged = StagedFile::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
+        if let Some(backup) =
+            staged.set_attributes(&attributes, &mut Changes::default()).and_then(|()| staged.commit(task))?
+        {
             result.insert("backup_file", backup);
         }
     }
@@ -108,16 +110,16 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
     Ok(())
 }
 
-/// The algorithm and the digest of the `checksum` argument, which may name a list to download to `spare`.
-fn expected_checksum<'a>(task: &'a Task, spare: &Path) -> Result<Option<(&'a str, String)>> {
-    let Some(given) = task.args.filled("checksum") else { return Ok(None) };
+/// The algorithm and the digest of the `checksum` argument, which may name a list to download to `temp_file`.
+fn expected_checksum<'a>(task: &'a Task, temp_file: &Path) -> Result<Option<(&'a str, String)>> {
+    let Some(given) = task.args.non_empty("checksum") else { return Ok(None) };
     let Some((algorithm, digest)) = given.split_once(':') else {
         fail!("The checksum parameter has to be in format <algorithm>:<checksum>")
     };
     if !digest::ALGORITHMS.contains(&algorithm) {
         fail!("Could not hash with algorithm '{algorithm}'. Available algorithms: {}", digest::ALGORITHMS.join(", "));
     }
-    let digest = if digest.contains("://") { listed_digest(task, digest, spare)? } else { digest.to_owned() };
+    let digest = if digest.contains("://") { listed_digest(task, digest, temp_file)? } else { digest.to_owned() };
     let digest = digest.to_lowercase().replace(|mark: char| !mark.is_alphanumeric(), "");
     if digest.is_empty() || !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
         fail!("The checksum format is invalid");
@@ -125,12 +127,12 @@ fn expected_checksum<'a>(task: &'a Task, spare: &Path) -> Result<Option<(&'a str
     Ok(Some((algorithm, digest)))
 }
 
-fn listed_digest(task: &Task, list: &str, spare: &Path) -> Result<String> {
-    let response = Call::new(task, list)?.send(spare)?;
+fn listed_digest(task: &Task, list: &str, temp_file: &Path) -> Result<String> {
+    let response = Call::new(task, list)?.send(temp_file)?;
     if !response.is_success() {
         fail!("Request failed"; "status_code" => response.status, "response" => response.message, "url" => list);
     }
-    let (text, name) = (files::read_text(spare).unwrap_or_default(), http::url_file_name(task.args.text("url")));
+    let (text, name) = (files::read_text(temp_file).unwrap_or_default(), http::url_file_name(task.args.text("url")));
     let mut entries = text.lines().filter_map(|line| line.split_once(' '));
     let own = entries.find(|(_, file)| file.trim_start_matches([' ', '*', '.', '/']) == name).map(|(digest, _)| digest);
     match own.or(Some(text.trim()).filter(|alone| !alone.contains(char::is_whitespace))) {

@@ -2,8 +2,8 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use crate::spec::{Module, on, text};
-use crate::task::{Outcome, Task, fail};
+use crate::spec::{on, text};
+use crate::task::{Module, Outcome, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "getent",
@@ -14,12 +14,12 @@ pub(super) const MODULE: Module = Module::new(
 fn run(task: &Task) -> Outcome {
     const NOT_FOUND: &str = "One or more supplied key could not be found in the database.";
     let (args, database) = (&task.args, task.args.text("database"));
-    let service = args.maybe("service").into_iter().flat_map(|service| ["-s", service]);
-    let output = task.tool("getent")?.args(service).args(["--", database]).args(args.maybe("key")).run()?;
+    let service = args.optional("service").into_iter().flat_map(|service| ["-s", service]);
+    let output = task.tool("getent")?.args(service).args(["--", database]).args(args.optional("key")).run()?;
     let facts = |entries: Dict| dict! { format!("getent_{database}") => entries };
     let usual = matches!(database, "passwd" | "shadow" | "group" | "gshadow").then_some(":");
     match output.rc {
-        0 => Ok(dict! { "ansible_facts" => facts(entries(&output.stdout, args.filled("split").or(usual))) }),
+        0 => Ok(dict! { "ansible_facts" => facts(entries(&output.stdout, args.non_empty("split").or(usual))) }),
         2 if !args.flag("fail_key") => {
             Ok(dict! { "ansible_facts" => facts(dict! { args.text("key") => Value::None }), "msg" => NOT_FOUND })
         }

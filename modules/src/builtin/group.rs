@@ -3,8 +3,8 @@
 use understudy_compat::{Dict, dict};
 
 use crate::host::accounts;
-use crate::spec::{Module, int, off, text};
-use crate::task::{Outcome, Task, decline, fail};
+use crate::spec::{int, off, text};
+use crate::task::{Module, Outcome, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "group",
@@ -55,7 +55,7 @@ fn run(task: &Task) -> Outcome {
     }
     let mut result = dict! { "name" => name, "state" => args.text("state"), "changed" => tool.is_some() };
     if let Some(tool) = tool.filter(|_| !task.check_mode) {
-        result.update(&administer(task, tool, &options)?);
+        result.update(&run_account_tool(task, tool, &options)?);
     }
     if let Some(group) = accounts::group_named(name) {
         result.update(&dict! { "system" => args.flag("system"), "gid" => group.gid });
@@ -64,7 +64,7 @@ fn run(task: &Task) -> Outcome {
 }
 
 /// Runs one of the shadow tools on the task's `name`, and returns what it printed.
-pub(super) fn administer(task: &Task, tool: &str, options: &[String]) -> Outcome {
+pub(super) fn run_account_tool(task: &Task, tool: &str, options: &[String]) -> Outcome {
     let name = task.args.text("name");
     let Ok(program) = task.tool(tool) else { decline!("this host has no {tool}") };
     let output = program.args(options).args(["--", name]).run()?;

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use understudy_compat::dict;
 
-use crate::Scratch;
 use crate::host::{describe_error, digest, files};
-use crate::spec::{Module, path, text};
-use crate::task::{OrFail, Outcome, Stop, Task, fail};
+use crate::scratch::Scratch;
+use crate::spec::{path, text};
+use crate::task::{Module, OrFail, Outcome, Stop, Task, fail};
 
 /// Runs the argument `command` through `executable` (`/bin/sh`), with the upload, if any, as its input.
 /// Returns `rc`, `stdout` and `stderr`, and does not fail for a non-zero `rc`.
@@ -38,7 +38,7 @@ fn exec(task: &Task) -> Outcome {
     if task.upload.is_some() {
         task.receive(&mut input).or_fail("Unable to receive the input", "-")?;
     }
-    let shell = task.args.filled("executable").unwrap_or("/bin/sh");
+    let shell = task.args.non_empty("executable").unwrap_or("/bin/sh");
     Ok(task.program([shell, "-c", task.args.text("command")]).input(input).run()?.to_dict())
 }
 

@@ -3,10 +3,10 @@
 use understudy_compat::dict;
 use understudy_compat::pattern::Pattern;
 
-use super::edit::{self, TextFile, splice};
-use crate::host::attributes;
-use crate::spec::{Module, Rule, off, text};
-use crate::task::{Outcome, Result, Stop, Task, compile, fail};
+use crate::common::attributes;
+use crate::common::edit::{self, TextFile, splice};
+use crate::spec::{Rule, off, text};
+use crate::task::{Module, Outcome, Result, Stop, Task, compile, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "lineinfile",
@@ -55,7 +55,7 @@ fn run(task: &Task) -> Outcome {
         ),
         ("search_string", "search string", ""),
     ] {
-        if args.maybe(name) == Some("") {
+        if args.optional(name) == Some("") {
             task.warn(format!(
                 "The {noun} is an empty string, which will match every line in the file. This may have unintended \
                  consequences, such as replacing the last line in the file rather than appending.{advice}"
@@ -63,9 +63,9 @@ fn run(task: &Task) -> Outcome {
         }
     }
     let file = TextFile::open(task)?;
-    let pattern = args.maybe("regexp").map(compile).transpose()?;
-    let selector = pattern.map(Selector::Pattern).or(args.maybe("search_string").map(Selector::Part));
-    let (edit, found) = match (args.text("state"), args.maybe("line")) {
+    let pattern = args.optional("regexp").map(compile).transpose()?;
+    let selector = pattern.map(Selector::Pattern).or(args.optional("search_string").map(Selector::Part));
+    let (edit, found) = match (args.text("state"), args.optional("line")) {
         ("absent", None) if selector.is_none() => {
             fail!("one of line, search_string, or regexp is required with state=absent")
         }
@@ -120,18 +120,18 @@ fn ensure_line(
         _ => {}
     }
 
-    let (after, before) = (args.filled("insertafter"), args.filled("insertbefore"));
-    let landmark = after.filter(|after| *after != "EOF").or(before).filter(|landmark| *landmark != "BOF");
-    let landmark = landmark
+    let (after, before) = (args.non_empty("insertafter"), args.non_empty("insertbefore"));
+    let anchor = after.filter(|after| *after != "EOF").or(before).filter(|anchor| *anchor != "BOF");
+    let anchor = anchor
         .map(compile)
         .transpose()?
         .and_then(|pattern| position(&|old| bare(old) != line && pattern.is_match(old)));
-    // With `firstmatch`, Ansible looks no further than the landmark.
-    let searched = landmark.filter(|_| args.flag("firstmatch")).unwrap_or(lines.len());
+    // With `firstmatch`, Ansible looks no further than the anchor.
+    let searched = anchor.filter(|_| args.flag("firstmatch")).unwrap_or(lines.len());
     if let Some(index) = lines[..searched].iter().rposition(|old| bare(old) == line) {
         return replace(index, line);
     }
-    let index = match landmark {
+    let index = match anchor {
         _ if args.flag("backrefs") => return Ok(None),
         None if after.or(before) == Some("BOF") => 0,
         None => lines.len(),

@@ -7,7 +7,6 @@ mod blockinfile;
 mod command;
 mod copy;
 mod dnf;
-mod edit;
 mod file;
 mod find;
 mod get_url;
@@ -33,7 +32,7 @@ mod wait_for;
 
 use std::sync::LazyLock;
 
-use crate::spec::Module;
+use crate::task::Module;
 
 const MODULES: &[Module] = &[
     apt::MODULE,

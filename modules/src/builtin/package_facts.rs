@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use understudy_compat::{Dict, dict};
 
 use crate::host::system;
-use crate::spec::{Module, text, texts};
-use crate::task::{Outcome, Result, Task, decline};
+use crate::spec::{text, texts};
+use crate::task::{Module, Outcome, Result, Task, decline};
 
 pub(super) const MODULE: Module = Module::new(
     "package_facts",

@@ -2,8 +2,8 @@
 
 use understudy_compat::dict;
 
-use crate::spec::{Module, text};
-use crate::task::{Outcome, Task, fail};
+use crate::spec::text;
+use crate::task::{Module, Outcome, Task, fail};
 
 pub(super) const MODULE: Module = Module::new("ping", run, &[text("data").default("pong")]).on_any_host();
 

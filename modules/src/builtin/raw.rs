@@ -7,11 +7,11 @@ use std::path::Path;
 use understudy_compat::{dict, shell};
 
 use super::internal::receive_as;
-use crate::Scratch;
 use crate::host::files;
-use crate::host::process::Output;
-use crate::spec::{Module, path, text};
-use crate::task::{OrFail, Outcome, Stop, Task};
+use crate::scratch::Scratch;
+use crate::spec::{path, text};
+use crate::task::process::Output;
+use crate::task::{Module, OrFail, Outcome, Stop, Task};
 
 pub(super) const RAW: Module = Module::new("raw", raw, &[text("_raw_params").required(), text("executable")]);
 
@@ -26,21 +26,21 @@ fn raw(task: &Task) -> Outcome {
     if task.check_mode {
         return Ok(dict! { "skipped" => true });
     }
-    let shell = task.args.filled("executable").unwrap_or("/bin/sh");
+    let shell = task.args.non_empty("executable").unwrap_or("/bin/sh");
     report(&task.program([shell, "-c", task.args.text("_raw_params")]).run()?)
 }
 
 fn script(task: &Task) -> Outcome {
     let args = &task.args;
     let skip = |message: String| Ok(dict! { "skipped" => true, "changed" => false, "msg" => message });
-    if let Some(path) = args.filled("creates").filter(|path| files::exists(path)) {
+    if let Some(path) = args.non_empty("creates").filter(|path| files::exists(path)) {
         return skip(format!("{path} exists, matching creates option"));
     }
-    if let Some(path) = args.filled("removes").filter(|path| !files::exists(path)) {
+    if let Some(path) = args.non_empty("removes").filter(|path| !files::exists(path)) {
         return skip(format!("{path} does not exist, matching removes option"));
     }
     if task.check_mode {
-        let is_gated = args.filled("creates").or(args.filled("removes")).is_some();
+        let is_gated = args.non_empty("creates").or(args.non_empty("removes")).is_some();
         return if is_gated {
             Ok(dict! { "changed" => true })
         } else {
@@ -59,7 +59,7 @@ fn script(task: &Task) -> Outcome {
     fs::set_permissions(&script, Permissions::from_mode(0o700)).or_fail("chmod failed", &script)?;
     let line =
         format!("{} {} {}", args.text("executable"), shell::quote(&script.to_string_lossy()), args.text("arguments"));
-    report(&task.program(["/bin/sh", "-c", &line]).in_folder(args.filled("chdir").map(Path::new)).run()?)
+    report(&task.program(["/bin/sh", "-c", &line]).in_folder(args.non_empty("chdir").map(Path::new)).run()?)
 }
 
 fn report(output: &Output) -> Outcome {
@@ -69,5 +69,5 @@ fn report(output: &Output) -> Outcome {
         "stderr_lines" => Vec::from_iter(output.stderr.lines()),
         "changed" => true,
     });
-    if output.rc == 0 { Ok(result) } else { Err(Stop::failed("non-zero return code").over(result)) }
+    if output.rc == 0 { Ok(result) } else { Err(Stop::failed("non-zero return code").with_defaults(result)) }
 }

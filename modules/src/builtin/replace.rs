@@ -3,10 +3,10 @@
 use understudy_compat::dict;
 use understudy_compat::pattern::Flags;
 
-use super::edit::{self, TextFile};
-use crate::host::attributes;
-use crate::spec::{Module, text};
-use crate::task::{Outcome, Stop, Task, compile_multiline, compile_with, decline, fail};
+use crate::common::attributes;
+use crate::common::edit::{self, TextFile};
+use crate::spec::text;
+use crate::task::{Module, Outcome, Stop, Task, compile_multiline, compile_with, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "replace",

@@ -3,10 +3,10 @@
 use understudy_compat::{dict, shell};
 
 use super::systemd;
-use crate::host::process::Output;
 use crate::host::{files, system};
-use crate::spec::{Module, Rule, int, switch, text};
-use crate::task::{Outcome, Result, Stop, Task, decline, fail};
+use crate::spec::{Rule, int, switch, text};
+use crate::task::process::Output;
+use crate::task::{Module, Outcome, Result, Stop, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "service",
@@ -27,7 +27,7 @@ pub(super) const MODULE: Module = Module::new(
 fn run(task: &Task) -> Outcome {
     let (args, name) = (&task.args, task.args.text("name"));
     if system::has_systemd(&task.environment) {
-        if args.filled("arguments").is_some() {
+        if args.non_empty("arguments").is_some() {
             decline!("it passes no arguments to systemd");
         }
         let mut result = systemd::run(task)?;
@@ -49,7 +49,7 @@ fn run(task: &Task) -> Outcome {
         }
         result.insert("enabled", wanted);
     }
-    if let Some(wanted) = args.maybe("state") {
+    if let Some(wanted) = args.optional("state") {
         changed |= set_state(task, wanted)?;
         result.insert("state", if wanted == "stopped" { wanted } else { "started" });
     }

@@ -3,8 +3,7 @@
 use understudy_compat::{Dict, dict};
 
 use crate::host::system;
-use crate::spec::Module;
-use crate::task::{Outcome, Result, Task, decline};
+use crate::task::{Module, Outcome, Result, Task, decline};
 
 pub(super) const MODULE: Module = Module::new("service_facts", run, &[]);
 

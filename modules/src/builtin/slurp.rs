@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use understudy_compat::dict;
 
 use crate::host::describe_error;
-use crate::spec::{Module, path};
-use crate::task::{Outcome, Task, fail};
+use crate::spec::path;
+use crate::task::{Module, Outcome, Task, fail};
 
 const MAX_SIZE: usize = 128 << 20;
 

@@ -9,8 +9,8 @@ use rustix::fs::{Access, FileType};
 use understudy_compat::{Dict, dict};
 
 use crate::host::{accounts, digest, error_text, files, flags};
-use crate::spec::{Module, off, on, path, switch, text};
-use crate::task::{OrFail, Outcome, Task, fail};
+use crate::spec::{off, on, path, switch, text};
+use crate::task::{Module, OrFail, Outcome, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "stat",
@@ -42,9 +42,9 @@ fn run(task: &Task) -> Outcome {
         "blocks" => found.blocks(),
         "block_size" => found.blksize(),
         "device_type" => found.rdev(),
-        "readable" => files::may(path, Access::READ_OK),
-        "writeable" => files::may(path, Access::WRITE_OK),
-        "executable" => files::may(path, Access::EXEC_OK),
+        "readable" => files::can_access(path, Access::READ_OK),
+        "writeable" => files::can_access(path, Access::WRITE_OK),
+        "executable" => files::can_access(path, Access::EXEC_OK),
     });
     if found.is_symlink() {
         stat.insert("lnk_source", files::real_path(path).as_path());

@@ -3,9 +3,9 @@
 use understudy_compat::{Dict, dict};
 
 use crate::host::files;
-use crate::host::process::Output;
-use crate::spec::{Module, Rule, off, switch, text};
-use crate::task::{Outcome, Result, Task, decline, fail};
+use crate::spec::{Rule, off, switch, text};
+use crate::task::process::Output;
+use crate::task::{Module, Outcome, Result, Task, decline, fail};
 
 pub(super) const SYSTEMD: Module = Module::new(
     "systemd",
@@ -33,7 +33,7 @@ fn systemctl(task: &Task, words: &[&str]) -> Result<Output> {
         .unwrap_or_else(|| format!("/run/user/{}", rustix::process::geteuid().as_raw()));
     task.tool("systemctl")?
         .variable("XDG_RUNTIME_DIR", &runtime)
-        .args(args.maybe("scope").filter(|scope| *scope != "system").map(|scope| format!("--{scope}")))
+        .args(args.optional("scope").filter(|scope| *scope != "system").map(|scope| format!("--{scope}")))
         .args(args.flag("no_block").then_some("--no-block"))
         .args(args.flag("force").then_some("--force"))
         .args(words)
@@ -41,7 +41,7 @@ fn systemctl(task: &Task, words: &[&str]) -> Result<Output> {
 }
 
 pub(super) fn run(task: &Task) -> Outcome {
-    let name = task.args.filled("name");
+    let name = task.args.non_empty("name");
     if let Some((name, mark)) = name.and_then(|name| Some((name, name.matches(['*', '?', '[']).next()?))) {
         fail!("This module does not currently support using glob patterns, found '{mark}' in service name: {name}");
     }
@@ -96,7 +96,7 @@ impl<'a, 't> Unit<'a, 't> {
     }
 
     /// Runs a verb unless in check mode, and returns the output if it fails.
-    fn refusal(&self, verb: &str) -> Result<Option<Output>> {
+    fn try_verb(&self, verb: &str) -> Result<Option<Output>> {
         Ok((!self.task.check_mode)
             .then(|| systemctl(self.task, &[verb, self.name]))
             .transpose()?
@@ -109,7 +109,7 @@ impl<'a, 't> Unit<'a, 't> {
             return Ok(false);
         }
         let verb = if wanted { "mask" } else { "unmask" };
-        let Some(output) = self.refusal(verb)? else { return Ok(true) };
+        let Some(output) = self.try_verb(verb)? else { return Ok(true) };
         self.require()?;
         fail!("Failed to {verb} the service ({}): {}", self.name, output.stderr.trim())
     }
@@ -123,12 +123,12 @@ impl<'a, 't> Unit<'a, 't> {
             return Ok(false);
         }
         let verb = if wanted { "enable" } else { "disable" };
-        let Some(output) = self.refusal(verb)? else { return Ok(true) };
+        let Some(output) = self.try_verb(verb)? else { return Ok(true) };
         fail!("Unable to {verb} service {}: {}{}", self.name, output.stdout, output.stderr)
     }
 
     fn set_state(&self, result: &mut Dict) -> Result<bool> {
-        let Some(wanted) = self.task.args.maybe("state") else { return Ok(false) };
+        let Some(wanted) = self.task.args.optional("state") else { return Ok(false) };
         self.require()?;
         result.insert("state", if wanted == "stopped" { wanted } else { "started" });
         let verb = match (wanted, self.status.get_str("ActiveState").unwrap_or_default()) {
@@ -138,7 +138,7 @@ impl<'a, 't> Unit<'a, 't> {
             ("reloaded", "active" | "activating") => "reload",
             _ => "start",
         };
-        let Some(output) = self.refusal(verb)? else { return Ok(true) };
+        let Some(output) = self.try_verb(verb)? else { return Ok(true) };
         fail!("Unable to {verb} service {}: {}", self.name, output.stderr)
     }
 }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use understudy_compat::dict;
 
-use crate::spec::{Module, path, text};
-use crate::task::{Outcome, Stop, Task};
+use crate::spec::{path, text};
+use crate::task::{Module, Outcome, Stop, Task};
 
 pub(super) const MODULE: Module = Module::new(
     "tempfile",
@@ -22,7 +22,7 @@ pub(super) const MODULE: Module = Module::new(
 .without_check_mode();
 
 fn run(task: &Task) -> Outcome {
-    let parent = task.args.maybe("path").map_or_else(|| task.environment.temp_folder(), PathBuf::from);
+    let parent = task.args.optional("path").map_or_else(|| task.environment.temp_folder(), PathBuf::from);
     let mut builder = tempfile::Builder::new();
     builder.prefix(task.args.text("prefix")).suffix(task.args.text("suffix")).rand_bytes(8).disable_cleanup(true);
     let made = match task.args.text("state") {

@@ -11,13 +11,13 @@ use understudy_compat::{Dict, dict};
 use walkdir::WalkDir;
 
 use super::internal::receive_as;
-use crate::Scratch;
-use crate::host::attributes::{self, Attributes};
-use crate::host::http::Call;
-use crate::host::process::{Output, Program};
+use crate::common::attributes::{self, Attributes};
+use crate::common::http::Call;
 use crate::host::{digest, files};
-use crate::spec::{Module, Rule, int, off, on, path, text, texts};
-use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
+use crate::scratch::Scratch;
+use crate::spec::{Rule, int, off, on, path, text, texts};
+use crate::task::process::{Output, Program};
+use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "unarchive",
@@ -57,7 +57,7 @@ struct Archive<'a, 't> {
 
 fn run(task: &Task) -> Outcome {
     let (args, dest) = (&task.args, task.args.text("dest"));
-    if let Some(marker) = args.filled("creates").filter(|marker| files::exists(marker)) {
+    if let Some(marker) = args.non_empty("creates").filter(|marker| files::exists(marker)) {
         return Ok(dict! { "skipped" => true, "changed" => false, "msg" => format!("skipped, since {marker} exists") });
     }
     if !Path::new(dest).is_dir() {
@@ -71,7 +71,7 @@ fn run(task: &Task) -> Outcome {
     }
     let parent = task.environment.temp_folder();
     let scratch = Scratch::new_in(&parent).or_fail("Unable to make a temporary folder", &parent)?;
-    let archive = Archive::open(task, obtain(task, &scratch.path().join("source"))?)?;
+    let archive = Archive::open(task, locate_archive(task, &scratch.path().join("source"))?)?;
     let is_zip = archive.handler == "ZipArchive";
     if task.check_mode && !is_zip {
         let message = "remote module (ansible.legacy.unarchive) does not support check mode when using gtar";
@@ -87,7 +87,8 @@ fn run(task: &Task) -> Outcome {
             let output = program.run()?;
             result.insert("extract_results", report(&program, &output));
             if output.rc != 0 {
-                return Err(Stop::failed(format!("failed to unpack {} to {dest}", archive.path.display())).over(result));
+                return Err(Stop::failed(format!("failed to unpack {} to {dest}", archive.path.display()))
+                    .with_defaults(result));
             }
         }
         changed |= archive.enforce_attributes(&members)?;
@@ -99,20 +100,20 @@ fn run(task: &Task) -> Outcome {
     Ok(result)
 }
 
-/// The archive's path on the host. An upload or a download goes to `spare`.
-fn obtain(task: &Task, spare: &Path) -> Result<PathBuf> {
+/// The archive's path on the host. An upload or a download goes to `temp_file`.
+fn locate_archive(task: &Task, temp_file: &Path) -> Result<PathBuf> {
     let source = task.args.text("src");
     if task.upload.is_some() {
-        receive_as(task, spare)?;
+        receive_as(task, temp_file)?;
     } else if source.contains("://") {
-        let response = Call::new(task, source)?.send(spare)?;
+        let response = Call::new(task, source)?.send(temp_file)?;
         if !response.is_success() {
             fail!("Failure downloading {source}, {}", response.message);
         }
     } else {
         return Ok(files::real_path(source));
     }
-    Ok(spare.to_owned())
+    Ok(temp_file.to_owned())
 }
 
 fn report(program: &Program, output: &Output) -> Dict {
@@ -143,7 +144,7 @@ impl<'a, 't> Archive<'a, 't> {
     fn tar(&self, operation: &str) -> Result<Program<'a, 't>> {
         let (args, options) = (&self.task.args, self.task.args.texts("extra_opts"));
         let ownership =
-            ["owner", "group"].into_iter().filter_map(|name| Some(format!("--{name}={}", args.filled(name)?)));
+            ["owner", "group"].into_iter().filter_map(|name| Some(format!("--{name}={}", args.non_empty(name)?)));
         let program = self.task.tool("tar")?.untranslated().args([operation, "-C"]).arg(&self.dest).args(self.flag);
         Ok(program
             .args((!options.is_empty()).then_some("--show-transformed-names"))

@@ -8,13 +8,13 @@ use std::time::Instant;
 use understudy_compat::{Dict, Value, dict, json};
 
 use super::internal::receive_as;
-use crate::Scratch;
-use crate::host::attributes::{self, Attributes, Changes};
-use crate::host::draft::Draft;
+use crate::common::attributes::{self, Attributes, Changes};
+use crate::common::http::{self, Call, Response};
+use crate::common::staged::StagedFile;
 use crate::host::files;
-use crate::host::http::{self, Call, Response};
-use crate::spec::{Kind, Module, Rule, int, off, param, path, text};
-use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
+use crate::scratch::Scratch;
+use crate::spec::{Kind, Rule, int, off, param, path, text};
+use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};
 
 const MAX_CONTENT: u64 = 64 << 20;
 
@@ -49,7 +49,7 @@ pub(super) const MODULE: Module = Module::new(
 fn run(task: &Task) -> Outcome {
     let (args, start) = (&task.args, Instant::now());
     for (name, skips_if_found, state) in [("creates", true, "exists"), ("removes", false, "does not exist")] {
-        if let Some(path) = args.maybe(name).filter(|path| files::exists(path) == skips_if_found) {
+        if let Some(path) = args.optional(name).filter(|path| files::exists(path) == skips_if_found) {
             return Ok(dict! { "stdout" => format!("skipped, since '{path}' {state}"), "changed" => false });
         }
     }
@@ -66,23 +66,23 @@ fn run(task: &Task) -> Outcome {
         let is_small = body.metadata().is_ok_and(|found| found.len() <= MAX_CONTENT);
         result.insert("body", is_small.then(|| files::read_text(&body)).flatten().unwrap_or_default());
     }
-    if let Some(dest) = args.filled("dest").map(Path::new).filter(|_| response.status > 0) {
+    if let Some(dest) = args.non_empty("dest").map(Path::new).filter(|_| response.status > 0) {
         let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
         if is_expected && response.status != 304 {
             let (attributes, mut changes) = (Attributes::of(task), Changes::default());
-            let draft = Draft::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
-            draft.dress(&attributes, &mut changes).and_then(|()| draft.install(task))?;
+            let staged = StagedFile::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
+            staged.set_attributes(&attributes, &mut changes).and_then(|()| staged.commit(task))?;
             attributes.apply_flags(&dest, &mut changes)?;
             result.insert("changed", true);
         }
         result.insert("path", dest.as_path());
     }
     let unexpected = format!("Status code was {} and not {expected}: {}", response.status, response.message);
-    if is_expected { Ok(result) } else { Err(Stop::failed(unexpected).over(result)) }
+    if is_expected { Ok(result) } else { Err(Stop::failed(unexpected).with_defaults(result)) }
 }
 
-/// The request. Its body, unless that is a file on the host, goes to `spare`.
-fn prepare<'a, 't>(task: &'a Task<'t>, spare: &Path) -> Result<Call<'a, 't>> {
+/// The request. Its body, unless that is a file on the host, goes to `temp_file`.
+fn prepare<'a, 't>(task: &'a Task<'t>, temp_file: &Path) -> Result<Call<'a, 't>> {
     let (args, method) = (&task.args, task.args.text("method").to_uppercase());
     if method.is_empty() || !method.bytes().all(|letter| letter.is_ascii_uppercase()) {
         fail!("Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
@@ -97,7 +97,7 @@ fn prepare<'a, 't>(task: &'a Task<'t>, spare: &Path) -> Result<Call<'a, 't>> {
     } else {
         call.set("request", &method)
     };
-    if let Some(dest) = args.filled("dest").filter(|_| !args.flag("force")) {
+    if let Some(dest) = args.non_empty("dest").filter(|_| !args.flag("force")) {
         call.unless_older_than(dest.as_ref());
     }
     let format = args.text("body_format");
@@ -109,9 +109,11 @@ fn prepare<'a, 't>(task: &'a Task<'t>, spare: &Path) -> Result<Call<'a, 't>> {
         ("form-urlencoded", Some(data)) => Some(encode_form(data)?),
         (_, Some(_)) => fail!("body must be a string, unless body_format says how to encode it"),
     };
-    let source = match (text, args.filled("src")) {
-        (Some(text), _) => fs::write(spare, text).or_fail("Unable to prepare the body", spare).map(|()| Some(spare))?,
-        _ if task.upload.is_some() => receive_as(task, spare).map(|()| Some(spare))?,
+    let source = match (text, args.non_empty("src")) {
+        (Some(text), _) => {
+            fs::write(temp_file, text).or_fail("Unable to prepare the body", temp_file).map(|()| Some(temp_file))?
+        }
+        _ if task.upload.is_some() => receive_as(task, temp_file).map(|()| Some(temp_file))?,
         (None, Some(source)) if !Path::new(source).is_file() => {
             fail!("Unable to open source file {source}"; "elapsed" => 0)
         }

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use understudy_compat::{Dict, dict};
 
-use super::group::administer;
+use super::group::run_account_tool;
 use crate::host::accounts::{self, Group, User};
 use crate::host::files;
-use crate::spec::{Kind, Module, int, off, on, param, path, switch, text, texts};
-use crate::task::{OrFail, Outcome, Result, Stop, Task, decline, fail};
+use crate::spec::{Kind, int, off, on, param, path, switch, text, texts};
+use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "user",
@@ -88,7 +88,7 @@ fn run(task: &Task) -> Outcome {
 }
 
 fn check_password(task: &Task) -> Result<()> {
-    let Some(hash) = task.args.filled("password") else { return Ok(()) };
+    let Some(hash) = task.args.non_empty("password") else { return Ok(()) };
     if hash.contains([':', '\n']) {
         fail!("The password must be a hash, which holds no colon and no line break.");
     }
@@ -135,7 +135,7 @@ impl Options {
 
 fn remove(task: &Task) -> Outcome {
     let (force, remove) = (task.args.flag("force"), task.args.flag("remove"));
-    let mut result = administer(task, "userdel", &Options::default().switch("-f", force).switch("-r", remove).0)?;
+    let mut result = run_account_tool(task, "userdel", &Options::default().switch("-f", force).switch("-r", remove).0)?;
     result.update(&dict! { "changed" => true, "force" => force, "remove" => remove });
     Ok(result)
 }
@@ -146,34 +146,34 @@ fn create(task: &Task) -> Outcome {
     options
         .value("-u", args.int("uid"))
         .switch("-o", args.has("uid") && args.flag("non_unique"))
-        .value("-g", args.maybe("group").map(existing_group).transpose()?.map(|group| group.gid))
+        .value("-g", args.optional("group").map(existing_group).transpose()?.map(|group| group.gid))
         // `useradd` refuses to make a group that exists already.
         .switch("-N", !args.has("group") && accounts::group_named(args.text("name")).is_some())
         .value("-G", (!groups.is_empty()).then(|| groups.join(",")))
-        .value("-c", args.maybe("comment"))
-        .value("-d", args.maybe("home"))
-        .value("-s", args.maybe("shell"))
+        .value("-c", args.optional("comment"))
+        .value("-d", args.optional("home"))
+        .value("-s", args.optional("shell"))
         .switch(if makes_home { "-m" } else { "-M" }, true)
-        .value("-k", args.maybe("skeleton").filter(|_| makes_home))
+        .value("-k", args.optional("skeleton").filter(|_| makes_home))
         .switch("-r", args.flag("system"));
-    if let Some(parent) = args.maybe("home").filter(|_| makes_home).map(|home| files::folder_of(Path::new(home))) {
+    if let Some(parent) = args.optional("home").filter(|_| makes_home).map(|home| files::folder_of(Path::new(home))) {
         std::fs::create_dir_all(parent).or_fail("Could not make the parent of the home", parent)?;
     }
-    let mut result = administer(task, "useradd", &options.0)?;
-    args.maybe("password").map(|hash| set_password(task, hash)).transpose()?;
+    let mut result = run_account_tool(task, "useradd", &options.0)?;
+    args.optional("password").map(|hash| set_password(task, hash)).transpose()?;
     result.update(&dict! { "changed" => true, "system" => args.flag("system"), "create_home" => makes_home });
     Ok(result)
 }
 
 fn modify(task: &Task, user: &User) -> Outcome {
     let (args, mut options) = (&task.args, Options::default());
-    let differing = |name, current: &str| args.maybe(name).filter(|wanted| *wanted != current);
+    let differing = |name, current: &str| args.optional(name).filter(|wanted| *wanted != current);
     let (uid, home) = (args.int("uid").filter(|uid| *uid != i64::from(user.uid)), differing("home", &user.home));
     let moves_home = home.is_some() && args.flag("move_home");
     if args.flag("create_home") && !files::exists(home.filter(|_| !moves_home).unwrap_or(&user.home)) {
         decline!("it does not make a home for a user who exists already");
     }
-    let gid = args.maybe("group").map(existing_group).transpose()?.map(|group| group.gid);
+    let gid = args.optional("group").map(existing_group).transpose()?.map(|group| group.gid);
     options
         .value("-u", uid)
         .switch("-o", uid.is_some() && args.flag("non_unique"))
@@ -194,12 +194,12 @@ fn modify(task: &Task, user: &User) -> Outcome {
             .get(1)
             .is_none_or(|old| old.trim_start_matches('!') != hash.trim_start_matches('!'))
     };
-    let password = args.maybe("password").filter(|_| args.text("update_password") == "always").filter(is_stale);
+    let password = args.optional("password").filter(|_| args.text("update_password") == "always").filter(is_stale);
 
     let mut result = Dict::new();
     if !task.check_mode {
         if !options.0.is_empty() {
-            result = administer(task, "usermod", &options.0)?;
+            result = run_account_tool(task, "usermod", &options.0)?;
         }
         password.map(|hash| set_password(task, hash)).transpose()?;
     }

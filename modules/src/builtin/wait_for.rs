@@ -8,8 +8,8 @@ use understudy_compat::pattern::Pattern;
 use understudy_compat::{Dict, Value, dict};
 
 use crate::host::{error_text, files, resolve};
-use crate::spec::{Module, int, path, text, texts};
-use crate::task::{Outcome, Result, Stop, Task, compile_multiline, fail};
+use crate::spec::{int, path, text, texts};
+use crate::task::{Module, Outcome, Result, Stop, Task, compile_multiline, fail};
 
 /// In the order of the kernel's numbers for them, from 1.
 const CONNECTION_STATES: [&str; 6] = ["ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FIN_WAIT2", "TIME_WAIT"];
@@ -45,10 +45,10 @@ struct Wait<'a, 't> {
 fn run(task: &Task) -> Outcome {
     let (args, start) = (&task.args, Instant::now());
     let wait = Wait { task, start, end: start + args.seconds("timeout") };
-    let (state, path, host) = (args.text("state"), args.filled("path"), args.text("host"));
+    let (state, path, host) = (args.text("state"), args.non_empty("path"), args.text("host"));
     let port = check(task).map_err(|stop| stop.with("elapsed", 0))?;
-    let pattern = args.maybe("search_regex").map(compile_multiline).transpose()?;
-    let sought = args.filled("search_regex").map(|source| format!("search string {source} in "));
+    let pattern = args.optional("search_regex").map(compile_multiline).transpose()?;
+    let sought = args.non_empty("search_regex").map(|source| format!("search string {source} in "));
     let mut result = dict! {
         "state" => state, "port" => args.get("port"), "search_regex" => args.get("search_regex"), "path" => path,
         "match_groups" => Vec::<Value>::new(), "match_groupdict" => Dict::new(),
@@ -58,7 +58,7 @@ fn run(task: &Task) -> Outcome {
         (_, None, None) => task.sleep(args.seconds("timeout"))?,
         ("absent", Some(path), _) => wait.until(&format!("{path} to be absent."), || Ok(!files::exists(path)))?,
         (_, Some(path), _) => wait.until(&format!("{}{path}", sought.as_deref().unwrap_or("file ")), || {
-            let groups = wait.look_at(path, pattern.as_ref())?;
+            let groups = wait.check_file(path, pattern.as_ref())?;
             Ok(groups.inspect(|groups| result.update(groups)).is_some())
         })?,
         ("absent" | "stopped", _, Some(port)) => {
@@ -68,7 +68,7 @@ fn run(task: &Task) -> Outcome {
         (_, _, Some(port)) => wait.until(&format!("{}{host}:{port}", sought.unwrap_or_default()), || {
             Ok(wait
                 .connect(port)
-                .is_some_and(|stream| pattern.as_ref().is_none_or(|pattern| wait.hears(stream, pattern))))
+                .is_some_and(|stream| pattern.as_ref().is_none_or(|pattern| wait.matches_greeting(stream, pattern))))
         })?,
     }
     result.insert("elapsed", start.elapsed().as_secs());
@@ -79,10 +79,12 @@ fn run(task: &Task) -> Outcome {
 fn check(task: &Task) -> Result<Option<u16>> {
     let (args, state) = (&task.args, task.args.text("state"));
     let port = args.int("port").filter(|port| *port != 0);
-    if args.filled("path").is_some() && port.is_some() {
+    if args.non_empty("path").is_some() && port.is_some() {
         fail!("port and path parameter can not both be passed to wait_for");
     }
-    if args.filled("path").is_some() && matches!(state, "stopped" | "drained") || state == "drained" && port.is_none() {
+    if args.non_empty("path").is_some() && matches!(state, "stopped" | "drained")
+        || state == "drained" && port.is_none()
+    {
         fail!("state={state} should only be used for checking a port in the wait_for module");
     }
     if args.has("exclude_hosts") && state != "drained" {
@@ -98,7 +100,7 @@ fn check(task: &Task) -> Result<Option<u16>> {
 
 impl Wait<'_, '_> {
     fn failure(&self, usual: String) -> Stop {
-        Stop::failed(self.task.args.filled("msg").unwrap_or(&usual)).with("elapsed", self.start.elapsed().as_secs())
+        Stop::failed(self.task.args.non_empty("msg").unwrap_or(&usual)).with("elapsed", self.start.elapsed().as_secs())
     }
 
     fn until(&self, goal: &str, mut is_reached: impl FnMut() -> Result<bool>) -> Result<()> {
@@ -116,7 +118,7 @@ impl Wait<'_, '_> {
     }
 
     /// The groups of the match, if the file is there and matches.
-    fn look_at(&self, path: &str, pattern: Option<&Pattern>) -> Result<Option<Dict>> {
+    fn check_file(&self, path: &str, pattern: Option<&Pattern>) -> Result<Option<Dict>> {
         match (std::fs::metadata(path), pattern) {
             (Err(error), _) if error.kind() == ErrorKind::NotFound => Ok(None),
             (Err(error), _) => Err(self.failure(format!("Failed to stat {path}, {}", error_text(&error)))),
@@ -139,7 +141,7 @@ impl Wait<'_, '_> {
         addresses.find_map(|address| TcpStream::connect_timeout(&SocketAddr::new(address, port), limit).ok())
     }
 
-    fn hears(&self, mut stream: TcpStream, pattern: &Pattern) -> bool {
+    fn matches_greeting(&self, mut stream: TcpStream, pattern: &Pattern) -> bool {
         let (mut heard, mut chunk) = (Vec::new(), [0; 16 << 10]);
         while heard.len() < MAX_GREETING {
             let Ok(length @ 1..) =

@@ -1,11 +1,11 @@
-//! A task's variables, which lie over those of the process.
+//! Environment variables: the task's `environment`, laid over those of the process.
 
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 
 use super::{accounts, files};
-use crate::Request;
+use crate::request::Request;
 
 pub(crate) struct Environment {
     pub overrides: Vec<(String, String)>,
@@ -69,10 +69,12 @@ impl Environment {
     pub fn temp_folder(&self) -> PathBuf {
         let chosen = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(|name| self.get(name));
         let mut folders = chosen.chain(["/tmp".into(), "/var/tmp".into()]);
-        folders.find(|folder| files::may(folder, Access::WRITE_OK)).unwrap_or_else(|| ".".into()).into()
+        folders.find(|folder| files::can_access(folder, Access::WRITE_OK)).unwrap_or_else(|| ".".into()).into()
     }
 }
 
 fn first_program<'a>(folders: impl Iterator<Item = &'a str>, name: &str) -> Option<PathBuf> {
-    folders.map(|folder| Path::new(folder).join(name)).find(|path| path.is_file() && files::may(path, Access::EXEC_OK))
+    folders
+        .map(|folder| Path::new(folder).join(name))
+        .find(|path| path.is_file() && files::can_access(path, Access::EXEC_OK))
 }

@@ -44,7 +44,7 @@ impl State {
     }
 }
 
-pub(crate) fn may(path: impl AsRef<Path>, access: Access) -> bool {
+pub(crate) fn can_access(path: impl AsRef<Path>, access: Access) -> bool {
     rustix::fs::access(path.as_ref(), access).is_ok()
 }
 

@@ -1,17 +1,14 @@
-//! The machine that a module runs on.
+//! Reads and changes the machine that a module runs on. Nothing here needs a task.
 
 pub(crate) mod accounts;
-pub(crate) mod attributes;
+pub(crate) mod clock;
 pub(crate) mod digest;
-pub(crate) mod draft;
 mod environment;
 pub(crate) mod files;
 pub(crate) mod flags;
-pub(crate) mod http;
+pub(crate) mod interfaces;
 pub(crate) mod mode;
-pub(crate) mod process;
 pub(crate) mod resolve;
-mod running;
 pub(crate) mod selinux;
 pub(crate) mod system;
 

@@ -5,7 +5,6 @@ use std::path::Path;
 use rustix::fs::XattrFlags;
 
 use super::files;
-use crate::task::Task;
 
 const ATTRIBUTE: &str = "security.selinux";
 
@@ -13,7 +12,7 @@ pub(crate) fn is_enabled() -> bool {
     files::exists("/sys/fs/selinux/enforce") && files::exists("/etc/selinux/config")
 }
 
-fn split(label: &str) -> Vec<String> {
+pub(crate) fn split(label: &str) -> Vec<String> {
     label.trim_end_matches(['\0', '\n']).splitn(4, ':').map(Into::into).collect()
 }
 
@@ -22,12 +21,6 @@ pub(crate) fn label(path: &Path) -> Vec<String> {
     let mut buffer = [0; 1024];
     let length = rustix::fs::lgetxattr(path, ATTRIBUTE, &mut buffer);
     length.map(|length| split(&String::from_utf8_lossy(&buffer[..length]))).unwrap_or_default()
-}
-
-/// The label that the policy gives to a path, if the tool that knows is installed.
-pub(crate) fn default_label(task: &Task, path: &Path) -> Vec<String> {
-    let output = task.tool("matchpathcon").and_then(|tool| tool.arg("-n").arg(files::real_path(path)).run());
-    output.ok().filter(|output| output.stdout.contains(':')).map(|output| split(&output.stdout)).unwrap_or_default()
 }
 
 /// Sets a label. Returns false on a file system with one label for all its files, such as NFS.

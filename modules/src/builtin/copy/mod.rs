@@ -11,12 +11,12 @@ use rustix::fs::Access;
 use understudy_compat::{Dict, Value, dict};
 
 use super::file::{appears_binary, create_folders};
-use crate::host::attributes::{self, Attributes, Changes};
-use crate::host::draft::{self, Draft};
+use crate::common::attributes::{self, Attributes, Changes};
+use crate::common::staged::{self, StagedFile};
 use crate::host::files::{self, State};
 use crate::host::{digest, mode};
-use crate::spec::{Kind, Module, off, on, param, path, switch, text};
-use crate::task::{OrFail, Outcome, Result, Task, fail};
+use crate::spec::{Kind, off, on, param, path, switch, text};
+use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
 use crate::wire::Offer;
 
 /// Ansible's default for `max_diff_size`.
@@ -46,7 +46,7 @@ pub(super) const MODULE: Module = Module::new(
 .called_as("ansible.legacy.copy");
 
 fn run(task: &Task) -> Outcome {
-    match (&task.upload, task.args.filled("src")) {
+    match (&task.upload, task.args.non_empty("src")) {
         (Some(offer), _) => copy_upload(task, offer),
         (None, Some(source)) => copy_on_host(task, source),
         (None, None) => fail!("src (or content) is required"),
@@ -61,7 +61,7 @@ fn destination(task: &Task, name: &str) -> PathBuf {
 }
 
 fn copy_upload(task: &Task, offer: &Offer) -> Outcome {
-    let (args, source) = (&task.args, task.args.maybe("_understudy_source"));
+    let (args, source) = (&task.args, task.args.optional("_understudy_source"));
     if source.is_none() && Path::new(args.text("dest")).is_dir() {
         fail!("can not use content with a dir as dest");
     }
@@ -71,7 +71,7 @@ fn copy_upload(task: &Task, offer: &Offer) -> Outcome {
         task.describes_path.set(false);
         return Ok(dict! { "dest" => args.text("dest"), "src" => source, "changed" => false });
     }
-    if holds(&dest, offer.size, &offer.checksum) {
+    if has_content(&dest, offer.size, &offer.checksum) {
         let mut changes = Changes::default();
         changes.show("path", dest.as_path(), dest.as_path());
         attributes.apply(&dest, &mut changes)?;
@@ -85,31 +85,31 @@ fn copy_upload(task: &Task, offer: &Offer) -> Outcome {
     if !task.check_mode {
         let written = write(task, &attributes, &dest, &offer.checksum, None);
         let known = dict! { "diff" => result.get("diff"), "checksum" => &offer.checksum };
-        result.update(&written.map_err(|stop| stop.over(known))?);
+        result.update(&written.map_err(|stop| stop.with_defaults(known))?);
     }
     Ok(result)
 }
 
 fn copy_on_host(task: &Task, source: &str) -> Outcome {
     let Ok(found) = fs::metadata(source) else { fail!("Source {source} not found") };
-    if !files::may(source, Access::READ_OK) {
+    if !files::can_access(source, Access::READ_OK) {
         fail!("Source {source} not readable");
     }
     let mut attributes = Attributes::of(task);
-    if task.args.maybe("mode") == Some("preserve") {
+    if task.args.optional("mode") == Some("preserve") {
         attributes.mode = Some(mode::show(found.mode()).into());
     }
     if found.is_dir() {
         return tree::copy(task, &attributes, source);
     }
     let Some(checksum) = digest::checksum(source) else { fail!("Cannot copy invalid source '{source}': not a file") };
-    let dest = destination(task, task.args.filled("_original_basename").unwrap_or(files::base_name(source)));
+    let dest = destination(task, task.args.non_empty("_original_basename").unwrap_or(files::base_name(source)));
     let mut result = dict! { "dest" => dest.as_path(), "src" => source, "changed" => true };
     if dest.exists() && !task.args.flag("force") {
         result.update(&dict! { "msg" => "file already exists", "changed" => false });
         return Ok(result);
     }
-    let is_current = holds(&dest, found.size(), &checksum);
+    let is_current = has_content(&dest, found.size(), &checksum);
     if !is_current && !task.check_mode {
         result.update(&write(task, &attributes, &dest, &checksum, Some(source.as_ref()))?);
         return Ok(result);
@@ -128,7 +128,7 @@ fn copy_on_host(task: &Task, source: &str) -> Outcome {
 }
 
 /// Whether `path` is a regular file with this content.
-fn holds(path: &Path, size: u64, checksum: &str) -> bool {
+fn has_content(path: &Path, size: u64, checksum: &str) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_file() && (found.size() == size || found.blocks() == 0))
         && digest::checksum(path).as_deref() == Some(checksum)
 }
@@ -140,7 +140,7 @@ fn check_folder(task: &Task, folder: &Path) -> Result<()> {
             fail!("Destination directory {shown} is not accessible")
         }
         Err(_) | Ok(false) => fail!("Destination directory {shown} does not exist"),
-        Ok(true) if !files::may(folder, Access::WRITE_OK) && !task.args.flag("unsafe_writes") => {
+        Ok(true) if !files::can_access(folder, Access::WRITE_OK) && !task.args.flag("unsafe_writes") => {
             fail!("Destination {shown} not writable")
         }
         Ok(true) => Ok(()),
@@ -150,7 +150,7 @@ fn check_folder(task: &Task, folder: &Path) -> Result<()> {
 /// Replaces `dest` with `source`, or with the upload if there is none.
 fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, source: Option<&Path>) -> Outcome {
     let (args, folder) = (&task.args, files::folder_of(dest));
-    if let Some(expected) = args.filled("checksum").filter(|expected| *expected != checksum) {
+    if let Some(expected) = args.non_empty("checksum").filter(|expected| *expected != checksum) {
         fail!("Copied file does not match the expected checksum. Transfer failed.";
             "checksum" => checksum, "expected_checksum" => expected);
     }
@@ -159,33 +159,33 @@ fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, sour
         create_folders(folder, |new| for_folders.enforce(new).map(drop))?;
     }
     check_folder(task, folder)?;
-    let draft = Draft::new(task, dest, |file| match source {
+    let staged = StagedFile::new(task, dest, |file| match source {
         Some(source) => io::copy(&mut File::open(source)?, file).map(drop),
         None => task.receive(file),
     })?;
-    let md5 = digest::of_file("md5", &draft.path).ok();
+    let md5 = digest::of_file("md5", &staged.path).ok();
     match source.filter(|_| args.flag("remote_src")) {
         Some(source) => {
-            take_after(source, &draft.path, dest.exists()).or_fail("failed to copy", source)?;
-            attributes.apply_as(&draft.path, dest, &mut Changes::default())?;
+            copy_metadata(source, &staged.path, dest.exists()).or_fail("failed to copy", source)?;
+            attributes.apply_as(&staged.path, dest, &mut Changes::default())?;
         }
-        None => draft.dress(attributes, &mut Changes::default())?,
+        None => staged.set_attributes(attributes, &mut Changes::default())?,
     }
-    if let Some(output) = draft.objection(task)? {
+    if let Some(output) = staged.failed_validation(task)? {
         fail!("failed to validate"; "exit_status" => output.rc, "stdout" => output.stdout, "stderr" => output.stderr);
     }
     let mut result =
-        dict! { "dest" => dest, "src" => source.unwrap_or(&draft.path), "md5sum" => md5, "checksum" => checksum };
-    if let Some(backup) = draft.install(task)? {
+        dict! { "dest" => dest, "src" => source.unwrap_or(&staged.path), "md5sum" => md5, "checksum" => checksum };
+    if let Some(backup) = staged.commit(task)? {
         result.insert("backup_file", backup);
     }
     attributes.apply_flags(dest, &mut Changes::default()).map(|()| result)
 }
 
 /// A copy within the host keeps its source's times, and its mode too unless it is a new file.
-fn take_after(source: &Path, copy: &Path, replaces: bool) -> io::Result<()> {
-    draft::copy_times(source, &File::open(copy)?)?;
-    draft::copy_extended_attributes(source, copy);
+fn copy_metadata(source: &Path, copy: &Path, replaces: bool) -> io::Result<()> {
+    staged::copy_times(source, &File::open(copy)?)?;
+    staged::copy_extended_attributes(source, copy);
     if replaces { fs::set_permissions(copy, source.metadata()?.permissions()) } else { Ok(()) }
 }
 

@@ -8,8 +8,9 @@ use std::path::Path;
 use understudy_compat::{Value, dict};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::host::attributes::Attributes;
-use crate::host::{digest, draft, files};
+use crate::common::attributes::Attributes;
+use crate::common::staged;
+use crate::host::{digest, files};
 use crate::task::{OrFail, Outcome, Task, fail};
 
 /// Copies what is missing or differs. With a final slash `source` means its content, and without, itself.
@@ -31,7 +32,7 @@ pub(super) fn copy(task: &Task, attributes: &Attributes, source: &str) -> Outcom
         if !is_current(&entry, &copy) {
             changed = true;
             if !task.check_mode {
-                renew(&entry, &copy).or_fail("failed to copy", entry.path())?;
+                copy_entry(&entry, &copy).or_fail("failed to copy", entry.path())?;
             }
         }
         changed |= ownership.enforce(&copy)?;
@@ -52,7 +53,7 @@ fn is_current(entry: &DirEntry, copy: &Path) -> bool {
     }
 }
 
-fn renew(entry: &DirEntry, copy: &Path) -> io::Result<()> {
+fn copy_entry(entry: &DirEntry, copy: &Path) -> io::Result<()> {
     let (source, folder) = (entry.path(), files::folder_of(copy));
     if entry.file_type().is_symlink() && entry.depth() > 0 {
         let target = fs::read_link(source)?;
@@ -63,7 +64,7 @@ fn renew(entry: &DirEntry, copy: &Path) -> io::Result<()> {
     } else {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         io::copy(&mut File::open(source)?, &mut file)?;
-        draft::copy_times(source, file.as_file())?;
+        staged::copy_times(source, file.as_file())?;
         file.persist(copy)?;
     }
     fs::set_permissions(copy, source.metadata()?.permissions())

@@ -16,7 +16,7 @@ impl Job<'_, '_> {
         let (args, path) = (&self.task.args, self.path.clone());
         let current = fs::read_link(&path).ok();
         let kept = current.clone().filter(|_| args.flag("follow") && path.exists());
-        let source = args.maybe("src").map(PathBuf::from).or(kept);
+        let source = args.optional("src").map(PathBuf::from).or(kept);
         self.check_convertible(source.as_deref())?;
         match (&source, current) {
             (None, None) => fail!("src is required for creating new symlinks"),
@@ -58,7 +58,7 @@ impl Job<'_, '_> {
 
     pub(super) fn make_hard_link(mut self) -> Outcome {
         let (args, path) = (&self.task.args, self.path.clone());
-        let source = args.maybe("src").map(PathBuf::from);
+        let source = args.optional("src").map(PathBuf::from);
         let inode = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
         let refusal = match (source.as_deref(), self.found) {
             (None, State::Hard) => None,

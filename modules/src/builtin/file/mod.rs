@@ -11,11 +11,11 @@ use understudy_compat::{Dict, Value, dict};
 use walkdir::WalkDir;
 
 use self::times::Times;
+use crate::common::attributes::{self, Attributes, Changes, Id};
 use crate::host::accounts;
-use crate::host::attributes::{self, Attributes, Changes, Id};
 use crate::host::files::{self, State};
-use crate::spec::{Module, off, on, path, switch, text};
-use crate::task::{OrFail, Outcome, Result, Task, fail};
+use crate::spec::{off, on, path, switch, text};
+use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "file",
@@ -37,7 +37,7 @@ pub(super) const MODULE: Module = Module::new(
 )
 .sharing(&[attributes::PARAMS]);
 
-/// A path on its way to the state that the task wants.
+/// The path of one `file` task, with the attributes and times to give it.
 struct Job<'a, 't> {
     task: &'a Task<'t>,
     path: PathBuf,
@@ -51,9 +51,9 @@ fn run(task: &Task) -> Outcome {
     let args = &task.args;
     let mut path = PathBuf::from(args.text("path"));
     if !matches!(args.text("state"), "link" | "absent") && path.is_dir() {
-        path.extend(args.filled("_original_basename").or(args.filled("src").map(files::base_name)));
+        path.extend(args.non_empty("_original_basename").or(args.non_empty("src").map(files::base_name)));
     }
-    let wanted = args.maybe("state").unwrap_or_else(|| match State::at(&path) {
+    let wanted = args.optional("state").unwrap_or_else(|| match State::at(&path) {
         State::Absent if args.flag("recurse") => "directory",
         State::Absent => "file",
         found => found.name(),
@@ -61,7 +61,7 @@ fn run(task: &Task) -> Outcome {
     if args.flag("recurse") && wanted != "directory" {
         fail!("recurse option requires state to be 'directory'"; "path" => path.as_path());
     }
-    if args.filled("src").is_some() && !matches!(wanted, "link" | "hard") {
+    if args.non_empty("src").is_some() && !matches!(wanted, "link" | "hard") {
         fail!("src option requires state to be 'link' or 'hard'"; "path" => path.as_path());
     }
     if args.has("_diff_peek") {

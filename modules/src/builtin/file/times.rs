@@ -3,12 +3,10 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use jiff::Timestamp;
-use jiff::fmt::strtime;
-use jiff::tz::TimeZone;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
-use crate::host::attributes::Changes;
+use crate::common::attributes::Changes;
+use crate::host::clock;
 use crate::host::files::seconds;
 use crate::task::{OrFail, Result, Stop, Task};
 
@@ -19,13 +17,13 @@ pub(super) struct Times(Timestamps);
 
 impl Times {
     pub fn of(task: &Task, defaults_to_now: bool) -> Result<Times> {
-        let read = |name: &str| match task.args.maybe(name) {
+        let read = |name: &str| match task.args.optional(name) {
             None if defaults_to_now => Ok(NOW),
             None | Some("preserve") => Ok(PRESERVE),
             Some("now") => Ok(NOW),
             Some(time) => {
                 let format = task.args.text(&format!("{name}_format"));
-                parse(time, format).map_err(|error| {
+                clock::parse_local(time, format).map(|tv_sec| Timespec { tv_sec, tv_nsec: 0 }).map_err(|error| {
                     Stop::failed(format!(
                         "Error while obtaining timestamp for time {time} using format {format}: {error}"
                     ))
@@ -48,7 +46,7 @@ impl Times {
         ] {
             let wanted = match wanted {
                 PRESERVE => current,
-                NOW => Timestamp::now().as_duration().as_secs_f64(),
+                NOW => clock::now(),
                 time => time.tv_sec as f64,
             };
             if wanted != current {
@@ -62,9 +60,4 @@ impl Times {
         }
         Ok(())
     }
-}
-
-fn parse(time: &str, format: &str) -> std::result::Result<Timespec, jiff::Error> {
-    let local = strtime::parse(format, time)?.to_datetime()?.to_zoned(TimeZone::system())?;
-    Ok(Timespec { tv_sec: local.timestamp().as_second(), tv_nsec: 0 })
 }

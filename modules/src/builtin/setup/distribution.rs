@@ -2,7 +2,7 @@
 
 use understudy_compat::{Dict, dict};
 
-use super::{ask, fields};
+use super::{fields, tool_output};
 use crate::host::files;
 use crate::host::system::{self, Distribution};
 use crate::task::{Outcome, Task, decline};
@@ -74,7 +74,7 @@ pub(super) fn lsb(task: &Task) -> Outcome {
             [Some(system.name), description, release.or(Some("n/a")), codename].map(|value| value.map(Into::into))
         }
         _ => {
-            let report = ask(task, "lsb_release", &["-a"]).unwrap_or_default();
+            let report = tool_output(task, "lsb_release", &["-a"]).unwrap_or_default();
             ["Distributor ID", "Description", "Release", "Codename"]
                 .map(|key| fields(&report, key).next().map(Into::into))
         }
@@ -96,7 +96,7 @@ pub(super) fn service_manager(task: &Task) -> Outcome {
 
 pub(super) fn systemd(task: &Task) -> Outcome {
     let is_in_charge = files::read_value("/proc/1/comm").is_some_and(|name| name == "systemd");
-    let report = is_in_charge.then(|| ask(task, "systemctl", &["--version"])).flatten().unwrap_or_default();
+    let report = is_in_charge.then(|| tool_output(task, "systemctl", &["--version"])).flatten().unwrap_or_default();
     let version = report.split_whitespace().nth(1).and_then(|word| word.parse::<u32>().ok());
     let facts = |version| dict! { "systemd" => dict! { "version" => version, "features" => report.lines().nth(1) } };
     Ok(version.map(facts).unwrap_or_default())

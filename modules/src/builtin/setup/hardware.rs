@@ -78,12 +78,12 @@ fn board() -> Dict {
         board_version chassis_asset_tag chassis_serial chassis_vendor chassis_version product_name product_serial \
         product_uuid product_version";
     /// SMBIOS's chassis types, from 1.
-    const FORMS: &str = "Other,Unknown,Desktop,Low Profile Desktop,Pizza Box,Mini Tower,Tower,Portable,Laptop,Notebook,\
+    const FORM_FACTORS: &str = "Other,Unknown,Desktop,Low Profile Desktop,Pizza Box,Mini Tower,Tower,Portable,Laptop,Notebook,\
         Hand Held,Docking Station,All In One,Sub Notebook,Space-saving,Lunch Box,Main Server Chassis,Expansion Chassis,\
         Sub Chassis,Bus Expansion Chassis,Peripheral Chassis,RAID Chassis,Rack Mount Chassis,Sealed-case PC,Multi-system,\
         CompactPCI,AdvancedTCA,Blade,Blade Enclosure,Tablet,Convertible,Detachable,IoT Gateway,Embedded PC,Mini PC,Stick PC";
-    let form =
-        dmi("chassis_type").and_then(|number| FORMS.split(',').nth(number.parse::<usize>().ok()?.checked_sub(1)?));
+    let form = dmi("chassis_type")
+        .and_then(|number| FORM_FACTORS.split(',').nth(number.parse::<usize>().ok()?.checked_sub(1)?));
     let others = [("system_vendor", dmi("sys_vendor")), ("form_factor", form.map(Into::into))];
     let all = AS_NAMED.split_whitespace().map(|name| (name, dmi(name))).chain(others);
     all.map(|(name, value)| (name, value.unwrap_or_else(|| "NA".into()))).collect()

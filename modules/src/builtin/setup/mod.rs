@@ -14,8 +14,8 @@ use std::collections::BTreeSet;
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Dict, Value, dict};
 
-use crate::spec::{Module, int, path, text, texts};
-use crate::task::{Outcome, Result, Task, decline, fail};
+use crate::spec::{int, path, text, texts};
+use crate::task::{Module, Outcome, Result, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "setup",
@@ -71,7 +71,7 @@ const MINIMAL: &[Subset] = &[
     Subset("local", "", local::facts),
 ];
 
-const FURTHER: &[Subset] = &[
+const EXTENDED: &[Subset] = &[
     Subset("chroot", "is_chroot", platform::chroot),
     Subset("loadavg", "", hardware::load),
     Subset("systemd", "", distribution::systemd),
@@ -99,7 +99,7 @@ fn run(task: &Task) -> Outcome {
     let requested = Some(task.args.texts("gather_subset")).filter(|names| !names.is_empty()).unwrap_or(vec!["all"]);
     let chosen = choose(&requested)?;
     let mut facts = Dict::new();
-    for Subset(.., gather) in MINIMAL.iter().chain(FURTHER).filter(|subset| chosen.contains(subset.0)) {
+    for Subset(.., gather) in MINIMAL.iter().chain(EXTENDED).filter(|subset| chosen.contains(subset.0)) {
         for (name, value) in gather(task)? {
             facts.insert(format!("ansible_{name}").replace('-', "_"), value);
         }
@@ -115,10 +115,10 @@ fn run(task: &Task) -> Outcome {
 
 /// The subsets to gather. One that is asked for by name beats any exclusion.
 fn choose(requested: &[&str]) -> Result<BTreeSet<&'static str>> {
-    let all = || MINIMAL.iter().chain(FURTHER);
+    let all = || MINIMAL.iter().chain(EXTENDED);
     let mut chosen: BTreeSet<_> = MINIMAL.iter().map(|subset| subset.0).collect();
     if requested.contains(&"all") && !requested.contains(&"!all") {
-        chosen.extend(FURTHER.iter().map(|subset| subset.0));
+        chosen.extend(EXTENDED.iter().map(|subset| subset.0));
     }
     for excluded in requested.iter().filter_map(|name| name.strip_prefix('!')) {
         chosen
@@ -152,7 +152,7 @@ fn refuse_installed(task: &Task, tool: &str) -> Outcome {
 }
 
 /// What a tool prints, if it is installed and succeeds within `gather_timeout`.
-fn ask(task: &Task, tool: &str, arguments: &[&str]) -> Option<String> {
+fn tool_output(task: &Task, tool: &str, arguments: &[&str]) -> Option<String> {
     let output = task.tool(tool).ok()?.args(arguments).untranslated().time_limit(time_limit(task)).run().ok()?;
     (output.rc == 0).then_some(output.stdout)
 }

@@ -4,11 +4,10 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::path::Path;
 
 use indexmap::IndexMap;
-use nix::ifaddrs::InterfaceAddress;
-use nix::net::if_::InterfaceFlags;
 use understudy_compat::{Dict, Value, dict};
 
 use crate::host::files::{self, read_value};
+use crate::host::interfaces::{self, Address, Entry};
 use crate::task::{Outcome, Task};
 
 #[derive(Default)]
@@ -21,26 +20,22 @@ struct Interface {
 pub(super) fn facts(_: &Task) -> Outcome {
     let mut interfaces = IndexMap::<String, Interface>::new();
     let (mut all_ipv4, mut all_ipv6) = (Vec::new(), Vec::new());
-    for entry in nix::ifaddrs::getifaddrs().into_iter().flatten() {
-        let interface = interfaces.entry(entry.interface_name.clone()).or_default();
-        let (Some(address), mask) = (entry.address, entry.netmask) else {
-            interface.link = link(&entry);
-            continue;
-        };
-        if let Some((address, mask)) =
-            address.as_sockaddr_in().zip(mask.as_ref().and_then(|mask| mask.as_sockaddr_in()))
-        {
-            let broadcast =
-                entry.broadcast.and_then(|to| Some(to.as_sockaddr_in()?.ip())).filter(|to| *to != address.ip());
-            interface.ipv4.push(ipv4(address.ip(), mask.ip(), broadcast));
-            all_ipv4.push(address.ip());
-        } else if let Some((address, mask)) =
-            address.as_sockaddr_in6().zip(mask.as_ref().and_then(|mask| mask.as_sockaddr_in6()))
-        {
-            interface.ipv6.push(ipv6(address.ip(), mask.ip()));
-            all_ipv6.push(address.ip());
-        } else {
-            interface.link = link(&entry);
+    for entry in interfaces::list() {
+        let interface = interfaces.entry(entry.name.clone()).or_default();
+        match (entry.address, entry.netmask) {
+            (Some(Address::V4(address)), Some(Address::V4(mask))) => {
+                let broadcast = match entry.broadcast {
+                    Some(Address::V4(broadcast)) if broadcast != address => Some(broadcast),
+                    _ => None,
+                };
+                interface.ipv4.push(ipv4(address, mask, broadcast));
+                all_ipv4.push(address);
+            }
+            (Some(Address::V6(address)), Some(Address::V6(mask))) => {
+                interface.ipv6.push(ipv6(address, mask));
+                all_ipv6.push(address);
+            }
+            _ => interface.link = link(&entry),
         }
     }
     let loopback_range = all_ipv4.iter().any(Ipv4Addr::is_loopback).then(|| "127.0.0.0/8".to_owned());
@@ -70,13 +65,16 @@ pub(super) fn facts(_: &Task) -> Outcome {
     Ok(facts)
 }
 
-fn link(entry: &InterfaceAddress) -> Dict {
-    let folder = Path::new("/sys/class/net").join(&entry.interface_name);
+fn link(entry: &Entry) -> Dict {
+    let folder = Path::new("/sys/class/net").join(&entry.name);
     let value = |file| read_value(folder.join(file));
     let number = |file| value(file).and_then(|text| text.parse::<i64>().ok());
     let linked = |file| Some(std::fs::read_link(folder.join(file)).ok()?.file_name()?.display().to_string());
-    let hardware = entry.address.as_ref().and_then(|address| address.as_link_addr());
-    let kind = match hardware.map(|hardware| hardware.hatype()) {
+    let (hardware, mac) = match entry.address {
+        Some(Address::Link { kind, mac }) => (Some(kind), Some(mac)),
+        _ => (None, None),
+    };
+    let kind = match hardware {
         _ if folder.join("bridge").exists() => "bridge",
         _ if folder.join("bonding").exists() => "bonding",
         Some(1) => "ether",
@@ -86,17 +84,17 @@ fn link(entry: &InterfaceAddress) -> Dict {
         None | Some(65534) => "tunnel",
         Some(_) => "unknown",
     };
-    let address = hardware.and_then(|hardware| hardware.addr()).filter(|bytes| *bytes != [0; 6]);
+    let address = mac.filter(|bytes| *bytes != [0; 6]);
     let mut facts = dict! {
-        "device" => &entry.interface_name,
+        "device" => &entry.name,
         "macaddress" => address.map(|bytes| bytes.map(|byte| format!("{byte:02x}")).join(":")),
         "mtu" => number("mtu"),
-        "active" => value("operstate").map_or(entry.flags.contains(InterfaceFlags::IFF_UP), |state| state != "down"),
+        "active" => value("operstate").map_or(entry.is_up, |state| state != "down"),
         "module" => linked("device/driver/module"),
         "type" => kind,
         "pciid" => linked("device"),
         "speed" => number("speed"),
-        "promisc" => entry.flags.contains(InterfaceFlags::IFF_PROMISC),
+        "promisc" => entry.is_promiscuous,
     };
     facts.update(&match kind {
         "bridge" => dict! {

@@ -5,12 +5,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use jiff::Zoned;
-use jiff::tz::TimeZone;
+use chrono::{Datelike, Local};
 use rustix::process;
 use understudy_compat::{Dict, Value, dict, json, shell};
 
-use crate::host::{accounts, files, resolve};
+use crate::host::{accounts, clock, files, resolve};
 use crate::task::{Outcome, Task};
 
 pub(super) fn platform(task: &Task) -> Outcome {
@@ -52,7 +51,7 @@ fn interpreter(task: &Task) -> Value {
     static KNOWN: Mutex<BTreeMap<(PathBuf, u64), Value>> = Mutex::new(BTreeMap::new());
     const USUAL: [&str; 5] =
         ["/usr/bin/python3", "/usr/libexec/platform-python", "python3", "/usr/bin/python", "python"];
-    let candidates = task.args.filled("_understudy_python").map_or(USUAL.to_vec(), |configured| vec![configured]);
+    let candidates = task.args.non_empty("_understudy_python").map_or(USUAL.to_vec(), |configured| vec![configured]);
     let Some(path) = candidates.into_iter().find_map(|name| task.environment.find_in_path(name)) else {
         return Value::None;
     };
@@ -91,10 +90,10 @@ pub(super) fn command_line(_: &Task) -> Outcome {
 }
 
 pub(super) fn date_time(_: &Task) -> Outcome {
-    let now = Zoned::now();
-    let utc = now.with_time_zone(TimeZone::UTC);
-    let seasons = [1, 7].into_iter().filter_map(|month| now.with().month(month).day(1).build().ok());
-    let summer = seasons.max_by_key(Zoned::offset).unwrap_or_else(|| now.clone());
+    let now = Local::now();
+    let seasons = [1, 7].into_iter().filter_map(|month| now.with_day(1)?.with_month(month));
+    let summer = seasons.max_by_key(|time| time.offset().local_minus_utc()).unwrap_or(now);
+    let (now, utc) = (now.fixed_offset(), now.to_utc().fixed_offset());
     let formats = [
         ("year", &now, "%Y"),
         ("month", &now, "%m"),
@@ -113,11 +112,14 @@ pub(super) fn date_time(_: &Task) -> Outcome {
         ("iso8601", &utc, "%Y-%m-%dT%H:%M:%SZ"),
         ("iso8601_basic", &now, "%Y%m%dT%H%M%S%6f"),
         ("iso8601_basic_short", &now, "%Y%m%dT%H%M%S"),
-        ("tz", &now, "%Z"),
-        ("tz_dst", &summer, "%Z"),
-        ("tz_offset", &now, "%z"),
     ];
-    let facts: Dict = formats.into_iter().map(|(key, time, format)| (key, time.strftime(format).to_string())).collect();
+    let mut facts: Dict =
+        formats.into_iter().map(|(key, time, format)| (key, time.format(format).to_string())).collect();
+    facts.update(&dict! {
+        "tz" => clock::zone_name(now.timestamp()),
+        "tz_dst" => clock::zone_name(summer.timestamp()),
+        "tz_offset" => now.format("%z").to_string(),
+    });
     Ok(dict! { "date_time" => facts })
 }
 

@@ -2,7 +2,7 @@
 
 use understudy_compat::{Dict, dict};
 
-use super::{ask, fields};
+use super::{fields, tool_output};
 use crate::host::{files, selinux, system};
 use crate::task::{Outcome, Task};
 
@@ -35,7 +35,7 @@ pub(super) fn fips(_: &Task) -> Outcome {
 }
 
 pub(super) fn capabilities(task: &Task) -> Outcome {
-    let report = ask(task, "capsh", &["--print"]).unwrap_or_default();
+    let report = tool_output(task, "capsh", &["--print"]).unwrap_or_default();
     let (enforced, held) = match fields(&report, "Current").next() {
         None => ("N/A", "N/A".into()),
         Some("=ep") => ("False", Vec::<&str>::new().into()),

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use rustix::fs::StatVfs;
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ask, time_limit};
+use super::{time_limit, tool_output};
 use crate::host::files::{self, names_in, read_value};
 use crate::host::system;
 use crate::task::{Outcome, Task};
@@ -167,7 +167,11 @@ fn extent(name: &str, links: &Links) -> Dict {
 
 fn volumes(task: &Task) -> Option<Dict> {
     let report = |tool, columns, keys: &[&str]| {
-        let text = ask(task, tool, &["--noheadings", "--nosuffix", "--units", "g", "--separator", ",", "-o", columns])?;
+        let text = tool_output(
+            task,
+            tool,
+            &["--noheadings", "--nosuffix", "--units", "g", "--separator", ",", "-o", columns],
+        )?;
         let rows = text.lines().filter_map(|line| line.trim().split_once(','));
         Some(
             rows.map(|(name, rest)| (name, keys.iter().copied().zip(rest.split(',')).collect::<Dict>()))

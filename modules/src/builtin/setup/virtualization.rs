@@ -6,8 +6,8 @@ use super::hardware::dmi;
 use crate::host::files;
 use crate::task::{Outcome, Task};
 
-/// A file of the firmware's, how its value starts, and the hypervisor that this gives away.
-const FIRMWARE_SIGNS: &[(&str, &str, &str)] = &[
+/// A file of the firmware's, how its value starts, and the hypervisor that this identifies.
+const FIRMWARE_VENDORS: &[(&str, &str, &str)] = &[
     ("sys_vendor", "oVirt", "oVirt"),
     ("product_family", "RHV", "RHV"),
     ("product_name", "RHEV Hypervisor", "RHEV"),
@@ -37,7 +37,7 @@ pub(super) fn facts(_: &Task) -> Outcome {
     let container = container();
     let is_xen_host = read("/proc/xen/capabilities").contains("control_d");
     let hypervisor =
-        FIRMWARE_SIGNS.iter().find(|(file, start, _)| dmi(file).is_some_and(|value| value.starts_with(start)));
+        FIRMWARE_VENDORS.iter().find(|(file, start, _)| dmi(file).is_some_and(|value| value.starts_with(start)));
     let hypervisor =
         hypervisor.map(|(.., name)| *name).or((files::exists("/proc/xen") && !is_xen_host).then_some("xen"));
     let guest: Vec<_> =

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use understudy_compat::{Dict, dict, shell};
 
-use super::describe_error;
 use super::running::Running;
-use crate::task::{Result, Stop, Task, fail};
+use super::{Result, Stop, Task, fail};
+use crate::host::describe_error;
 
 pub(crate) struct Output {
     /// The exit status, or minus the signal that killed it.
@@ -108,7 +108,7 @@ impl<'a> Program<'a, '_> {
         let output = self.run()?;
         match output.rc {
             0 => Ok(output),
-            _ => Err(Stop::failed(output.stderr.trim_end()).with("cmd", self.line()).over(output.to_dict())),
+            _ => Err(Stop::failed(output.stderr.trim_end()).with("cmd", self.line()).with_defaults(output.to_dict())),
         }
     }
 
@@ -118,11 +118,11 @@ impl<'a> Program<'a, '_> {
         let deadline = own_deadline.into_iter().chain(self.task.deadline).min();
         let ended = self
             .spawn(deadline.is_some())
-            .and_then(|child| Running::new(child, &self.input)?.see_out(deadline, &|| self.task.is_abandoned()));
+            .and_then(|child| Running::new(child, &self.input)?.wait(deadline, &|| self.task.is_controller_gone()));
         let ended = ended.map_err(|error| {
             let name = self.words.first().map(|word| word.display().to_string()).unwrap_or_default();
             let details = dict! { "rc" => error.raw_os_error().unwrap_or(257), "stdout" => "", "stderr" => "", "cmd" => self.line() };
-            Stop::failed(format!("{}: b'{name}'", describe_error(&error))).over(details)
+            Stop::failed(format!("{}: b'{name}'", describe_error(&error))).with_defaults(details)
         })?;
         self.task.check_deadline()?;
         let (status, outputs) = ended.ok_or(Stop::TimedOut)?;

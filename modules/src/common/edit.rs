@@ -6,13 +6,13 @@ use std::path::Path;
 
 use understudy_compat::{Dict, dict};
 
-use crate::host::attributes::{Attributes, Changes};
-use crate::host::draft::Draft;
+use crate::common::attributes::{Attributes, Changes};
+use crate::common::staged::StagedFile;
 use crate::host::files;
 use crate::spec::{Param, off, path, switch, text};
 use crate::task::{OrFail, Result, Task, decline, fail};
 
-pub(super) const PARAMS: &[Param] = &[
+pub(crate) const PARAMS: &[Param] = &[
     path("path").required().aliases(&["dest", "destfile", "name"]),
     off("backup"),
     text("validate"),
@@ -20,15 +20,15 @@ pub(super) const PARAMS: &[Param] = &[
     switch("follow").unlisted(),
 ];
 
-pub(super) struct TextFile<'a, 't> {
+pub(crate) struct TextFile<'a, 't> {
     task: &'a Task<'t>,
     pub path: &'a str,
     /// `None` if there is no such file.
     pub content: Option<String>,
 }
 
-/// What became of an edit.
-pub(super) struct Saved {
+/// The outcome of an edit.
+pub(crate) struct Saved {
     /// `changed`, `msg` and `diff`.
     pub result: Dict,
     pub backup: Option<String>,
@@ -91,17 +91,17 @@ impl<'a, 't> TextFile<'a, 't> {
             let folder = files::folder_of(real);
             fs::create_dir_all(folder).or_fail(&format!("Error creating {}", folder.display()), folder)?;
         }
-        let draft = Draft::new(self.task, real, |file| file.write_all(text.as_bytes()))?;
-        draft.dress(attributes, changes)?;
-        if let Some(output) = draft.objection(self.task)? {
+        let staged = StagedFile::new(self.task, real, |file| file.write_all(text.as_bytes()))?;
+        staged.set_attributes(attributes, changes)?;
+        if let Some(output) = staged.failed_validation(self.task)? {
             fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr);
         }
-        draft.install(self.task)
+        staged.commit(self.task)
     }
 }
 
 /// Joins lines, ending the last of `before` if it has no ending, so that `inserted` starts a line.
-pub(super) fn splice(before: &[&str], inserted: &str, after: &[&str]) -> String {
+pub(crate) fn splice(before: &[&str], inserted: &str, after: &[&str]) -> String {
     let gap = if before.last().is_some_and(|line| !line.ends_with('\n')) { "\n" } else { "" };
     [&before.concat(), gap, inserted, &after.concat()].concat()
 }

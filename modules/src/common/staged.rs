@@ -9,24 +9,24 @@ use std::path::{Path, PathBuf};
 use rustix::fs::XattrFlags;
 use understudy_compat::shell;
 
-use super::attributes::{Attributes, Changes};
-use super::process::Output;
-use super::{files, selinux};
-use crate::Scratch;
+use super::attributes::{self, Attributes, Changes};
+use crate::host::{files, selinux};
+use crate::scratch::Scratch;
+use crate::task::process::Output;
 use crate::task::{OrFail, Result, Stop, Task, fail};
 
 /// The next content of a file. It lies in a private folder beside the file, where it gets the mode, group and
 /// default ACL of any new file there, yet nobody else can open it.
-pub(crate) struct Draft {
+pub(crate) struct StagedFile {
     pub path: PathBuf,
     destination: PathBuf,
     may_overwrite: bool,
     _folder: Scratch,
 }
 
-impl Draft {
-    /// Starts a draft with what `write` writes.
-    pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Draft> {
+impl StagedFile {
+    /// Stages the content that `write` writes.
+    pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<StagedFile> {
         let may_overwrite = task.args.flag("unsafe_writes");
         let beside = files::folder_of(destination);
         let folder = Scratch::new_in(beside)
@@ -44,16 +44,16 @@ impl Draft {
         File::create(&path)
             .and_then(|mut file| write(&mut file))
             .or_fail("Could not write the new content", destination)?;
-        Ok(Draft { path, destination: destination.to_owned(), may_overwrite, _folder: folder })
+        Ok(StagedFile { path, destination: destination.to_owned(), may_overwrite, _folder: folder })
     }
 
     /// Takes on the owner, mode and extended attributes of the file that it replaces, then those asked for.
-    pub fn dress(&self, attributes: &Attributes, changes: &mut Changes) -> Result<()> {
+    pub fn set_attributes(&self, attributes: &Attributes, changes: &mut Changes) -> Result<()> {
         if self.destination.symlink_metadata().is_ok_and(|old| !old.is_symlink()) {
             copy_attributes(&self.destination, &self.path)
                 .or_fail("Could not keep the attributes", &self.destination)?;
         } else if selinux::is_enabled() {
-            let label = selinux::default_label(attributes.task, &self.destination);
+            let label = attributes::default_label(attributes.task, &self.destination);
             if !label.is_empty() {
                 selinux::set_label(&self.path, &label).or_fail("invalid selinux context", &self.destination)?;
             }
@@ -61,14 +61,14 @@ impl Draft {
         attributes.apply_as(&self.path, &self.destination, changes)
     }
 
-    /// Runs the task's `validate` command on the draft, and returns its output if it objects.
-    pub fn objection(&self, task: &Task) -> Result<Option<Output>> {
+    /// Runs the task's `validate` command on the staged file, and returns its output if it fails.
+    pub fn failed_validation(&self, task: &Task) -> Result<Option<Output>> {
         Ok(self.validate(task)?.filter(|output| output.rc != 0))
     }
 
     /// The output of the task's `validate` command, if it has one.
     pub fn validate(&self, task: &Task) -> Result<Option<Output>> {
-        let Some(command) = task.args.filled("validate") else { return Ok(None) };
+        let Some(command) = task.args.non_empty("validate") else { return Ok(None) };
         if !command.contains("%s") {
             fail!("validate must contain %s: {command}");
         }
@@ -83,8 +83,8 @@ impl Draft {
         task.program(words.iter().map(fill)).run().map(Some)
     }
 
-    /// Puts the draft in place. Returns the name of the backup, if the task asks for one and there was a file.
-    pub fn install(self, task: &Task) -> Result<Option<String>> {
+    /// Renames the staged file into place. Returns the name of the backup, if the task asks for one and there was a file.
+    pub fn commit(self, task: &Task) -> Result<Option<String>> {
         let wants_backup = task.args.flag("backup") && self.destination.exists();
         let backup = wants_backup.then(|| back_up(&self.destination)).transpose()?;
         let overwrite = || io::copy(&mut File::open(&self.path)?, &mut File::create(&self.destination)?).map(drop);
@@ -120,7 +120,7 @@ pub(crate) fn copy_times(from: &Path, to: &File) -> io::Result<()> {
 }
 
 fn back_up(path: &Path) -> Result<String> {
-    let stamp = jiff::Zoned::now().strftime("%Y-%m-%d@%H:%M:%S~").to_string();
+    let stamp = chrono::Local::now().format("%Y-%m-%d@%H:%M:%S~").to_string();
     let copy = || {
         let mut backup = tempfile::NamedTempFile::new_in(files::folder_of(path))?;
         io::copy(&mut File::open(path)?, &mut backup)?;

@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 use understudy_compat::Value;
 
-use super::files;
+use crate::host::files;
 use crate::spec::{Param, off, on, path, text, texts};
 use crate::task::{Result, Task, decline, fail};
 
@@ -56,9 +57,9 @@ impl<'a, 't> Call<'a, 't> {
             decline!("it speaks only HTTP and HTTPS");
         }
         let (args, mut call) = (&task.args, Call { task, url, settings: String::new() });
-        let patience = args.int("timeout").unwrap_or(10).clamp(1, 1_000_000);
+        let timeout = args.int("timeout").unwrap_or(10).clamp(1, 1_000_000);
         call.set("url", url).set("proto-redir", "=http,https").set("max-redirs", 10).set("cookie", "/dev/null");
-        call.set("connect-timeout", patience).set("speed-time", patience).set("speed-limit", 1);
+        call.set("connect-timeout", timeout).set("speed-time", timeout).set("speed-limit", 1);
         for (setting, name) in [
             ("user-agent", "http_agent"),
             ("cert", "client_cert"),
@@ -66,11 +67,11 @@ impl<'a, 't> Call<'a, 't> {
             ("cacert", "ca_path"),
             ("unix-socket", "unix_socket"),
         ] {
-            if let Some(value) = args.filled(name) {
+            if let Some(value) = args.non_empty(name) {
                 call.set(setting, value);
             }
         }
-        if let Some(user) = args.filled("url_username") {
+        if let Some(user) = args.non_empty("url_username") {
             call.set("user", format!("{user}:{}", args.text("url_password")))
                 .turn("anyauth", !args.flag("force_basic_auth"));
         }
@@ -123,8 +124,8 @@ impl<'a, 't> Call<'a, 't> {
     /// Asks for the content only if it is newer than `file`.
     pub fn unless_older_than(&mut self, file: &Path) {
         let modified = file.metadata().and_then(|found| found.modified()).ok().filter(|_| file.is_file());
-        if let Some(time) = modified.and_then(|time| jiff::Timestamp::try_from(time).ok()) {
-            self.default_header("If-Modified-Since", &time.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string());
+        if let Some(time) = modified.map(DateTime::<Utc>::from) {
+            self.default_header("If-Modified-Since", &time.format("%a, %d %b %Y %H:%M:%S GMT").to_string());
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{accounts, flags, mode, selinux};
+use crate::host::{accounts, files, flags, mode, selinux};
 use crate::spec::{Kind, Param, off, param, text};
 use crate::task::{OrFail, Result, Stop, Task, fail};
 
@@ -66,7 +66,7 @@ pub(crate) struct Attributes<'a, 't> {
 impl<'a, 't> Attributes<'a, 't> {
     pub fn of(task: &'a Task<'t>) -> Self {
         let id = |name, look_up: fn(&str) -> Option<u32>| {
-            task.args.maybe(name).map(|given| given.trim().parse().ok().or_else(|| look_up(given)).ok_or(given))
+            task.args.optional(name).map(|given| given.trim().parse().ok().or_else(|| look_up(given)).ok_or(given))
         };
         Attributes {
             task,
@@ -105,13 +105,12 @@ impl<'a, 't> Attributes<'a, 't> {
     }
 
     fn apply_label(&self, file: &Path, name: &Path, changes: &mut Changes) -> Result<()> {
-        let parts = ["seuser", "serole", "setype", "selevel"].map(|part| self.task.args.maybe(part));
+        let parts = ["seuser", "serole", "setype", "selevel"].map(|part| self.task.args.optional(part));
         if parts == [None; 4] || !selinux::is_enabled() {
             return Ok(());
         }
         let current = selinux::label(file);
-        let default =
-            if parts.contains(&Some("_default")) { selinux::default_label(self.task, name) } else { Vec::new() };
+        let default = if parts.contains(&Some("_default")) { default_label(self.task, name) } else { Vec::new() };
         let choose = |(index, part): (usize, Option<&str>)| match part {
             None => current.get(index).cloned(),
             Some("_default") => default.get(index).or(current.get(index)).cloned(),
@@ -185,4 +184,14 @@ impl<'a, 't> Attributes<'a, 't> {
         }
         Ok(())
     }
+}
+
+/// The label that the policy gives to a path, if the tool that knows is installed.
+pub(crate) fn default_label(task: &Task, path: &Path) -> Vec<String> {
+    let output = task.tool("matchpathcon").and_then(|tool| tool.arg("-n").arg(files::real_path(path)).run());
+    output
+        .ok()
+        .filter(|output| output.stdout.contains(':'))
+        .map(|output| selinux::split(&output.stdout))
+        .unwrap_or_default()
 }

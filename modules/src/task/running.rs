@@ -10,7 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, retry_on_intr};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::task::{TICK, Task};
+use super::{POLL_INTERVAL, Task};
 
 /// The most that is kept of each of a program's two outputs.
 const MAX_BYTES: usize = 64 << 20;
@@ -41,7 +41,7 @@ impl Capture {
     }
 
     /// Leaves a reader on the pipe, without which the program would die at its next write.
-    fn leave_drained(self) -> io::Result<()> {
+    fn keep_draining(self) -> io::Result<()> {
         let Some(pipe) = self.pipe else { return Ok(()) };
         ioctl_fionbio(&pipe, false)?;
         Command::new("cat").stdin(pipe).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
@@ -60,25 +60,25 @@ impl Capture {
 
 pub(super) struct Running<'a> {
     child: Child,
-    feed: Option<ChildStdin>,
-    unfed: &'a [u8],
+    stdin: Option<ChildStdin>,
+    pending_input: &'a [u8],
     outputs: [Capture; 2],
-    last_stirred: Instant,
+    last_activity: Instant,
 }
 
 impl<'a> Running<'a> {
     pub fn new(mut child: Child, input: &'a [u8]) -> io::Result<Running<'a>> {
-        let feed = child.stdin.take();
-        feed.iter().try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
+        let stdin = child.stdin.take();
+        stdin.iter().try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
         let outputs = [Capture::new(child.stdout.take())?, Capture::new(child.stderr.take())?];
-        Ok(Running { child, feed, unfed: input, outputs, last_stirred: Instant::now() })
+        Ok(Running { child, stdin, pending_input: input, outputs, last_activity: Instant::now() })
     }
 
     /// Waits until it ends, or is killed at `deadline`. `None` if it was abandoned, and goes on by itself.
-    pub fn see_out(
+    pub fn wait(
         mut self,
         deadline: Option<Instant>,
-        is_abandoned: &dyn Fn() -> bool,
+        is_controller_gone: &dyn Fn() -> bool,
     ) -> io::Result<Option<(ExitStatus, [Capture; 2])>> {
         let (mut chunk, mut ended) = ([0; 32 << 10], None::<Instant>);
         loop {
@@ -87,15 +87,15 @@ impl<'a> Running<'a> {
             }
             if ended.is_some_and(|ended| self.open_pipes().is_empty() || ended.elapsed() >= LINGER) {
                 break;
-            } else if deadline.is_some_and(|deadline| Instant::now() >= deadline || is_abandoned()) {
+            } else if deadline.is_some_and(|deadline| Instant::now() >= deadline || is_controller_gone()) {
                 let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
                 break;
-            } else if is_abandoned() {
+            } else if is_controller_gone() {
                 // Half of an upgrade is worse than a whole one that nobody saw.
-                return self.outputs.into_iter().try_for_each(Capture::leave_drained).map(|()| None);
+                return self.outputs.into_iter().try_for_each(Capture::keep_draining).map(|()| None);
             }
-            self.await_stirring()?;
-            self.feed_some();
+            self.poll_pipes()?;
+            self.write_input();
             self.outputs.iter_mut().for_each(|output| output.read_some(&mut chunk));
         }
         Ok(Some((self.child.wait()?, self.outputs)))
@@ -103,24 +103,27 @@ impl<'a> Running<'a> {
 
     fn open_pipes(&self) -> Vec<PollFd<'_>> {
         let outputs = self.outputs.iter().flat_map(|output| &output.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN));
-        outputs.chain(self.feed.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect()
+        outputs.chain(self.stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect()
     }
 
-    fn await_stirring(&mut self) -> io::Result<()> {
+    fn poll_pipes(&mut self) -> io::Result<()> {
         let mut open = self.open_pipes();
         // Nothing announces the end of a program whose pipes are closed, but it mostly follows at once.
-        let patience = if open.is_empty() { (self.last_stirred.elapsed() / 4).min(TICK) } else { TICK };
-        if retry_on_intr(|| poll(&mut open, Timespec::try_from(patience).ok().as_ref()))? > 0 {
-            self.last_stirred = Instant::now();
+        let timeout =
+            if open.is_empty() { (self.last_activity.elapsed() / 4).min(POLL_INTERVAL) } else { POLL_INTERVAL };
+        if retry_on_intr(|| poll(&mut open, Timespec::try_from(timeout).ok().as_ref()))? > 0 {
+            self.last_activity = Instant::now();
         }
         Ok(())
     }
 
-    fn feed_some(&mut self) {
-        match self.feed.as_mut().map(|pipe| pipe.write(self.unfed)) {
-            Some(Ok(written)) if written < self.unfed.len() => self.unfed = &self.unfed[written..],
+    fn write_input(&mut self) {
+        match self.stdin.as_mut().map(|pipe| pipe.write(self.pending_input)) {
+            Some(Ok(written)) if written < self.pending_input.len() => {
+                self.pending_input = &self.pending_input[written..]
+            }
             Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
-            _ => self.feed = None,
+            _ => self.stdin = None,
         }
     }
 }
