@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 from typing import Any
 
 from ansible import context
@@ -108,7 +107,7 @@ def load(
     """Loads the plugins that are to run, and returns the names of the methods that they define."""
     from ansible.plugins.callback import CallbackBase
 
-    context.CLIARGS = collections.defaultdict(lambda: None, options)
+    library.set_command_line(options)
     if stdout:
         _start(stdout)
     for name in dict.fromkeys([*found, *enabled]):

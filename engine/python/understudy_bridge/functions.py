@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import functools
 from typing import Any, Callable
 
 import jinja2
+from ansible import template
 
 from . import library
 from .values import Engine, Templar, Variables
@@ -21,17 +23,34 @@ def _functions_in(kind: str, file: str) -> dict[str, Callable[..., Any]]:
         return {}
 
 
-def _first_argument(function: Callable[..., Any], engine: Engine) -> list[Any]:
-    """What Jinja would pass before the input, to a function that is decorated to ask for it."""
+def _wanted_argument(function: Callable[..., Any]) -> str | None:
+    """What a function is decorated to take before its input: `context`, `eval_context` or `environment`."""
     marks = {"contextfilter": "context", "evalcontextfilter": "eval_context", "environmentfilter": "environment"}
     old_mark = next((wanted for mark, wanted in marks.items() if getattr(function, mark, False)), None)
-    wanted = getattr(getattr(function, "jinja_pass_arg", None), "name", old_mark)
-    if not wanted:
-        return []
-    environment = jinja2.Environment()
-    variables: Any = Variables(engine)
-    context = environment.from_string("").new_context(variables, shared=True)
-    return [{"context": context, "eval_context": context.eval_ctx, "environment": environment}[wanted]]
+    return getattr(getattr(function, "jinja_pass_arg", None), "name", old_mark)
+
+
+def _in_template(engine: Engine, call: Callable[[Any], Any]) -> Any:
+    """Calls `call` with the context of a template that Ansible's library is rendering.
+
+    Only there does the environment have Ansible's filters and tests, and the context template its variables.
+    """
+    outcome: concurrent.futures.Future[Any] = concurrent.futures.Future()
+
+    def hook(context: Any) -> str:
+        try:
+            # Generators and the library's lazy containers can be read only while the template runs.
+            outcome.set_result(engine.decode(engine.encode(call(context))))
+        except Exception as error:
+            outcome.set_exception(error)
+        return ""
+
+    variables = Variables(engine)
+    templar = Templar(loader=library.data_loader(variables.get("playbook_dir")), variables=variables)
+    pass_context = getattr(jinja2, "pass_context", None) or vars(jinja2)["contextfunction"]
+    (templar._engine if library.MARKS_TRUST else templar).environment.globals["understudy_hook"] = pass_context(hook)
+    template.Templar.template(templar, engine.decode("{{ understudy_hook() }}"))
+    return outcome.result(timeout=0)
 
 
 def function(engine: Engine, kind: str, sources: list[list[str]], args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
@@ -39,7 +58,17 @@ def function(engine: Engine, kind: str, sources: list[list[str]], args: list[Any
     # All are loaded, so that a broken one is named whichever has the function.
     candidates = [_functions_in(kind, file).get(name) for file, name in sources]
     found = next(filter(None, candidates), None)
-    return [found(*_first_argument(found, engine), *args, **kwargs)] if found else []
+    if not found:
+        return []
+    wanted = _wanted_argument(found)
+    if not wanted:
+        return [found(*args, **kwargs)]
+
+    def call(context: Any) -> Any:
+        first = {"context": context, "eval_context": context.eval_ctx, "environment": context.environment}[wanted]
+        return found(first, *args, **kwargs)
+
+    return [_in_template(engine, call)]
 
 
 def lookup(engine: Engine, name: str, terms: list[Any], options: dict[str, Any]) -> Any:

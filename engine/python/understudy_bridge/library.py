@@ -11,10 +11,11 @@ from types import ModuleType
 from typing import Any
 
 import ansible
-from ansible import release
+from ansible import context, release
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader as loaders
 from ansible.utils import collection_loader
+from ansible.utils.context_objects import CLIArgs
 from ansible.utils.display import Display
 
 VERSION = tuple(int(part) for part in release.__version__.split(".")[:2])
@@ -26,6 +27,15 @@ display = Display()
 loading = threading.RLock()
 
 _LOADERS = {"modules": "module", "doc_fragments": "fragment"}
+_UNSET_OPTIONS = """
+    become_password_file become_user connection_password_file module_path private_key_file remote_user scp_extra_args
+    sftp_extra_args ssh_common_args ssh_extra_args start_at_task subset timeout version
+"""
+_SWITCHES = """
+    ask_pass ask_vault_pass become become_ask_pass check diff flush_cache force_handlers listhosts listtags listtasks
+    step syntax
+"""
+_LISTS = "args extra_vars inventory skip_tags vault_ids vault_password_files"
 _loaded_files: dict[str, ModuleType] = {}
 
 if VERSION >= (2, 15):
@@ -34,6 +44,17 @@ if VERSION >= (2, 15):
 
 def loader_of(kind: str) -> Any:
     return getattr(loaders, f"{_LOADERS.get(kind, kind)}_loader")
+
+
+def set_command_line(options: dict[str, Any]) -> None:
+    """Fills `context.CLIARGS` as ansible-playbook does, with `options` over the defaults."""
+    defaults = {
+        **dict.fromkeys(_UNSET_OPTIONS.split()),
+        **dict.fromkeys(_SWITCHES.split(), False),
+        **dict.fromkeys(_LISTS.split(), ()),
+        "become_method": "sudo",
+    }
+    context.CLIARGS = CLIArgs({**defaults, **options, "tags": options.get("tags") or ["all"]})
 
 
 def configure(folders: dict[str, list[str]], collections: list[str], verbosity: int) -> None:

@@ -1,9 +1,11 @@
-"""Serves the engine's calls, each on a thread of its own."""
+"""Serves the engine's calls. Most get a thread of their own."""
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
+import queue
 import signal
 import socket
 import sys
@@ -34,6 +36,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "run_raw": connections.run_raw,
     "disconnect": connections.disconnect,
 }
+# Ansible runs these on its main thread, the only one that may set signal handlers or has an event loop.
+ON_MAIN_THREAD = {"load_callbacks", "callback", "inventory"}
 
 
 def outcome_of(engine: Engine, operation: str, arguments: Any) -> list[Any]:
@@ -59,15 +63,31 @@ def serve() -> None:
     sys.stdout = io.TextIOWrapper(cast(BinaryIO, Output()), "utf-8", "replace", write_through=True)
     conversations: dict[int, Conversation] = {}
 
+    for_main_thread: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
     def converse(number: int, operation: str, arguments: Any) -> None:
         conversation = current.conversation = conversations[number]
         outcome = outcome_of(Engine(conversation), operation, arguments)
-        del conversations[number]
+        del conversations[number], current.conversation
         conversation.finish(outcome)
 
-    for number, message in channel.messages():
-        if number in conversations:
-            conversations[number].answers.put(message)
-        else:
-            conversations[number] = Conversation(channel, number)
-            threading.Thread(target=converse, args=(number, *message), daemon=True).start()
+    def listen() -> None:
+        try:
+            for number, message in channel.messages():
+                if number in conversations:
+                    conversations[number].answers.put(message)
+                    continue
+                conversations[number] = Conversation(channel, number)
+                if message[0] in ON_MAIN_THREAD:
+                    for_main_thread.put((number, *message))
+                else:
+                    threading.Thread(target=converse, args=(number, *message), daemon=True).start()
+        finally:
+            for_main_thread.put(None)
+            for conversation in list(conversations.values()):
+                conversation.answers.put(["failed", "the engine has ended"])
+
+    threading.Thread(target=listen, daemon=True).start()
+    with contextlib.suppress(BrokenPipeError):
+        for call in iter(for_main_thread.get, None):
+            converse(*call)

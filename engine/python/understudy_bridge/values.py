@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
@@ -156,6 +157,29 @@ class Variables(MutableMapping):  # type: ignore[type-arg]
         merged = self.copy()
         merged.update(other)
         return merged
+
+
+def _accept_variables_in_templates() -> None:
+    """From 2.19 on the library's templates take their variables only as a dict, and ours are read on demand."""
+    from ansible._internal._templating import _jinja_bits
+
+    layers_of = _jinja_bits._flatten_and_lazify_vars
+
+    class Templated(collections.ChainMap):  # type: ignore[type-arg]
+        def __getitem__(self, name: str) -> Any:
+            value = super().__getitem__(name)
+            return value if isinstance(value, LazyMapping) else next(iter(layers_of({name: value})))[name]
+
+    def layers(mapping: Any) -> Any:
+        if isinstance(mapping, Variables):
+            return [Templated(mapping)]
+        return [mapping] if isinstance(mapping, Templated) else layers_of(mapping)
+
+    _jinja_bits._flatten_and_lazify_vars = layers
+
+
+if MARKS_TRUST:
+    _accept_variables_in_templates()
 
 
 class Templar(template.Templar):  # type: ignore[misc]
