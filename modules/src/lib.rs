@@ -12,6 +12,8 @@ mod client;
 mod coerce;
 mod common;
 mod dispatch;
+#[cfg(test)]
+mod documented;
 mod host;
 mod job;
 mod outcome;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use understudy_compat::dict;
 
 use crate::common::attributes;
+use crate::common::byte_pattern::BytePattern;
 use crate::common::edit::{self, TextFile, splice};
 use crate::spec::{Rule, off, text};
-use crate::task::{Module, Outcome, Result, Task, compile, fail};
+use crate::task::{Module, Outcome, Result, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "blockinfile",
@@ -40,7 +41,7 @@ fn run(task: &Task) -> Outcome {
     }
     let [begin, end] =
         ["marker_begin", "marker_end"].map(|mark| args.text("marker").replace("{mark}", args.text(mark)) + "\n");
-    let lines = file.lines();
+    let lines = split_lines(file.text());
     let place = place(task, &lines, [&begin, &end])?;
     let (before, after) = (&lines[..place.start], &lines[place.end..]);
 
@@ -64,6 +65,17 @@ fn run(task: &Task) -> Outcome {
     Ok(saved.result)
 }
 
+/// The lines, each with its ending. Unlike `lineinfile`, this module also ends a line at a lone carriage return.
+fn split_lines(text: &str) -> Vec<&str> {
+    let ends =
+        text.match_indices(['\r', '\n']).map(|(at, _)| at + 1).filter(|end| !text[end - 1..].starts_with("\r\n"));
+    let mut start = 0;
+    ends.chain([text.len()])
+        .map(|end| &text[std::mem::replace(&mut start, end)..end])
+        .filter(|line| !line.is_empty())
+        .collect()
+}
+
 /// The lines of the old block, or the empty range where a new one goes.
 fn place(task: &Task, lines: &[&str], markers: [&str; 2]) -> Result<Range<usize>> {
     if let [Some(begin), Some(end)] = markers.map(|marker| lines.iter().rposition(|line| *line == marker)) {
@@ -72,20 +84,19 @@ fn place(task: &Task, lines: &[&str], markers: [&str; 2]) -> Result<Range<usize>
     let index = match (task.args.optional("insertafter"), task.args.optional("insertbefore")) {
         (None, Some("BOF")) => Some(0),
         (Some("EOF"), _) | (None, None) => None,
-        (Some(after), _) => anchor(after, lines, |found| found.end)?.map(|index| index + 1),
-        (None, Some(before)) => anchor(before, lines, |found| found.start)?,
+        (Some(after), _) => anchor(after, lines, |(_, end)| end)?.map(|index| index + 1),
+        (None, Some(before)) => anchor(before, lines, |(start, _)| start)?,
     };
     let index = index.unwrap_or(lines.len()).min(lines.len());
     Ok(index..index)
 }
 
 /// The last line that matches, or for a pattern that starts with `(?m)`, the line at one `edge` of its first match.
-fn anchor(source: &str, lines: &[&str], edge: fn(Range<usize>) -> usize) -> Result<Option<usize>> {
-    let pattern = compile(source)?;
+fn anchor(source: &str, lines: &[&str], edge: fn((usize, usize)) -> usize) -> Result<Option<usize>> {
+    let pattern = BytePattern::new(source)?;
     let flags = source.strip_prefix("(?").and_then(|rest| rest.split_once(')')).map_or("", |(flags, _)| flags);
     if !(flags.contains('m') && flags.bytes().all(|flag| flag.is_ascii_alphabetic())) {
         return Ok(lines.iter().rposition(|line| pattern.is_match(line)));
     }
-    let text = lines.concat();
-    Ok(pattern.search(&text).map(|found| text[..edge(found.range())].matches('\n').count()))
+    Ok(pattern.line_numbers(&lines.concat()).map(edge))
 }

@@ -10,6 +10,13 @@ use crate::host::{describe_error, files};
 use crate::spec::{Param, Spec, off, on, path, switch, text, texts};
 use crate::task::{Module, Outcome, Result, Stop, Task, fail};
 
+/// The host's `ansible_shell_executable`, which the engine passes where it is not the default.
+pub(super) const SHELL_SETTING: Param = text("_understudy_shell").unlisted();
+
+pub(super) fn default_shell<'a>(task: &'a Task) -> &'a str {
+    task.args.non_empty(SHELL_SETTING.name).unwrap_or("/bin/sh")
+}
+
 const PARAMS: &[Param] = &[
     text("_raw_params"),
     text("cmd").unlisted(),
@@ -23,6 +30,7 @@ const PARAMS: &[Param] = &[
     on("stdin_add_newline"),
     on("strip_empty_ends"),
     switch("warn").unlisted(),
+    SHELL_SETTING,
 ];
 
 pub(super) const COMMAND: Module = Module::new("command", run, &[off("_uses_shell")])
@@ -65,7 +73,7 @@ fn command_line(task: &Task) -> Result<(Value, Vec<String>)> {
     if args.flag("_uses_shell") {
         let quoted = || argv.iter().map(|word| shell::quote(word)).collect::<Vec<_>>().join(" ");
         let words = vec![
-            args.non_empty("executable").unwrap_or("/bin/sh").into(),
+            args.non_empty("executable").unwrap_or(default_shell(task)).into(),
             "-c".into(),
             line.map_or_else(quoted, Into::into),
         ];

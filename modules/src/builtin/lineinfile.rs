@@ -1,12 +1,12 @@
 //! `lineinfile`
 
 use understudy_compat::dict;
-use understudy_compat::pattern::Pattern;
 
 use crate::common::attributes;
+use crate::common::byte_pattern::BytePattern;
 use crate::common::edit::{self, TextFile, splice};
 use crate::spec::{Rule, off, text};
-use crate::task::{Module, Outcome, Result, Stop, Task, compile, fail};
+use crate::task::{Module, Outcome, Result, Task, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "lineinfile",
@@ -32,7 +32,7 @@ pub(super) const MODULE: Module = Module::new(
 
 /// How the task picks out lines, other than by their whole text.
 enum Selector<'a> {
-    Pattern(Pattern),
+    Pattern(BytePattern),
     Part(&'a str),
 }
 
@@ -63,7 +63,7 @@ fn run(task: &Task) -> Outcome {
         }
     }
     let file = TextFile::open(task)?;
-    let pattern = args.optional("regexp").map(compile).transpose()?;
+    let pattern = args.optional("regexp").map(BytePattern::new).transpose()?;
     let selector = pattern.map(Selector::Pattern).or(args.optional("search_string").map(Selector::Part));
     let (edit, found) = match (args.text("state"), args.optional("line")) {
         ("absent", None) if selector.is_none() => {
@@ -113,8 +113,7 @@ fn ensure_line(
     };
     match (selector, selector.and_then(|selector| position(&|line| selector.picks(line)))) {
         (Some(Selector::Pattern(pattern)), Some(index)) if args.flag("backrefs") => {
-            let expanded = pattern.search(lines[index]).map(|found| found.expand(line)).transpose();
-            return replace(index, &expanded.map_err(Stop::failed)?.unwrap_or_default());
+            return replace(index, &pattern.expand(lines[index], line)?.unwrap_or_default());
         }
         (_, Some(index)) => return replace(index, line),
         _ => {}
@@ -123,7 +122,7 @@ fn ensure_line(
     let (after, before) = (args.non_empty("insertafter"), args.non_empty("insertbefore"));
     let anchor = after.filter(|after| *after != "EOF").or(before).filter(|anchor| *anchor != "BOF");
     let anchor = anchor
-        .map(compile)
+        .map(BytePattern::new)
         .transpose()?
         .and_then(|pattern| position(&|old| bare(old) != line && pattern.is_match(old)));
     // With `firstmatch`, Ansible looks no further than the anchor.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use understudy_compat::{dict, shell};
 
+use super::command::{SHELL_SETTING, default_shell};
 use super::internal::receive_as;
 use crate::host::files;
 use crate::scratch::Scratch;
@@ -13,20 +14,29 @@ use crate::spec::{path, text};
 use crate::task::process::Output;
 use crate::task::{Module, OrFail, Outcome, Stop, Task};
 
-pub(super) const RAW: Module = Module::new("raw", raw, &[text("_raw_params").required(), text("executable")]);
+pub(super) const RAW: Module =
+    Module::new("raw", raw, &[text("_raw_params").required(), text("executable"), SHELL_SETTING]);
 
 /// The upload is the script.
 pub(super) const SCRIPT: Module = Module::new(
     "script",
     script,
-    &[text("name").required(), text("arguments"), text("executable"), text("chdir"), path("creates"), path("removes")],
+    &[
+        text("name").required(),
+        text("arguments"),
+        text("executable"),
+        text("chdir"),
+        path("creates"),
+        path("removes"),
+        SHELL_SETTING,
+    ],
 );
 
 fn raw(task: &Task) -> Outcome {
     if task.check_mode {
         return Ok(dict! { "skipped" => true });
     }
-    let shell = task.args.non_empty("executable").unwrap_or("/bin/sh");
+    let shell = task.args.non_empty("executable").unwrap_or(default_shell(task));
     report(&task.program([shell, "-c", task.args.text("_raw_params")]).run()?)
 }
 
@@ -59,7 +69,7 @@ fn script(task: &Task) -> Outcome {
     fs::set_permissions(&script, Permissions::from_mode(0o700)).or_fail("chmod failed", &script)?;
     let line =
         format!("{} {} {}", args.text("executable"), shell::quote(&script.to_string_lossy()), args.text("arguments"));
-    report(&task.program(["/bin/sh", "-c", &line]).in_folder(args.non_empty("chdir").map(Path::new)).run()?)
+    report(&task.program([default_shell(task), "-c", &line]).in_folder(args.non_empty("chdir").map(Path::new)).run()?)
 }
 
 fn report(output: &Output) -> Outcome {

@@ -1,7 +1,7 @@
 //! `unarchive`, through GNU tar and `unzip`.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::{File, Metadata};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
@@ -79,20 +79,19 @@ fn run(task: &Task) -> Outcome {
     }
     let members = archive.members(is_zip)?;
     let mut changed =
-        if is_zip { archive.zip_differs(&scratch.path().join("trial"))? } else { archive.tar_differs()? };
+        if is_zip { archive.zip_differs(&scratch.path().join("trial"), &members)? } else { archive.tar_differs()? };
     let mut result = dict! { "handler" => archive.handler, "dest" => dest, "src" => archive.path.as_path() };
-    if !task.check_mode {
-        if changed {
-            let program = if is_zip { archive.unzip(&archive.dest)? } else { archive.tar("--extract")? };
-            let output = program.run()?;
-            result.insert("extract_results", report(&program, &output));
-            if output.rc != 0 {
-                return Err(Stop::failed(format!("failed to unpack {} to {dest}", archive.path.display()))
-                    .with_defaults(result));
-            }
+    if changed && !task.check_mode {
+        let program = if is_zip { archive.unzip(&archive.dest)? } else { archive.tar("--extract")? };
+        let output = program.run()?;
+        result.insert("extract_results", report(&program, &output));
+        if output.rc != 0 {
+            return Err(
+                Stop::failed(format!("failed to unpack {} to {dest}", archive.path.display())).with_defaults(result)
+            );
         }
-        changed |= archive.enforce_attributes(&members)?;
     }
+    changed |= archive.enforce_attributes(&members)?;
     result.insert("changed", changed);
     if args.flag("list_files") {
         result.insert("files", members);
@@ -212,20 +211,27 @@ impl<'a, 't> Archive<'a, 't> {
     }
 
     /// `unzip` cannot compare, so this unpacks to `trial` and compares that.
-    fn zip_differs(&self, trial: &Path) -> Result<bool> {
+    fn zip_differs(&self, trial: &Path, members: &[String]) -> Result<bool> {
         self.unzip(trial)?.run()?;
-        let traits = |path: &Path| {
-            let mode = path.symlink_metadata().ok()?.mode();
-            let counts = if self.task.args.has("mode") || path.is_dir() { !0o7777 } else { !0 };
-            Some((
-                mode & counts,
-                fs::read_link(path).ok().map_or_else(|| digest::checksum(path), |to| Some(to.display().to_string())),
-            ))
-        };
-        let mut entries = WalkDir::new(trial).min_depth(1).into_iter().flatten();
-        Ok(entries.any(|entry| {
-            traits(entry.path()) != entry.path().strip_prefix(trial).ok().and_then(|name| traits(&self.dest.join(name)))
+        let members: BTreeSet<_> = members.iter().map(Path::new).collect();
+        Ok(WalkDir::new(trial).min_depth(1).into_iter().flatten().any(|entry| {
+            let Ok(name) = entry.path().strip_prefix(trial) else { return true };
+            // A folder that the archive only implies has no attributes to keep.
+            let is_implied = entry.file_type().is_dir() && !members.contains(name);
+            !is_implied && self.zip_member_differs(entry.path(), &self.dest.join(name))
         }))
+    }
+
+    /// Attributes that the task sets are left to `enforce_attributes`.
+    fn zip_member_differs(&self, unpacked: &Path, installed: &Path) -> bool {
+        let (Ok(wanted), Ok(found)) = (unpacked.symlink_metadata(), installed.symlink_metadata()) else { return true };
+        let drifted = |argument, differs: bool| differs && !self.task.args.has(argument);
+        let content = |path, file: &Metadata| (file.mtime(), file.mtime_nsec(), digest::checksum(path));
+        wanted.file_type() != found.file_type()
+            || drifted("mode", wanted.mode() != found.mode())
+            || drifted("owner", found.uid() != rustix::process::getuid().as_raw())
+            || drifted("group", found.gid() != rustix::process::getgid().as_raw())
+            || (wanted.is_file() && content(unpacked, &wanted) != content(installed, &found))
     }
 
     fn enforce_attributes(&self, members: &[String]) -> Result<bool> {

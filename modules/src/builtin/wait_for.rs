@@ -4,12 +4,12 @@ use std::io::{ErrorKind, Read};
 use std::net::{IpAddr, SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
-use understudy_compat::pattern::Pattern;
 use understudy_compat::{Dict, Value, dict};
 
+use crate::common::byte_pattern::BytePattern;
 use crate::host::{error_text, files, resolve};
 use crate::spec::{int, path, text, texts};
-use crate::task::{Module, Outcome, Result, Stop, Task, compile_multiline, fail};
+use crate::task::{Module, Outcome, Result, Stop, Task, fail};
 
 /// In the order of the kernel's numbers for them, from 1.
 const CONNECTION_STATES: [&str; 6] = ["ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FIN_WAIT2", "TIME_WAIT"];
@@ -47,7 +47,7 @@ fn run(task: &Task) -> Outcome {
     let wait = Wait { task, start, end: start + args.seconds("timeout") };
     let (state, path, host) = (args.text("state"), args.non_empty("path"), args.text("host"));
     let port = check(task).map_err(|stop| stop.with("elapsed", 0))?;
-    let pattern = args.optional("search_regex").map(compile_multiline).transpose()?;
+    let pattern = args.optional("search_regex").map(BytePattern::multiline).transpose()?;
     let sought = args.non_empty("search_regex").map(|source| format!("search string {source} in "));
     let mut result = dict! {
         "state" => state, "port" => args.get("port"), "search_regex" => args.get("search_regex"), "path" => path,
@@ -118,20 +118,12 @@ impl Wait<'_, '_> {
     }
 
     /// The groups of the match, if the file is there and matches.
-    fn check_file(&self, path: &str, pattern: Option<&Pattern>) -> Result<Option<Dict>> {
+    fn check_file(&self, path: &str, pattern: Option<&BytePattern>) -> Result<Option<Dict>> {
         match (std::fs::metadata(path), pattern) {
             (Err(error), _) if error.kind() == ErrorKind::NotFound => Ok(None),
             (Err(error), _) => Err(self.failure(format!("Failed to stat {path}, {}", error_text(&error)))),
             (Ok(_), None) => Ok(Some(Dict::new())),
-            (Ok(_), Some(pattern)) => Ok(files::read_text(path).and_then(|text| {
-                let found = pattern.search(&text)?;
-                let names = pattern.as_str().split("(?P<").skip(1).filter_map(|rest| rest.split('>').next());
-                let named: Dict = names
-                    .filter(|name| pattern.group_index(name).is_some())
-                    .map(|name| (name, found.named(name)))
-                    .collect();
-                Some(dict! { "match_groups" => found.groups().collect::<Value>(), "match_groupdict" => named })
-            })),
+            (Ok(_), Some(pattern)) => Ok(std::fs::read(path).ok().and_then(|content| pattern.groups(&content))),
         }
     }
 
@@ -141,7 +133,7 @@ impl Wait<'_, '_> {
         addresses.find_map(|address| TcpStream::connect_timeout(&SocketAddr::new(address, port), limit).ok())
     }
 
-    fn matches_greeting(&self, mut stream: TcpStream, pattern: &Pattern) -> bool {
+    fn matches_greeting(&self, mut stream: TcpStream, pattern: &BytePattern) -> bool {
         let (mut heard, mut chunk) = (Vec::new(), [0; 16 << 10]);
         while heard.len() < MAX_GREETING {
             let Ok(length @ 1..) =
@@ -150,7 +142,7 @@ impl Wait<'_, '_> {
                 break;
             };
             heard.extend(&chunk[..length]);
-            if pattern.is_match(&String::from_utf8_lossy(&heard)) {
+            if pattern.is_match(&heard) {
                 return true;
             }
         }
