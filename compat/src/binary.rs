@@ -4,11 +4,11 @@
 
 const BASE: u32 = 0x10_ff00;
 
-fn carried(c: char) -> Option<u8> {
+pub(crate) fn carried(c: char) -> Option<u8> {
     u8::try_from(u32::from(c).checked_sub(BASE)?).ok().filter(|byte| !byte.is_ascii())
 }
 
-fn carrier(byte: &u8) -> Option<char> {
+pub(crate) fn carrier(byte: &u8) -> Option<char> {
     char::from_u32(BASE + u32::from(*byte))
 }
 

@@ -40,7 +40,16 @@ impl Style {
 
 /// Reads one JSON document.
 pub fn parse(text: &str) -> Result<Value, Error> {
-    let mut reader = Reader { text, rest: text };
+    read(text, true)
+}
+
+/// As [`parse`], but strings may hold control characters, as under Python's `strict=False`.
+pub fn parse_lenient(text: &str) -> Result<Value, Error> {
+    read(text, false)
+}
+
+fn read(text: &str, is_strict: bool) -> Result<Value, Error> {
+    let mut reader = Reader { text, rest: text, is_strict };
     let value = reader.value(0)?;
     reader.skip_space();
     if reader.rest.is_empty() { Ok(value) } else { Err(reader.error("Extra data")) }
@@ -49,6 +58,7 @@ pub fn parse(text: &str) -> Result<Value, Error> {
 struct Reader<'a> {
     text: &'a str,
     rest: &'a str,
+    is_strict: bool,
 }
 
 impl Reader<'_> {
@@ -132,7 +142,8 @@ impl Reader<'_> {
     fn string(&mut self) -> Result<Value, Error> {
         let mut text = String::new();
         loop {
-            let end = self.rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | 0..0x20));
+            let end =
+                self.rest.bytes().position(|byte| matches!(byte, b'"' | b'\\') || (byte < 0x20 && self.is_strict));
             let (run, rest) = self.rest.split_at(end.ok_or_else(|| self.error("Unterminated string starting at"))?);
             self.rest = rest;
             if let Some(rest) = rest.strip_prefix('"') {
@@ -174,9 +185,14 @@ impl Reader<'_> {
 
 /// Writes a value. What is undefined, and an object that cannot be read, become `null`.
 pub fn dump(value: &Value, style: &Style) -> String {
+    dump_indented(value, style, " ")
+}
+
+/// As [`dump`], with `unit` in place of each space that indents.
+pub fn dump_indented(value: &Value, style: &Style, unit: &str) -> String {
     let usual = (if style.indent.is_some() { "," } else { ", " }, ": ");
     let (comma, colon) = style.separators.as_ref().map_or(usual, |(comma, colon)| (comma, colon));
-    let mut writer = Writer { out: String::new(), style, comma, colon };
+    let mut writer = Writer { out: String::new(), style, unit, comma, colon };
     writer.value(value, 0);
     writer.out
 }
@@ -184,6 +200,7 @@ pub fn dump(value: &Value, style: &Style) -> String {
 struct Writer<'a> {
     out: String,
     style: &'a Style,
+    unit: &'a str,
     comma: &'a str,
     colon: &'a str,
 }
@@ -235,7 +252,7 @@ impl Writer<'_> {
     fn new_line(&mut self, depth: usize) {
         if let Some(indent) = self.style.indent {
             self.out.push('\n');
-            self.out.extend(std::iter::repeat_n(' ', indent * depth));
+            self.out.extend(std::iter::repeat_n(self.unit, indent * depth));
         }
     }
 

@@ -1,6 +1,7 @@
-//! What Python does with values: the value type, printing, literals, JSON, YAML 1.1, regexes and vault.
+//! What Python does with values: the value type, printing, literals, JSON, YAML 1.1, regexes, codecs and vault.
 
 pub mod binary;
+pub mod codec;
 pub mod convert;
 mod dict;
 pub mod ini;

@@ -28,9 +28,21 @@ pub struct List {
     items: Vec<Value>,
     marks: Marks,
     index: Index,
+    /// The names of a named tuple's items.
+    fields: &'static [&'static str],
 }
 
 impl List {
+    /// The items of a named tuple.
+    pub fn named(fields: &'static [&'static str], items: Vec<Value>) -> List {
+        List { items, fields, ..List::default() }
+    }
+
+    /// The names of the items, if this is a named tuple.
+    pub fn fields(&self) -> &'static [&'static str] {
+        self.fields
+    }
+
     /// The items, to be changed.
     pub fn items_mut(&mut self) -> &mut Vec<Value> {
         self.marks.forget();

@@ -12,6 +12,7 @@ pub(crate) const UNDEFINED: u64 = 8;
 pub(crate) const OBJECT: u64 = 16;
 pub(crate) const PLACEHOLDER: u64 = 32;
 pub(crate) const LAZY_MAPPING: u64 = 64;
+pub(crate) const DECRYPTED: u64 = 128;
 /// A container has at least one level, so marks of zero are not yet known.
 pub(crate) const LEVEL: u64 = 1 << 8;
 pub(crate) const WEIGHT: u64 = 1 << 32;

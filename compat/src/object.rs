@@ -28,6 +28,11 @@ pub trait Object: Any + Debug + Send + Sync {
         None
     }
 
+    /// Python's `bool()`.
+    fn is_truthy(&self) -> bool {
+        true
+    }
+
     /// Whether it equals another object.
     fn equals(&self, _other: &dyn Object) -> bool {
         false

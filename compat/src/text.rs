@@ -10,7 +10,9 @@ use std::sync::Arc;
 /// A shared string. An *unsafe* one came from a host, a lookup or `!unsafe`, and is never templated.
 #[derive(Clone, Default)]
 pub struct Text {
+    /// The characters, and then the envelope of the vault that they came from. Sharing one field keeps values small.
     chars: Arc<str>,
+    envelope_length: u32,
     is_unsafe: bool,
     flavor: Flavor,
 }
@@ -32,7 +34,20 @@ pub enum Flavor {
 impl Text {
     /// The characters.
     pub fn as_str(&self) -> &str {
-        &self.chars
+        &self.chars[..self.chars.len() - self.envelope_length as usize]
+    }
+
+    /// The same text, remembering the envelope that it was decrypted from. Text that is made from it does not.
+    pub fn with_envelope(&self, envelope: &str) -> Text {
+        match envelope.len().try_into() {
+            Ok(envelope_length) => Text { chars: [self.as_str(), envelope].concat().into(), envelope_length, ..*self },
+            Err(_) => self.clone(),
+        }
+    }
+
+    /// The envelope that it was decrypted from.
+    pub fn envelope(&self) -> Option<&str> {
+        (self.envelope_length > 0).then(|| &self.chars[self.len()..])
     }
 
     /// Whether this text must never be templated.
@@ -79,7 +94,7 @@ impl Text {
 impl Deref for Text {
     type Target = str;
     fn deref(&self) -> &str {
-        &self.chars
+        self.as_str()
     }
 }
 
@@ -97,19 +112,19 @@ impl Borrow<str> for Text {
 
 impl From<&str> for Text {
     fn from(chars: &str) -> Text {
-        Text { chars: chars.into(), is_unsafe: false, flavor: Flavor::Plain }
+        Text { chars: chars.into(), envelope_length: 0, is_unsafe: false, flavor: Flavor::Plain }
     }
 }
 
 impl From<String> for Text {
     fn from(chars: String) -> Text {
-        Text { chars: chars.into(), is_unsafe: false, flavor: Flavor::Plain }
+        Text { chars: chars.into(), envelope_length: 0, is_unsafe: false, flavor: Flavor::Plain }
     }
 }
 
 impl PartialEq for Text {
     fn eq(&self, other: &Text) -> bool {
-        self.chars == other.chars
+        self.as_str() == other.as_str()
     }
 }
 
@@ -123,7 +138,7 @@ impl PartialOrd for Text {
 
 impl Ord for Text {
     fn cmp(&self, other: &Text) -> Ordering {
-        self.chars.cmp(&other.chars)
+        self.as_str().cmp(other)
     }
 }
 

@@ -1,11 +1,11 @@
 //! The one value type, with Python's truth and equality.
 
 use std::any::Any;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use crate::marks::{
-    LAZY_MAPPING, LEVEL, OBJECT, PENDING, PLACEHOLDER, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT, WEIGHT, weighing,
+    DECRYPTED, LAZY_MAPPING, LEVEL, OBJECT, PENDING, PLACEHOLDER, SAFE_TEXT, UNDEFINED, UNSAFE_TEXT, WEIGHT, weighing,
 };
 use crate::{Dict, List, Object, Text};
 
@@ -56,7 +56,7 @@ impl Value {
             Value::Str(text) => !text.is_empty(),
             Value::List(items) | Value::Tuple(items) => !items.is_empty(),
             Value::Dict(entries) => !entries.is_empty(),
-            Value::Object(_) => true,
+            Value::Object(object) => object.is_truthy(),
         }
     }
 
@@ -148,6 +148,11 @@ impl Value {
         self.marks() & PLACEHOLDER != 0
     }
 
+    /// Whether it holds text that has an [envelope](Text::envelope), at any depth.
+    pub fn holds_decrypted(&self) -> bool {
+        self.marks() & DECRYPTED != 0
+    }
+
     /// Whether it holds a lazy mapping such as `hostvars`, at any depth.
     pub fn holds_lazy_mapping(&self) -> bool {
         self.marks() & LAZY_MAPPING != 0
@@ -170,7 +175,7 @@ impl Value {
 
     /// The same value with all its text, keys included, marked as never to be templated.
     pub fn to_unsafe(&self) -> Value {
-        let each = |items: &List| Arc::new(List::from(items.iter().map(Value::to_unsafe).collect::<Vec<_>>()));
+        let each = |items: &List| Arc::new(List::named(items.fields(), items.iter().map(Value::to_unsafe).collect()));
         match self {
             Value::Str(text) => Value::Str(text.to_unsafe()),
             Value::List(_) | Value::Tuple(_) | Value::Dict(_) if self.marks() & SAFE_TEXT == 0 => self.clone(),
@@ -183,9 +188,11 @@ impl Value {
 
     pub(crate) fn marks(&self) -> u64 {
         match self {
-            Value::Str(text) if text.is_unsafe() => UNSAFE_TEXT | weighing(text.len() as u64),
-            Value::Str(text) if text.is_template() => SAFE_TEXT | PENDING | weighing(text.len() as u64),
-            Value::Str(text) => SAFE_TEXT | weighing(text.len() as u64),
+            Value::Str(text) => {
+                let safety = if text.is_unsafe() { UNSAFE_TEXT } else { SAFE_TEXT };
+                let pending = if text.is_template() { PENDING } else { 0 };
+                safety | pending | text.envelope().map_or(0, |_| DECRYPTED) | weighing(text.len() as u64)
+            }
             Value::List(items) => items.marks(),
             Value::Tuple(items) => items.marks() | PENDING,
             Value::Dict(entries) => entries.marks(),
@@ -238,7 +245,11 @@ impl Hash for Value {
             (Value::Str(text), _) => text.hash(state),
             (Value::Float(number), _) => number.to_bits().hash(state),
             (Value::List(items) | Value::Tuple(items), _) => items[..].hash(state),
-            (Value::Dict(entries), _) => entries.len().hash(state),
+            (Value::Dict(entries), _) => {
+                // Equal dicts may differ in order, so the entries' hashes are summed.
+                let each = entries.iter().map(|entry| foldhash::quality::FixedState::default().hash_one(entry));
+                each.fold(0, u64::wrapping_add).hash(state);
+            }
             _ => {}
         }
     }

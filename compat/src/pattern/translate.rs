@@ -45,7 +45,7 @@ pub(super) fn translate(source: &str, flags: Flags, end_anchor: &str) -> Result<
                 it.mode = it.outer_modes.pop().ok_or_else(|| Error("unbalanced parenthesis".into()))?;
                 it.out.push(')');
             }
-            '{' => it.brace(),
+            '{' => it.brace(can_repeat)?,
             '^' => it.out += if it.mode.multiline { "(?m:^)" } else { r"\A" },
             '$' => it.out += if it.mode.multiline { "(?m:$)" } else { end_anchor },
             '.' | '*' | '+' | '?' | '|' => it.out.push(c),
@@ -82,13 +82,23 @@ impl<'a> Translator<'a> {
     }
 
     /// A brace that does not hold a count is an ordinary character.
-    fn brace(&mut self) {
+    fn brace(&mut self, can_repeat: bool) -> Result<(), Error> {
         let count = self.rest.split_once('}').filter(|(count, _)| {
             !count.is_empty() && count.matches(',').count() < 2 && count.chars().all(|c| c.is_ascii_digit() || c == ',')
         });
-        let Some((count, rest)) = count else { return self.literal('{') };
+        let Some((count, rest)) = count else {
+            self.literal('{');
+            return Ok(());
+        };
+        let bounds = count.split_once(',').and_then(|(min, max)| min.parse::<u64>().ok().zip(max.parse::<u64>().ok()));
+        if !can_repeat {
+            return Err(Error("nothing to repeat".into()));
+        } else if bounds.is_some_and(|(min, max)| min > max) {
+            return Err(Error(format!("min repeat greater than max repeat in {{{count}}}")));
+        }
         _ = write!(self.out, "{{{}{count}}}", if count.starts_with(',') { "0" } else { "" });
         self.rest = rest;
+        Ok(())
     }
 
     fn shorthand(&mut self) -> Option<&'static str> {
@@ -117,6 +127,9 @@ impl<'a> Translator<'a> {
         if let Some(class) = anchor.or_else(|| self.shorthand()) {
             self.out += class;
         } else if let Some((index, rest)) = group_number(self.rest) {
+            if index > self.groups {
+                return Err(Error(format!("invalid group reference {index}")));
+            }
             self.rest = rest;
             _ = write!(self.out, "(?:\\{index})");
         } else {
@@ -130,11 +143,11 @@ impl<'a> Translator<'a> {
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out += opening;
         loop {
-            let is_char = self.class_member()?;
+            let (start, first) = (self.rest, self.class_member()?);
             if !self.rest.starts_with("-]") && self.eat("-") {
                 self.out.push('-');
-                if !(is_char && self.class_member()?) {
-                    return Err(Error("bad character range".into()));
+                if first.zip(self.class_member()?).is_none_or(|(first, last)| first > last) {
+                    return Err(Error(format!("bad character range {}", &start[..start.len() - self.rest.len()])));
                 }
             }
             if self.eat("]") {
@@ -144,20 +157,20 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Returns whether the member is a single character.
-    fn class_member(&mut self) -> Result<bool, Error> {
+    /// Returns the member, if it is a single character.
+    fn class_member(&mut self) -> Result<Option<char>, Error> {
         let c = match self.next().ok_or_else(|| Error("unterminated character set".into()))? {
             '\\' => match self.shorthand() {
                 Some(class) => {
                     self.out += class;
-                    return Ok(false);
+                    return Ok(None);
                 }
                 None => self.escaped_char()?,
             },
             c => c,
         };
         self.literal(c);
-        Ok(true)
+        Ok(Some(c))
     }
 
     fn group_reference(&mut self) -> Result<usize, Error> {
@@ -187,6 +200,14 @@ impl<'a> Translator<'a> {
             self.groups += 1;
             if self.eat("?P<") {
                 let name = self.until('>')?;
+                if name.starts_with(char::is_numeric)
+                    || name.is_empty()
+                    || name.contains(|c: char| !c.is_alphanumeric() && c != '_')
+                {
+                    return Err(Error(format!("bad character in group name '{name}'")));
+                } else if self.names.iter().any(|(known, _)| known == name) {
+                    return Err(Error(format!("redefinition of group name '{name}'")));
+                }
                 self.names.push((name.into(), self.groups));
             }
             self.out.push('(');
