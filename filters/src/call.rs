@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use understudy_compat::{List, Text, Value};
+use understudy_compat::{List, Text, Value, binary};
 
 use crate::error::{Error, Result, fail};
 use crate::{Templar, python};
@@ -70,6 +70,11 @@ impl<'a> Call<'a> {
     /// The input, turned into text.
     pub(crate) fn text(&self) -> Result<Text> {
         python::text(self.input)
+    }
+
+    /// As [`Call::text`], but bytes are carried as they are, and not printed.
+    pub(crate) fn data(&self) -> Result<Text> {
+        self.input.downcast::<python::Bytes>().map_or_else(|| self.text(), |bytes| Ok(binary::to_text(&bytes.0).into()))
     }
 
     /// The input, which must be text.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use understudy_compat::{ObjectError, pattern};
+use understudy_compat::{ObjectError, codec, pattern};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -80,6 +80,10 @@ impl Error {
         Error { message, names_template: true, ..self }
     }
 
+    pub(crate) fn suffixed(self, suffix: &str) -> Error {
+        Error { message: format!("{self}{suffix}").into(), ..self }
+    }
+
     pub(crate) fn prefixed(self, prefix: &str) -> Error {
         Error { message: format!("{prefix}{self}").into(), ..self }
     }
@@ -87,6 +91,12 @@ impl Error {
 
 impl From<ObjectError> for Error {
     fn from(error: ObjectError) -> Error {
+        Error::other(error)
+    }
+}
+
+impl From<codec::Error> for Error {
+    fn from(error: codec::Error) -> Error {
         Error::other(error)
     }
 }

@@ -1,6 +1,6 @@
 //! Jinja as Ansible has it, with its filters and tests.
 //!
-//! Source is parsed by minijinja and lowered once to a tree of our own (`syntax`), which `eval` walks over values with
+//! Source is parsed once to a tree (`syntax`), which `eval` walks over values with
 //! Python's semantics (`python`). [`Templar`] adds Ansible's rules: lazy variables, unsafe text, and types from text.
 
 mod builtin;
@@ -19,6 +19,7 @@ pub use builtin::{combine, combine_appending, filter_names, hash_password, new_s
 pub use error::{Error, ErrorKind};
 pub use python::random::Random;
 pub use scope::Scope;
+pub use syntax::{Plugin, PluginKind};
 pub use templar::Templar;
 pub use templates::{FileOptions, Settings, Templates};
 pub use trace::STACK_SIZE;

@@ -132,10 +132,22 @@ impl<'a> Templar<'a> {
                 Err(error) if self.scope.is_secret(source) => Err(Error::new(error.kind(), SECRET_FAILED)),
                 result => result,
             },
-            Value::Object(placeholder) => Ok(placeholder.to_plain().unwrap_or_else(|_| value.clone())),
+            Value::Object(_) => Ok(python::open_placeholder(value.clone()).unwrap_or_else(|_| value.clone())),
             Value::Tuple(items) => items.iter().map(|item| self.resolve(item, lenient)).collect(),
             _ => map_children(value, |child| self.resolve(child, lenient)),
         }
+    }
+
+    fn resolve_variable(&self, raw: &Value) -> Result<Value> {
+        let Some(memo) = self.templates.containers.of(raw) else { return self.resolve(raw, false) };
+        if let Some((known, _)) = self.recall(&memo, |_| false) {
+            return Ok(known);
+        }
+        let resolve = || {
+            trace::add_work(memo::WORTH_KEEPING);
+            Ok((self.resolve(raw, false)?, true))
+        };
+        self.remember(&memo, resolve).map(|(resolved, _)| resolved)
     }
 
     fn inline(&self, source: &str) -> Result<Value> {
@@ -238,7 +250,7 @@ impl<'a> Templar<'a> {
         }
         self.resolving.borrow_mut().push(name.clone());
         let resolved = self.traced(
-            || self.resolve(&raw, false),
+            || self.resolve_variable(&raw),
             |result, effects, reads| {
                 if !effects.impure {
                     let entry = Entry { reads: reads.to_vec(), result: result.clone(), tainted: false };

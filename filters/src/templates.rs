@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use crate::error::Result;
-use crate::syntax::{self, Syntax, Template};
+use crate::memo::ContainerMemos;
+use crate::syntax::{self, Plugin, Syntax, Template};
 
 const CACHE_LIMIT: usize = 50_000;
 
@@ -56,6 +58,7 @@ type Cache = RwLock<HashMap<Box<str>, Arc<Template>>>;
 #[derive(Default)]
 pub struct Templates {
     settings: Settings,
+    pub(crate) containers: ContainerMemos,
     inline: Cache,
     expressions: Cache,
     conditions: Cache,
@@ -71,6 +74,21 @@ impl Templates {
     /// The settings that it was made with.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The filters, tests and literal lookups that a template names, each once and sorted. Nothing is evaluated.
+    pub fn plugins_in(&self, source: &str) -> Result<Vec<Plugin>> {
+        self.inline(source).map(named)
+    }
+
+    /// As [`Templates::plugins_in`], for a bare expression such as a condition.
+    pub fn plugins_in_expression(&self, source: &str) -> Result<Vec<Plugin>> {
+        self.condition(source).map(named)
+    }
+
+    /// As [`Templates::plugins_in`], for the text of a template file. The files that it includes are not read.
+    pub fn plugins_in_file(&self, source: &str, options: &FileOptions) -> Result<Vec<Plugin>> {
+        self.file(source, &Syntax::of_file(options)).map(named)
     }
 
     pub(crate) fn inline(&self, source: &str) -> Result<Arc<Template>> {
@@ -91,6 +109,10 @@ impl Templates {
             self.files.write().unwrap_or_else(PoisonError::into_inner).entry(syntax.clone()).or_default().clone();
         cached(&cache, source, || syntax::compile(source, syntax))
     }
+}
+
+fn named(template: Arc<Template>) -> Vec<Plugin> {
+    template.named.iter().sorted().dedup().cloned().collect()
 }
 
 fn cached(cache: &Cache, source: &str, compile: impl FnOnce() -> Result<Template>) -> Result<Arc<Template>> {

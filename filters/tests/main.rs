@@ -56,6 +56,16 @@ fn statements_follow_jinja() {
 }
 
 #[test]
+fn a_template_lists_the_plugins_that_it_names() {
+    let source =
+        "{{ a | map('x.y.z') | selectattr('b', 'odd') | upper if q('dig', n) is nope else lookup(n) | upper }}";
+    let named = Templates::default().plugins_in(source).unwrap();
+    let named: Vec<_> = named.iter().map(|it| format!("{:?} {} {}", it.kind, it.name, it.is_native)).collect();
+    let filters = ["Filter map true", "Filter selectattr true", "Filter upper true", "Filter x.y.z false"];
+    assert_eq!(named, [&filters[..], &["Test nope false", "Test odd true", "Lookup dig false"]].concat());
+}
+
+#[test]
 fn json_query_follows_jmespath() {
     let hosts = json::parse(r#"[{"name": "a", "ports": [1, 2]}, {"name": "b", "ports": [3], "up": true}]"#).unwrap();
     let variables = dict! { "hosts" => hosts };
@@ -185,5 +195,58 @@ fn a_gate_is_computed_once_until_hostvars_changes() {
             assert!(Templar::new(&templates, &variables).condition(&gate).unwrap());
         }
         assert_eq!(hosts.0.load(Ordering::Relaxed), 100);
+    }
+}
+
+#[derive(Debug)]
+struct Vaulted(Option<&'static str>);
+
+impl Object for Vaulted {
+    fn type_name(&self) -> &'static str {
+        "AnsibleVaultEncryptedUnicode"
+    }
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        self.0.map(Value::from).ok_or(ObjectError("no password".into()))
+    }
+    fn is_placeholder(&self) -> bool {
+        true
+    }
+    fn ciphertext(&self) -> Option<String> {
+        Some("ENVELOPE".into())
+    }
+}
+
+fn with_token(plain: Option<&'static str>) -> Dict {
+    let token = Value::Object(Arc::new(Vaulted(plain)));
+    let host = Value::Object(Arc::new(LazyHost(dict! { "token" => &token })));
+    dict! { "conf" => dict! { "token" => &token }, "token" => token, "host" => host, "printed" => "{{ token }}" }
+}
+
+#[test]
+fn yaml_keeps_a_vaulted_value_sealed_until_it_is_printed_or_changed() {
+    let variables = with_token(Some("s3cret"));
+    let dump =
+        |data: &str, filter: &str| template(&format!("{{{{ {data} | {filter} }}}}"), &variables).unwrap().to_string();
+    for filter in ["to_yaml", "to_nice_yaml", "to_padded_yaml", "to_json(vault_to_text=false)"] {
+        for data in
+            ["token", "[conf]", "host", "[host.token]", "conf | combine({'a': 1}) | dict2items", "[token | default(1)]"]
+        {
+            let text = dump(data, filter);
+            assert!(text.contains("vault") && text.contains("ENVELOPE") && !text.contains("s3cret"), "{data}: {text}");
+        }
+        for data in ["[token | string]", "[printed]", "[token ~ '']", "[token | trim]", "conf | to_json | from_json"] {
+            assert!(dump(data, filter).contains("s3cret"), "{data} | {filter}");
+        }
+    }
+}
+
+#[test]
+fn a_vaulted_value_needs_no_password_until_its_text_is_used() {
+    let variables = with_token(None);
+    for source in ["token is defined", "conf['token'] is not none", "'ENVELOPE' in {'a': [token, conf]} | to_yaml"] {
+        assert_eq!(template(&format!("{{{{ {source} }}}}"), &variables).unwrap(), true.into(), "{source}");
+    }
+    for source in ["{{ token }}", "{{ not token }}", "{{ conf | to_json }}", "{{ 1 if token | default(0) }}"] {
+        assert!(template(source, &variables).is_err(), "{source}");
     }
 }

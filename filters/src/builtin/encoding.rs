@@ -1,16 +1,16 @@
 //! Filters to and from JSON, YAML, base64 and vault.
 
-use std::sync::Arc;
-
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
+use base64::{Engine, alphabet};
+use understudy_compat::codec::{Codec, Handler};
 use understudy_compat::yaml::{self, Flow};
-use understudy_compat::{Object, ObjectError, Text, Value, binary, json, vault};
+use understudy_compat::{Dict, Text, Value, binary, dict, json, vault};
 
 use super::Filters;
 use crate::call::{Arg, Call};
 use crate::error::{Error, Result, fail};
-use crate::python;
+use crate::python::{self, Bytes, vaulted};
 
 const MAX_QUERY_NESTING: usize = 64;
 
@@ -31,24 +31,6 @@ pub(super) const FILTERS: Filters = &[
     ("json_query community.general.json_query", query),
 ];
 
-/// What `vault(wrap_object=true)` gives: an envelope that `to_yaml` writes as `!vault`.
-#[derive(Debug)]
-struct Envelope(String);
-
-impl Object for Envelope {
-    fn type_name(&self) -> &'static str {
-        "AnsibleVaultEncryptedUnicode"
-    }
-
-    fn to_plain(&self) -> std::result::Result<Value, ObjectError> {
-        Ok(self.0.as_str().into())
-    }
-
-    fn ciphertext(&self) -> Option<String> {
-        Some(self.0.clone())
-    }
-}
-
 /// The profiles of ansible-core 2.19 differ only in tags, which values do not have here.
 fn check_profile(profile: Arg) -> Result<()> {
     match profile.str_or("tagless")? {
@@ -58,29 +40,76 @@ fn check_profile(profile: Arg) -> Result<()> {
 }
 
 fn from_json(call: &Call) -> Result<Value> {
-    check_profile(call.bind(["profile"])?[0])?;
-    json::parse(call.str()?).map_err(Error::other)
+    let [profile, strict] = call.bind_named(["profile", "strict"])?;
+    check_profile(profile)?;
+    Call { named: &[], ..*call }.bare()?;
+    let text = if call.input.downcast::<Bytes>().is_some() { call.data()? } else { call.subject().str()?.into() };
+    if strict.flag_or(true) { json::parse(&text) } else { json::parse_lenient(&text) }.map_err(Error::other)
 }
 
 fn to_json(call: &Call, nice: bool) -> Result<Value> {
-    let [indent, sort_keys, ascii, separators, profile, ..] = call.bind([
-        "indent",
-        "sort_keys",
-        "ensure_ascii",
-        "separators",
-        "profile",
-        "vault_to_text",
-        "preprocess_unsafe",
-    ])?;
+    let [indent, sort_keys, ascii, separators, profile, opens_vaults, marks_unsafe, allows_nan, skips_keys] = call
+        .bind([
+            "indent",
+            "sort_keys",
+            "ensure_ascii",
+            "separators",
+            "profile",
+            "vault_to_text",
+            "preprocess_unsafe",
+            "allow_nan",
+            "skipkeys",
+        ])?;
     check_profile(profile)?;
-    let separators = match separators.given().and_then(Value::as_list) {
-        Some([comma, colon]) if !nice => Some((comma.to_string(), colon.to_string())),
-        _ => None,
+    let separators =
+        match separators.given().filter(|_| !nice).map(python::items).transpose()?.as_deref().map(|it| &it[..]) {
+            Some([comma, colon]) => Some((comma.to_string(), colon.to_string())),
+            Some(_) => fail!("{}() needs two separators: one after an item, and one after a key", call.name),
+            None => nice.then(|| (",".into(), ": ".into())),
+        };
+    let (indent, unit) = match indent.or(nice.then_some(4)) {
+        Value::None => (None, Text::default()),
+        Value::Str(unit) => (Some(1), unit),
+        _ => (Some(indent.size_or(4)?), " ".into()),
     };
-    let indent =
-        (indent.given().is_some() || (nice && indent.value.is_none())).then(|| indent.size_or(4)).transpose()?;
     let style = json::Style { indent, sort_keys: sort_keys.flag_or(nice), ascii: ascii.flag_or(true), separators };
-    Ok(Text::from(json::dump(&python::plain(call.input)?, &style)).to_verbatim().into())
+    let data = match opens_vaults.flag_or(true) {
+        true => python::plain(call.input)?,
+        false => vaulted::plain_sealed(call.input, |envelope| dict! { "__ansible_vault" => envelope }.into())?,
+    };
+    let rules = JsonRules {
+        marks_unsafe: marks_unsafe.flag(),
+        allows_nan: allows_nan.flag_or(true),
+        skips_keys: skips_keys.flag(),
+    };
+    Ok(Text::from(json::dump_indented(&rules.apply(&data)?, &style, &unit)).to_verbatim().into())
+}
+
+/// What becomes of values that JSON has no form for.
+struct JsonRules {
+    marks_unsafe: bool,
+    allows_nan: bool,
+    skips_keys: bool,
+}
+
+impl JsonRules {
+    fn apply(&self, value: &Value) -> Result<Value> {
+        match value {
+            Value::Str(text) if self.marks_unsafe && text.is_unsafe() => {
+                Ok(dict! { "__ansible_unsafe" => text }.into())
+            }
+            Value::Float(number) if !self.allows_nan && !number.is_finite() => {
+                fail!("Out of range float values are not JSON compliant")
+            }
+            Value::Dict(entries) if entries.keys().any(|key| key.as_list().is_some()) => {
+                if !self.skips_keys {
+                    fail!("keys must be str, int, float, bool or None, not tuple");
+                }
+                self.apply(&entries.iter().filter(|(key, _)| key.as_list().is_none()).collect::<Dict>().into())
+            }
+            _ => python::map_children(value, |child| self.apply(child)),
+        }
+    }
 }
 
 fn html_safe_json(call: &Call) -> Result<Value> {
@@ -96,7 +125,7 @@ fn html_safe_json(call: &Call) -> Result<Value> {
 }
 
 fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
-    let [indent, width, flow, sort_keys, start, end, canonical, scalars] = call.bind([
+    let [indent, width, flow, sort_keys, start, end, canonical, scalars, line_break, version] = call.bind([
         "indent",
         "width",
         "default_flow_style",
@@ -105,6 +134,8 @@ fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
         "explicit_end",
         "canonical",
         "default_style",
+        "line_break",
+        "version",
     ])?;
     let style = yaml::Style {
         literal_lines: false,
@@ -116,12 +147,21 @@ fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
         flow: flow.given().map_or(usual_flow, |flow| if flow.is_truthy() { Flow::Always } else { Flow::Never }),
         keep_order: !sort_keys.flag_or(true),
         ascii: false,
-        explicit_start: start.flag(),
+        explicit_start: start.flag() || version.flag(),
         explicit_end: end.flag(),
         canonical: canonical.flag(),
         scalar_style: scalars.str_or("")?.chars().next(),
     };
-    Ok(Text::from(yaml::dump(&python::plain(call.input)?, &style)).to_verbatim().into())
+    let mut text = yaml::dump(&vaulted::plain_sealed(call.input, vaulted::sealed)?, &style);
+    match version.given().map(|_| version.list()).transpose()? {
+        Some([Value::Int(1), Value::Int(minor @ (1 | 2))]) => text.insert_str(0, &format!("%YAML 1.{minor}\n")),
+        Some(_) => fail!("{}() can write the YAML versions (1, 1) and (1, 2)", call.name),
+        None => {}
+    }
+    if let ending @ ("\r" | "\r\n") = line_break.str_or("\n")? {
+        text = text.replace('\n', ending);
+    }
+    Ok(Text::from(text).to_verbatim().into())
 }
 
 fn from_yaml(call: &Call, all: bool) -> Result<Value> {
@@ -134,55 +174,42 @@ fn from_yaml(call: &Call, all: bool) -> Result<Value> {
     }
 }
 
-/// Whether the encoding is UTF-16-LE, which Windows wants, and not UTF-8.
-fn is_wide(name: &str) -> Result<bool> {
-    match name.to_lowercase().replace(['-', '_'], "").as_str() {
-        "utf8" | "ascii" => Ok(false),
-        "utf16le" => Ok(true),
-        _ => fail!("the encoding {name} is not supported: use utf-8 or utf-16-le"),
-    }
-}
-
 fn encode(call: &Call) -> Result<Value> {
-    let ([encoding, url_safe], text) = (call.bind(["encoding", "urlsafe"])?, call.text()?);
-    let bytes = if is_wide(encoding.str_or("utf-8")?)? {
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-    } else {
-        binary::to_bytes(&text)
+    let [encoding, url_safe] = call.bind(["encoding", "urlsafe"])?;
+    let bytes = match call.input.downcast::<Bytes>() {
+        Some(bytes) => bytes.0.clone(),
+        None => Codec::named(encoding.str_or("utf-8")?)?.encode_with(&call.text()?, Handler::SurrogateEscape)?,
     };
-    Ok(if url_safe.flag() { base64::prelude::BASE64_URL_SAFE.encode(bytes) } else { BASE64_STANDARD.encode(bytes) }
-        .into())
+    Ok(if url_safe.flag() { BASE64_URL_SAFE.encode(bytes) } else { BASE64_STANDARD.encode(bytes) }.into())
 }
 
 fn decode(call: &Call) -> Result<Value> {
-    let [encoding, url_safe] = call.bind(["encoding", "urlsafe"])?;
-    let mut text =
-        if url_safe.flag() { call.text()?.replace('-', "+").replace('_', "/") } else { call.text()?.to_string() };
+    // Python takes spare bits in the last character, and spare padding.
+    const LENIENT: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+    let ([encoding, url_safe], text) = (call.bind(["encoding", "urlsafe"])?, call.data()?);
+    let mut text = if url_safe.flag() { text.replace('-', "+").replace('_', "/") } else { text.to_string() };
     text.retain(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
-    let bytes = BASE64_STANDARD.decode(text).map_err(|error| Error::other(error).prefixed("b64decode: "))?;
-    if !is_wide(encoding.str_or("utf-8")?)? {
-        return Ok(binary::to_text(&bytes).into());
-    }
-    Ok(String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect::<Vec<_>>())
-        .into())
+    text.truncate(text.trim_end_matches('=').len().next_multiple_of(4));
+    let bytes = LENIENT.decode(text).map_err(|error| Error::other(error).prefixed("b64decode: "))?;
+    Ok(Codec::named(encoding.str_or("utf-8")?)?.decode_with(&bytes, Handler::SurrogateEscape)?.into())
 }
 
 fn seal(call: &Call) -> Result<Value> {
-    let [secret, salt, id, wraps] = call.bind(["secret", "salt", "vault_id", "wrap_object"])?;
+    let [secret, salt, id, wraps, old_id] = call.bind(["secret", "salt", "vault_id", "wrap_object", "vaultid"])?;
     let (plain, secret) = (binary::to_bytes(call.str()?), secret.str()?.as_bytes());
-    let id = Some(id.str_or("filter_default")?);
+    let id = Some(id.str_or(old_id.str_or("filter_default")?)?);
     let envelope = match salt.given() {
         Some(salt) if !salt.is_truthy() => fail!("Unable to encrypt: the salt is empty"),
         Some(salt) => vault::encrypt_with_salt(&plain, secret, id, salt.to_string().as_bytes()).into(),
         None => call.templar.impure("vault", || Ok(vault::encrypt(&plain, secret, id).into()))?,
     };
-    Ok(if wraps.flag() { Value::Object(Arc::new(Envelope(envelope.to_string()))) } else { envelope })
+    Ok(if wraps.flag() { vaulted::sealed(envelope.to_string()) } else { envelope })
 }
 
 fn open(call: &Call) -> Result<Value> {
     let [secret, _] = call.bind(["secret", "vault_id"])?;
-    let sealed = if let Value::Object(object) = call.input { object.ciphertext() } else { None };
-    let envelope = sealed.map_or_else(|| call.text().map(|text| text.to_string()), Ok)?;
+    let envelope = vaulted::envelope(call.input).map_or_else(|| call.text().map(|text| text.to_string()), Ok)?;
     if !vault::is_encrypted(envelope.as_bytes()) {
         return Ok(envelope.into());
     }

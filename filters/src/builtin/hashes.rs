@@ -41,7 +41,7 @@ fn digest(call: &Call, algorithm: &str) -> Result<Value> {
         "blake2s" => of::<blake2::Blake2s256>,
         _ => fail!("unsupported hash type {algorithm}"),
     };
-    Ok(run(&call.text()?).into())
+    Ok(run(&call.data()?).into())
 }
 
 fn to_uuid(call: &Call) -> Result<Value> {

@@ -258,8 +258,10 @@ fn padded_yaml(call: &Call) -> Result<Value> {
     let (indent, width) = (indent.size_or(2)?, Some(width.size_or(80)?));
     let margin = level.size_or(0)? * indent;
     python::check_size(margin, python::MAX_ITEMS)?;
-    let text =
-        yaml::dump(&python::plain(call.input)?, &yaml::Style { indent: Some(indent), width, ..Default::default() });
+    let text = yaml::dump(
+        &python::vaulted::plain_sealed(call.input, python::vaulted::sealed)?,
+        &yaml::Style { indent: Some(indent), width, ..Default::default() },
+    );
     Ok(text.lines().map(|line| ["\n", &" ".repeat(margin), line].concat()).collect::<String>().into())
 }
 

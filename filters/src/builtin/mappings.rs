@@ -58,7 +58,12 @@ pub fn combine_appending(base: &Dict, over: &Dict) -> Dict {
     merge(base, over, true, APPEND_NEW)
 }
 
-const APPEND_NEW: ListMerge = |old, new| old.iter().filter(|item| !new.contains(item)).chain(new).collect();
+const APPEND_NEW: ListMerge = |old, new| without(old, new).chain(new).collect();
+
+fn without<'a>(items: &'a [Value], unwanted: &'a [Value]) -> impl Iterator<Item = &'a Value> {
+    let unwanted: foldhash::HashSet<_> = unwanted.iter().collect();
+    items.iter().filter(move |item| !unwanted.contains(item))
+}
 
 fn merge(base: &Dict, over: &Dict, recursive: bool, lists: ListMerge) -> Dict {
     let mut merged = base.clone();
@@ -87,7 +92,7 @@ fn combine_all(call: &Call) -> Result<Value> {
         "append" => |old, new| old.iter().chain(new).collect(),
         "prepend" => |old, new| new.iter().chain(old).collect(),
         "append_rp" => APPEND_NEW,
-        "prepend_rp" => |old, new| new.iter().chain(old.iter().filter(|item| !new.contains(item))).collect(),
+        "prepend_rp" => |old, new| new.iter().chain(without(old, new)).collect(),
         _ => fail!("'list_merge' can only be 'replace', 'keep', 'append', 'prepend', 'append_rp' or 'prepend_rp'"),
     };
     let terms = flattened(&[std::slice::from_ref(call.input), call.args].concat(), 1, true)?;

@@ -7,6 +7,7 @@ pub(crate) mod html;
 mod lib_utils;
 mod mappings;
 mod numbers;
+mod options;
 mod paths;
 mod patterns;
 mod selection;
@@ -26,7 +27,7 @@ pub use mappings::{combine, combine_appending};
 
 use crate::call::{Call, Function, Predicate};
 use crate::error::{Error, Result};
-use crate::{Templar, python, trace};
+use crate::{Plugin, PluginKind, Templar, python, trace};
 
 /// Each entry has its names, with spaces between.
 type Filters = &'static [(&'static str, Function)];
@@ -100,6 +101,9 @@ pub(crate) struct Callee {
     test: Option<Predicate>,
     is_lib_utils: bool,
     is_tolerant: bool,
+    options: options::Row,
+    /// Whether an argument of `map` or `select` names it, so that it need not exist until there is an item for it.
+    pub is_indirect: bool,
 }
 
 fn short(name: &str) -> &str {
@@ -109,7 +113,16 @@ fn short(name: &str) -> &str {
 impl Callee {
     pub(crate) fn test(name: &str) -> Callee {
         let (test, is_tolerant) = (TESTS.get(short(name)).copied(), TOLERANT.contains(&short(name)));
-        Callee { name: name.into(), is_test: true, filter: None, test, is_lib_utils: false, is_tolerant }
+        Callee {
+            name: name.into(),
+            is_test: true,
+            filter: None,
+            test,
+            is_lib_utils: false,
+            is_tolerant,
+            options: options::Row::of(short(name)),
+            is_indirect: false,
+        }
     }
 
     /// Old playbooks write tests as filters, so a test of that name is the last resort.
@@ -121,6 +134,22 @@ impl Callee {
         Callee { is_test: false, filter, is_lib_utils: lib_utils.is_some(), is_tolerant, ..Callee::test(name) }
     }
 
+    /// The filter or the test that this filter calls for each item, given those of its arguments that are literal text.
+    pub(crate) fn indirect<'a>(&self, argument: impl Fn(usize) -> Option<&'a str>) -> Option<Callee> {
+        let callee = match short(&self.name) {
+            "map" => Callee::filter(argument(0)?),
+            "select" | "reject" => Callee::test(argument(0)?),
+            "selectattr" | "rejectattr" => Callee::test(argument(1)?),
+            _ => return None,
+        };
+        Some(Callee { is_indirect: true, ..callee })
+    }
+
+    pub(crate) fn plugin(&self) -> Plugin {
+        let kind = if self.is_test { PluginKind::Test } else { PluginKind::Filter };
+        Plugin { kind, name: self.name.to_string(), is_native: self.is_native() }
+    }
+
     pub(crate) fn is_native(&self) -> bool {
         self.filter.is_some() || self.test.is_some()
     }
@@ -130,9 +159,14 @@ impl Callee {
         if templar.scope().may_have_plugin(&self.name, self.is_test) { Ok(()) } else { Err(self.unknown()) }
     }
 
-    /// Whether it wants a vaulted string as it is, not opened.
+    /// Whether it has an answer for a vaulted string that cannot be decrypted.
     pub(crate) fn sees_vaults(&self) -> bool {
-        self.name.ends_with("vault_encrypted") || self.name.ends_with("unvault")
+        let is_about_types = self.is_test && self.is_tolerant;
+        is_about_types
+            || matches!(
+                short(&self.name),
+                "type_debug" | "unvault" | "to_yaml" | "to_nice_yaml" | "to_json" | "to_nice_json"
+            )
     }
 
     pub(crate) fn invoke(
@@ -163,6 +197,8 @@ impl Callee {
         {
             return result;
         }
+        let screened = self.options.screen(&self.name, named)?;
+        let call = Call { named: screened.as_deref().unwrap_or(named), ..call };
         match (self.filter, self.test) {
             (Some(run), _) => run(&call),
             (_, Some(holds)) => holds(&call).map(Value::Bool),

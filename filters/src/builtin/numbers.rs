@@ -21,6 +21,10 @@ pub(super) const FILTERS: Filters = &[
     ("round", round),
     ("abs", |call| match python::integer(call.bare()?.input).and_then(i128::checked_abs) {
         Some(size) => Ok(size.into()),
+        None if call.input.type_name() == "timedelta" => {
+            let negated = python::negate(call.input)?;
+            Ok(if python::Comparison::Less.holds(call.input, &negated)? { negated } else { call.input.clone() })
+        }
         None => Ok(call.number()?.abs().into()),
     }),
     ("log", log),

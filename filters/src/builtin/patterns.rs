@@ -30,10 +30,9 @@ fn replace(call: &Call) -> Result<Value> {
 }
 
 fn search(call: &Call) -> Result<Value> {
-    let [ignore_case, multiline] = call.bind_named(["ignorecase", "multiline"])?;
-    let Some((Value::Str(source), references)) = call.args.split_first() else {
-        fail!("regex_search() needs a pattern")
-    };
+    let (first, references) = call.args.split_at(call.args.len().min(1));
+    let [source, ignore_case, multiline] = Call { args: first, ..*call }.bind(["regex", "ignorecase", "multiline"])?;
+    let source = source.str()?;
     let (pattern, text) = (compile(source, ignore_case, multiline)?, call.text()?);
     let Some(found) = pattern.search(&text) else { return Ok(Value::None) };
     if references.is_empty() {

@@ -124,7 +124,14 @@ fn group_by(call: &Call) -> Result<Value> {
     let key = |item: &Value| Ok(folded(path.follow_or(item, default)?, case_sensitive));
     let sorted = python::sort_by_key(&call.items()?, false, key)?;
     let groups = sorted.chunk_by(|a, b| key(a).ok() == key(b).ok());
-    groups.map(|group| Ok(Value::tuple([path.follow_or(&group[0], default)?, group.iter().collect()]))).collect()
+    groups
+        .map(|group| {
+            Ok(python::named_tuple(
+                &["grouper", "list"],
+                vec![path.follow_or(&group[0], default)?, group.iter().collect()],
+            ))
+        })
+        .collect()
 }
 
 fn unique(call: &Call) -> Result<Value> {

@@ -22,7 +22,7 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     ("integer", |call| Ok(matches!(call.bare()?.input, Value::Int(_)))),
     ("float", |call| Ok(matches!(call.bare()?.input, Value::Float(_)))),
     ("number", |call| Ok(python::float(call.bare()?.input).is_some())),
-    ("string", |call| Ok(call.bare()?.input.as_str().is_some())),
+    ("string", |call| Ok(matches!(call.bare()?.input, Value::Str(text) if text.envelope().is_none()))),
     ("escaped", |call| Ok(html::is_markup(call.bare()?.input))),
     ("mapping", |call| Ok(python::is_mapping(call.bare()?.input))),
     ("sequence iterable", |call| Ok(python::length(call.bare()?.input).is_ok())),
@@ -72,7 +72,7 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     ("abs is_abs", |call| Ok(call.bare()?.str()?.starts_with('/'))),
     ("same_file is_same_file", is_same_file),
     ("mount is_mount", is_mount),
-    ("vault_encrypted", |call| Ok(matches!(call.bare()?.input, Value::Object(object) if object.is_placeholder()))),
+    ("vault_encrypted", |call| Ok(python::vaulted::envelope(call.bare()?.input).is_some())),
     ("vaulted_file", |call| Ok(vault::is_encrypted(&std::fs::read(path(call)?).map_err(Error::other)?))),
     ("uri", |call| Ok(uri(call)?.is_some())),
     ("url", |call| {
@@ -147,7 +147,8 @@ fn identity(file: Metadata) -> (u64, u64) {
 fn is_same_file(call: &Call) -> Result<bool> {
     trace::mark_impure();
     let of = |path: &str| std::fs::metadata(path).map(identity).map_err(Error::other);
-    Ok(of(call.str()?)? == of(call.bind(["f2"])?[0].str()?)?)
+    let [other] = call.bind(["f2"])?;
+    Ok(of(call.str()?)? == of(other.str()?)?)
 }
 
 fn is_mount(call: &Call) -> Result<bool> {

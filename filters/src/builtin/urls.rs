@@ -1,8 +1,10 @@
 //! Filters on URLs.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use understudy_compat::codec::{Codec, Handler};
 use understudy_compat::pattern::Pattern;
-use understudy_compat::{Dict, Value, dict};
+use understudy_compat::{Dict, Value, binary, dict};
 
 use super::Filters;
 use crate::call::Call;
@@ -11,18 +13,26 @@ use crate::python::{self, methods};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
 
-pub(super) const FILTERS: Filters = &[
-    ("urlencode", encode),
-    ("urlsplit", split),
-    ("urldecode", |call| Ok(percent_decode_str(&call.bare()?.str()?.replace('+', " ")).decode_utf8_lossy().into())),
-];
+pub(super) const FILTERS: Filters = &[("urlencode", encode), ("urlsplit", split), ("urldecode", decode)];
+
+fn decode(call: &Call) -> Result<Value> {
+    let [encoding, errors] = call.bind(["encoding", "errors"])?;
+    let (codec, handler) = (Codec::named(encoding.str_or("utf-8")?)?, Handler::named(errors.str_or("replace")?)?);
+    let mut text = String::new();
+    for (is_ascii, run) in &call.str()?.replace('+', " ").chars().chunk_by(char::is_ascii) {
+        let run: String = run.collect();
+        text += &if is_ascii { codec.decode_with(&percent_decode_str(&run).collect_vec(), handler)? } else { run };
+    }
+    Ok(text.into())
+}
 
 fn encode(call: &Call) -> Result<Value> {
-    let quote = |value: &Value| Ok::<_, Error>(utf8_percent_encode(&python::text(value)?, RESERVED).to_string());
+    let quote =
+        |value: &Value| Ok::<_, Error>(percent_encode(&binary::to_bytes(&python::text(value)?), RESERVED).to_string());
     let pairs = match call.bare()?.input {
         Value::Dict(_) => methods::pairs(call.input)?,
         Value::List(_) | Value::Tuple(_) => call.input.clone(),
-        other => return Ok(quote(other)?.replace("%2F", "/").into()),
+        _ => return Ok(quote(&call.data()?.into())?.replace("%2F", "/").into()),
     };
     let each = pairs.as_list().unwrap_or_default().iter().map(|pair| match &python::items(pair)?[..] {
         [name, value] => Ok(format!("{}={}", quote(name)?, quote(value)?)),
@@ -58,11 +68,11 @@ pub(super) fn parts(url: &str) -> Result<Dict> {
 }
 
 fn split(call: &Call) -> Result<Value> {
-    let parts = parts(call.str()?)?;
+    let ([query], parts) = (call.bind(["query"])?, parts(call.str()?)?);
     if let Some(port) = parts.get_str("port") {
         fail!("Port could not be cast to integer value as '{port}'");
     }
-    match call.bind(["query"])?[0].str_or("")? {
+    match query.str_or("")? {
         "" => Ok(parts.into()),
         name => parts
             .get(name)

@@ -106,16 +106,16 @@ impl<'a> Render<'a> {
             };
             self.set(name, value);
         }
-        if let Some(caller) = named.remove("caller") {
-            self.set(&"caller".into(), caller);
+        if definition.takes.caller && definition.parameters.iter().all(|(name, _)| name.as_str() != "caller") {
+            self.set(&"caller".into(), named.remove("caller").unwrap_or(Value::Undefined("No caller defined".into())));
         }
         let name = &definition.name;
-        if definition.takes_varargs {
+        if definition.takes.varargs {
             self.set(&"varargs".into(), Value::tuple(positional));
         } else if positional.len() > 0 {
             fail!("macro '{name}' takes not more than {} argument(s)", definition.parameters.len());
         }
-        if definition.takes_kwargs {
+        if definition.takes.kwargs {
             self.set(&"kwargs".into(), named.into());
         } else if let Some(unknown) = named.keys().next() {
             fail!("macro '{name}' takes no keyword argument {}", unknown.repr());

@@ -12,15 +12,17 @@ use crate::python::{self, Comparison, Operator, methods};
 use crate::syntax::{Argument, Expr};
 use crate::trace;
 
+type Evaluator<R> = fn(&mut R, &Expr) -> Result<Value>;
+
 impl Render<'_> {
     pub(super) fn eval(&mut self, expr: &Expr) -> Result<Value> {
         trace::check_stack()?;
         match expr {
             Expr::Constant(value) => Ok(value.clone()),
             Expr::Name(name) => self.name(name),
-            Expr::List(items) => self.sequence(items, Value::from),
-            Expr::Tuple(items) => self.sequence(items, Value::tuple),
-            Expr::Dict(entries) => self.dict(entries),
+            Expr::List(items) => self.sequence(items, Value::from, Self::eval),
+            Expr::Tuple(items) => self.sequence(items, Value::tuple, Self::eval),
+            Expr::Dict(entries) => self.dict(entries, Self::eval),
             Expr::Attribute(..) | Expr::Item(_) => self.path(expr).inspect(|end| trace::taint_if(end.holds_unsafe())),
             Expr::Slice(operands) => self.slice(operands),
             Expr::Not(operand) => self.test(operand).map(|truth| Value::Bool(!truth)),
@@ -79,12 +81,12 @@ impl Render<'_> {
         python::slice(&self.eval(sequence)?, [self.eval(start)?, self.eval(stop)?, self.eval(step)?])
     }
 
-    fn sequence(&mut self, items: &[Expr], make: fn(Vec<Value>) -> Value) -> Result<Value> {
-        python::storable(make(items.iter().map(|item| self.eval(item)).collect::<Result<_>>()?))
+    fn sequence(&mut self, items: &[Expr], make: fn(Vec<Value>) -> Value, eval: Evaluator<Self>) -> Result<Value> {
+        python::storable(make(items.iter().map(|item| eval(self, item)).collect::<Result<_>>()?))
     }
 
-    fn dict(&mut self, entries: &[(Expr, Expr)]) -> Result<Value> {
-        let each = entries.iter().map(|(key, value)| Ok((python::key(&self.eval(key)?)?, self.eval(value)?)));
+    fn dict(&mut self, entries: &[(Expr, Expr)], eval: Evaluator<Self>) -> Result<Value> {
+        let each = entries.iter().map(|(key, value)| Ok((python::key(&self.eval(key)?)?, eval(self, value)?)));
         python::storable(each.collect::<Result<Dict>>()?.into())
     }
 
@@ -106,13 +108,20 @@ impl Render<'_> {
     }
 
     fn apply(&mut self, input: &Expr, callee: &Callee, arguments: &[Argument]) -> Result<Value> {
-        let sealed = if callee.sees_vaults() { self.raw(input)?.filter(Value::holds_placeholder) } else { None };
-        let input = match sealed {
-            Some(vault @ Value::Object(_)) => vault,
-            _ => self.eval(input)?,
-        };
+        let input = if callee.sees_vaults() { self.eval_or_sealed(input)? } else { self.eval(input)? };
         let arguments = self.arguments(arguments)?;
         callee.invoke(self.templar, &input, &arguments.positional, &arguments.named)
+    }
+
+    /// As [`Render::eval`], but a vaulted string that cannot be decrypted stands for itself.
+    fn eval_or_sealed(&mut self, expr: &Expr) -> Result<Value> {
+        match expr {
+            Expr::List(items) => self.sequence(items, Value::from, Self::eval_or_sealed),
+            Expr::Dict(entries) => self.dict(entries, Self::eval_or_sealed),
+            _ => self.eval(expr).or_else(|error| {
+                self.raw(expr).ok().flatten().filter(|raw| python::vaulted::envelope(raw).is_some()).ok_or(error)
+            }),
+        }
     }
 
     /// The part of a variable that an expression names, before any templating.
@@ -120,6 +129,7 @@ impl Render<'_> {
         let (owner, key) = match expr {
             Expr::Name(name) if self.locate(name).is_none() => return Ok(self.templar.read_raw(name)),
             Expr::Attribute(owner, name) => (self.raw(owner)?, name.into()),
+            Expr::Item(operands) => (self.raw(&operands[0])?, self.eval(&operands[1])?),
             _ => return Ok(None),
         };
         Ok(owner.and_then(|owner| python::stored(&owner, &key).cloned()))

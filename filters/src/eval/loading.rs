@@ -14,9 +14,10 @@ use crate::{python, trace};
 impl Render<'_> {
     /// Renders a template, and then those that it extends.
     pub(super) fn whole_template(&mut self, template: &Template, out: &mut Output) -> Result<()> {
-        let outer = (std::mem::take(&mut self.blocks), self.parent_template.take());
+        let outer = (std::mem::take(&mut self.blocks), self.parent_template.take(), self.top);
+        self.top = self.current;
         let result = self.lineage(template, out);
-        (self.blocks, self.parent_template) = outer;
+        (self.blocks, self.parent_template, self.top) = outer;
         result
     }
 
@@ -34,7 +35,7 @@ impl Render<'_> {
             match (&self.parent_template, &statement.action) {
                 (None, _) => _ = self.statements(one, out)?,
                 (_, Action::Text(_) | Action::Emit(_) | Action::Block(_)) => {}
-                _ => _ = self.statements(one, &mut Output::new(Conversion::Text))?,
+                _ => _ = self.statements(one, &mut Output::new(Conversion::Text, self.templar))?,
             }
         }
         self.parent_template.take().map_or(Ok(()), |parent| self.lineage(&parent, out))
@@ -48,7 +49,7 @@ impl Render<'_> {
         if block.required && level == 0 {
             fail!("Required block '{name}' not found");
         }
-        self.nested(|this| {
+        self.scoped(Some(self.top), |this| {
             this.set(&"super".into(), Callable::Block(name.clone(), level + 1).into());
             this.statements(&block.body, out).map(drop)
         })
@@ -64,7 +65,7 @@ impl Render<'_> {
     pub(super) fn import(&mut self, name: &Expr, bindings: &[(Text, Option<Text>)], with_context: bool) -> Result<()> {
         let template = self.require(name)?;
         let exports: Dict = self.scoped(with_context.then_some(self.current), |this| {
-            this.whole_template(&template, &mut Output::new(Conversion::Text))?;
+            this.whole_template(&template, &mut Output::new(Conversion::Text, this.templar))?;
             Ok(this.frames[this.current].locals.iter().filter(|(name, _)| !name.starts_with('_')).cloned().collect())
         })?;
         for (local, export) in bindings {
@@ -101,7 +102,7 @@ impl Render<'_> {
             let context = format!("{}: ", path.display());
             let source = std::fs::read_to_string(&path).map_err(|error| Error::other(error).prefixed(&context))?;
             let mut syntax = self.template.syntax.clone();
-            syntax.literal_backslashes = false;
+            (syntax.literal_backslashes, syntax.reads_header) = (false, false);
             return self.templar.templates().file(&source, &syntax).map(Some).map_err(|error| error.prefixed(&context));
         }
         Ok(None)

@@ -43,6 +43,8 @@ pub(crate) struct Render<'a> {
     search_path: &'a [PathBuf],
     frames: Vec<Frame>,
     current: usize,
+    /// The frame that a block sees, unless it is scoped.
+    top: usize,
     /// The frames below this index outlive their scope, because a macro may still see them.
     pinned: usize,
     /// Variables that must stay as first read: impure ones, and our own copies in a template that mutates.
@@ -71,6 +73,7 @@ impl<'a> Render<'a> {
             search_path,
             frames: vec![Frame::default()],
             current: 0,
+            top: 0,
             pinned: 0,
             held: Vec::new(),
             mutates: false,
@@ -82,7 +85,7 @@ impl<'a> Render<'a> {
     }
 
     pub(crate) fn run(mut self) -> Result<Value> {
-        let mut out = Output::new(self.conversion);
+        let mut out = Output::new(self.conversion, self.templar);
         self.whole_template(self.template, &mut out)?;
         let value = out.finish()?;
         let Value::Str(text) = &value else { return Ok(value) };

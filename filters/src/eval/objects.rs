@@ -77,6 +77,21 @@ macro_rules! opaque_object {
 
 opaque_object!(Callable => "function", Namespace => "Namespace", Cycler => "Cycler", Loop => "LoopContext");
 
+impl Callable {
+    fn attribute(&self, name: &str) -> Option<Value> {
+        Some(match (self, name) {
+            (Callable::Global("dict", _), "fromkeys") => Callable::Global("fromkeys", methods::from_keys).into(),
+            (Callable::Block(block, level), "super") => Callable::Block(block.clone(), level + 1).into(),
+            (Callable::Macro(it, _), "name") => (&it.name).into(),
+            (Callable::Macro(it, _), "arguments") => Value::tuple(it.parameters.iter().map(|(name, _)| name.into())),
+            (Callable::Macro(it, _), "catch_varargs") => it.takes.varargs.into(),
+            (Callable::Macro(it, _), "catch_kwargs") => it.takes.kwargs.into(),
+            (Callable::Macro(it, _), "caller") => it.takes.caller.into(),
+            _ => return None,
+        })
+    }
+}
+
 impl Namespace {
     pub(super) fn of(entries: Dict) -> Value {
         Namespace(Held(Mutex::new(entries))).into()
@@ -141,6 +156,8 @@ pub(crate) fn attribute_of(owner: &Value, name: &Text) -> Option<Value> {
         Some(Value::Object(Arc::new(Class(class_name(owner)))))
     } else if let Some(Class(class)) = owner.downcast() {
         (name.as_str() == "__name__").then(|| (*class).into())
+    } else if let Some(callable) = owner.downcast::<Callable>() {
+        callable.attribute(name)
     } else if let Some(state) = owner.downcast::<Loop>() {
         state.attribute(name)
     } else if let Some(namespace) = owner.downcast::<Namespace>() {

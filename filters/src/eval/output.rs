@@ -5,7 +5,7 @@ use std::fmt::Write;
 use understudy_compat::{Flavor, Text, Value, literal};
 
 use crate::error::Result;
-use crate::{python, trace};
+use crate::{Templar, python, trace};
 
 /// How output becomes a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,21 +28,25 @@ impl Conversion {
 
 pub(super) struct Output {
     conversion: Conversion,
+    /// Under `jinja2_native`, even a template file prints `None`.
+    prints_none: bool,
     /// All the output, while that is one value.
     lone: Option<Value>,
     text: Option<String>,
 }
 
 impl Output {
-    pub(super) fn new(conversion: Conversion) -> Output {
-        Output { conversion, lone: None, text: None }
+    pub(super) fn new(conversion: Conversion, templar: &Templar) -> Output {
+        Output { conversion, prints_none: templar.templates().settings().native, lone: None, text: None }
     }
 
     pub(super) fn push(&mut self, value: Value) -> Result<()> {
         let value = match (self.conversion, value) {
             (Conversion::Truth, flag @ Value::Bool(_)) => flag,
             (Conversion::Truth, value) => vec![Value::Bool(python::truth(&value)?), value.type_name().into()].into(),
-            (Conversion::Text | Conversion::Collections, Value::None) => Text::default().into(),
+            (Conversion::Text | Conversion::Collections, Value::None) if !self.prints_none => Text::default().into(),
+            (Conversion::Untouched, value) => python::settle(python::bytes::to_text(value)?)?,
+            (_, value) if value.downcast::<python::Bytes>().is_some() => python::bytes::to_text(value)?,
             (_, value) => python::settle(value)?,
         };
         trace::taint_if(value.holds_unsafe());
@@ -59,14 +63,20 @@ impl Output {
 
     pub(super) fn finish(self) -> Result<Value> {
         use Conversion::{Collections, Native, Truth, Untouched};
-        let text: Text = match (self.lone, self.conversion) {
+        let lone = match (self.lone, self.conversion) {
+            (Some(value @ Value::Str(_)), Native) | (Some(value), Collections | Conversion::Text) => {
+                Some(python::vaulted::without_envelopes(value)?)
+            }
+            (other, _) => other,
+        };
+        let text: Text = match (lone, self.conversion) {
             (Some(value), Untouched | Truth) => return Ok(value),
             (Some(Value::Str(text)), Collections | Native) if text.is_verbatim() => return Ok(text.into()),
             (Some(Value::Str(text)), _) if matches!(text.flavor(), Flavor::Plain | Flavor::Written) => text,
             (Some(Value::Str(text)), _) => text.with_flavor(Flavor::Plain),
-            (Some(value), Native) => return Ok(value),
-            (Some(value @ (Value::Bool(_) | Value::List(_))), Collections) => return Ok(value),
-            (Some(value), Collections) if python::is_mapping(&value) => return Ok(value),
+            (Some(value), Native) => return python::bytes::to_text(value),
+            (Some(value @ (Value::Bool(_) | Value::List(_))), Collections) => return python::bytes::to_text(value),
+            (Some(value), Collections) if python::is_mapping(&value) => return python::bytes::to_text(value),
             (Some(value), _) => python::plain(&value)?.to_string().into(),
             (None, Native) if self.text.is_none() => return Ok(Value::None),
             (None, _) => self.text.unwrap_or_default().into(),

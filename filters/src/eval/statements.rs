@@ -46,6 +46,7 @@ impl Render<'_> {
                 });
             }
             Action::Emit(expr) => self.eval(expr).and_then(|value| out.push(value)),
+            Action::Do(expr) => self.eval(expr).map(drop),
             Action::If { branches, otherwise } => {
                 for (test, body) in branches {
                     if self.test(test)? {
@@ -63,6 +64,10 @@ impl Render<'_> {
                 });
             }
             Action::Set(target, value) => self.eval(value).and_then(|value| self.assign(target, value)),
+            Action::Block(block) if block.scoped => {
+                let top = std::mem::replace(&mut self.top, self.current);
+                self.block(&block.name, 0, out).map(|()| self.top = top)
+            }
             Action::Block(block) => self.block(&block.name, 0, out),
             Action::Extends(name) => self.require(name).map(|parent| self.parent_template = Some(parent)),
             Action::Include { name, ignore_missing, with_context } => {
@@ -78,7 +83,7 @@ impl Render<'_> {
     /// What `body` prints, read as the template's own output is.
     pub(super) fn capture<T>(&mut self, body: impl FnOnce(&mut Self, &mut Output) -> Result<T>) -> Result<Value> {
         let is_expression = matches!(self.conversion, Conversion::Untouched | Conversion::Truth);
-        let mut out = Output::new(if is_expression { Conversion::Text } else { self.conversion });
+        let mut out = Output::new(if is_expression { Conversion::Text } else { self.conversion }, self.templar);
         self.local_reads += 1;
         body(self, &mut out)?;
         self.as_printed(out.finish()?)

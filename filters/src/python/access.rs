@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use understudy_compat::{Dict, List, Value};
 
-use super::{defined, integer, open_placeholder, time};
+use super::{Bytes, defined, integer, numbers, open_placeholder, time};
 use crate::error::{Error, Result, fail};
 use crate::{eval, trace};
 
@@ -30,6 +30,9 @@ pub(crate) fn stored<'a>(owner: &'a Value, key: &Value) -> Option<&'a Value> {
 pub(crate) fn entry(owner: &Value, key: &Value) -> Result<Option<Value>> {
     if let Value::Str(text) = owner {
         return Ok(position(text.chars().count(), key).and_then(|at| text.chars().nth(at)).map(character));
+    }
+    if let Some(Bytes(bytes)) = owner.downcast() {
+        return Ok(position(bytes.len(), key).and_then(|at| bytes.get(at)).map(|byte| u16::from(*byte).into()));
     }
     let found = child(owner, key)?;
     trace::taint_if(matches!(owner, Value::Object(_)) && found.as_ref().is_some_and(Value::holds_unsafe));
@@ -61,7 +64,11 @@ pub(crate) fn item(owner: &Value, key: &Value) -> Result<Value> {
     }
     let kind = if owner.is_none() { "None".into() } else { format!("{} object", owner.type_name()) };
     let message = match key {
-        Value::Str(name) => match eval::attribute_of(owner, name).or_else(|| time::attribute(owner, name)) {
+        Value::Str(name) => match eval::attribute_of(owner, name)
+            .or_else(|| field(owner, name))
+            .or_else(|| time::attribute(owner, name))
+            .or_else(|| numbers::attribute(owner, name))
+        {
             Some(found) => return Ok(found),
             None => format!("'{kind}' has no attribute {}", key.repr()),
         },
@@ -69,6 +76,11 @@ pub(crate) fn item(owner: &Value, key: &Value) -> Result<Value> {
         _ => format!("{kind} has no element {}", key.repr()),
     };
     Ok(Value::Undefined(message.into()))
+}
+
+fn field(owner: &Value, name: &str) -> Option<Value> {
+    let Value::Tuple(items) = owner else { return None };
+    items.get(items.fields().iter().position(|field| *field == name)?).cloned()
 }
 
 fn character(c: char) -> Value {
@@ -91,6 +103,10 @@ pub(crate) fn items(value: &Value) -> Result<Arc<List>> {
             collected(keys)
         }
         Value::Undefined(_) => Arc::default(),
+        _ if let Some(Bytes(bytes)) = value.downcast() => {
+            super::check_size(bytes.len(), super::MAX_ITEMS)?;
+            collected(bytes.iter().map(|byte| u16::from(*byte).into()).collect())
+        }
         other => fail!("'{}' object is not iterable", other.type_name()),
     };
     trace::add_work(items.len());
@@ -118,6 +134,7 @@ pub(crate) fn length(value: &Value) -> Result<usize> {
         Value::List(items) | Value::Tuple(items) => Ok(items.len()),
         Value::Dict(entries) => Ok(entries.len()),
         _ if is_mapping(value) || matches!(value, Value::Undefined(_)) => Ok(items(value)?.len()),
+        _ if let Some(Bytes(bytes)) = value.downcast() => Ok(bytes.len()),
         _ => fail!("object of type '{}' has no len()", value.type_name()),
     }
 }
@@ -137,6 +154,11 @@ pub(crate) fn contains(container: &Value, member: &Value) -> Result<bool> {
         }
         (Value::Undefined(_), _) => defined(container).map(|_| false),
         _ if is_mapping(container) => Ok(entry(container, &super::key(member)?)?.is_some()),
+        (_, Value::Int(_)) if container.downcast::<Bytes>().is_some() => Ok(items(container)?.holds(member)),
+        _ if let Some(Bytes(bytes)) = container.downcast() => {
+            let part = super::bytes::of(member)?;
+            Ok(part.is_empty() || bytes.windows(part.len()).any(|window| window == part))
+        }
         (other, _) => fail!("argument of type '{}' is not iterable", other.type_name()),
     }
 }
@@ -151,6 +173,9 @@ pub(crate) fn slice(sequence: &Value, bounds: [Value; 3]) -> Result<Value> {
         }
         Value::List(items) => Ok(slice_positions(items.len(), &bounds)?.map(|at| &items[at]).collect()),
         Value::Tuple(items) => Ok(Value::tuple(slice_positions(items.len(), &bounds)?.map(|at| items[at].clone()))),
+        _ if let Some(Bytes(bytes)) = sequence.downcast() => {
+            Ok(Bytes::value(slice_positions(bytes.len(), &bounds)?.map(|at| bytes[at]).collect()))
+        }
         other => fail!("'{}' object cannot be sliced", other.type_name()),
     }
 }

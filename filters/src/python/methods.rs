@@ -2,46 +2,76 @@
 
 use std::sync::Arc;
 
-use understudy_compat::{Dict, Timestamp, Value};
+use understudy_compat::{Dict, Value};
 
-use super::{entries, entry, is_mapping, items, key, sort_by_key, storable, strings, time};
+use super::{Bytes, bytes, entries, entry, is_mapping, items, key, numbers, sort_by_key, storable, strings, time};
 use crate::call::{Call, Function};
 use crate::error::{Error, Result, fail};
 
-const LIST_MUTATORS: [&str; 8] = ["append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse"];
-const DICT_MUTATORS: [&str; 5] = ["update", "setdefault", "pop", "popitem", "clear"];
+const LIST_MUTATORS: [&str; 10] =
+    ["append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "__setitem__", "__delitem__"];
+const DICT_MUTATORS: [&str; 7] = ["update", "setdefault", "pop", "popitem", "clear", "__setitem__", "__delitem__"];
 
-const SEQUENCE_METHODS: &[(&str, Function)] = &[
-    ("index", |call| position(&call.items()?, call.only("value")?).map(Value::from)),
+type Methods = &'static [(&'static str, Function)];
+
+const COMMON_METHODS: Methods = &[
+    ("__str__", |call| call.bare()?.text().map(Value::from)),
+    ("__repr__", |call| Ok(super::plain(call.bare()?.input)?.repr().into())),
+    ("__eq__", |call| super::equal(call.input, call.only("value")?).map(Value::from)),
+];
+
+const CONTAINER_METHODS: Methods = &[
+    ("__len__", |call| super::length(call.bare()?.input).map(Value::from)),
+    ("__contains__", |call| super::contains(call.input, call.only("key")?).map(Value::from)),
+    ("__getitem__", |call| {
+        let key = call.only("key")?;
+        entry(call.input, key)?.ok_or_else(|| Error::other(format_args!("there is no item {}", key.repr())))
+    }),
+];
+
+const LIST_METHODS: Methods = &[("copy", |call| Ok(call.bare()?.items()?.iter().collect()))];
+
+const SEQUENCE_METHODS: Methods = &[
+    ("index", |call| {
+        let ([wanted, start, stop], all) = (call.bind(["value", "start", "stop"])?, call.items()?);
+        let length = all.len() as i64;
+        let place = |index: i64| (if index < 0 { index + length } else { index }).clamp(0, length) as usize;
+        let (start, stop) = (place(start.int_or(0)?), place(stop.int_or(length)?));
+        Ok((start + position(all.get(start..stop).unwrap_or_default(), wanted.required()?)?).into())
+    }),
     ("count", |call| {
         let wanted = call.only("value")?;
         Ok(call.items()?.iter().filter(|item| *item == wanted).count().into())
     }),
-    ("copy", |call| Ok(call.bare()?.items()?.iter().collect())),
 ];
 
-const MAPPING_METHODS: &[(&str, Function)] = &[
+const MAPPING_METHODS: Methods = &[
     ("get", |call| {
         let [name, default] = call.bind(["key", "default"])?;
         Ok(entry(call.input, &key(name.required()?)?)?.unwrap_or_else(|| default.or(Value::None)))
     }),
     ("keys", |call| call.bare()?.items().map(Value::List)),
     ("values", |call| Ok(entries(call.bare()?.input)?.values().collect())),
+    ("fromkeys", from_keys),
     ("items", |call| pairs(call.bare()?.input)),
     ("iteritems", |call| pairs(call.bare()?.input)),
     ("copy", |call| Ok((*entries(call.bare()?.input)?).clone().into())),
 ];
 
 fn find(owner: &Value, name: &str) -> Option<Function> {
-    let table = match owner {
-        Value::Str(_) => strings::METHODS,
-        Value::List(_) | Value::Tuple(_) => SEQUENCE_METHODS,
-        _ if is_mapping(owner) => MAPPING_METHODS,
-        _ if owner.downcast::<Timestamp>().is_some() => time::TIMESTAMP_METHODS,
-        _ if time::Duration::of(owner).is_some() => time::DURATION_METHODS,
-        _ => return None,
+    let tables: &[Methods] = match owner {
+        Value::Undefined(_) => return None,
+        Value::Str(_) => &[strings::METHODS, CONTAINER_METHODS],
+        Value::List(_) => &[SEQUENCE_METHODS, LIST_METHODS, CONTAINER_METHODS],
+        Value::Tuple(_) => &[SEQUENCE_METHODS, CONTAINER_METHODS],
+        Value::Int(_) | Value::Bool(_) => &[numbers::INTEGER_METHODS],
+        Value::Float(_) => &[numbers::FLOAT_METHODS],
+        _ if is_mapping(owner) => &[MAPPING_METHODS, CONTAINER_METHODS],
+        _ if owner.downcast::<Bytes>().is_some() => return bytes::method(name),
+        _ => time::methods_of(owner),
     };
-    table.iter().find(|(known, _)| *known == name).map(|(_, run)| *run)
+    let mut all = tables.iter().copied().flatten().chain(COMMON_METHODS);
+    all.find(|(known, _)| *known == name).map(|(_, run)| *run)
 }
 
 pub(crate) fn is_mutating(name: &str) -> bool {
@@ -62,6 +92,13 @@ fn missing(owner: &Value, name: &str) -> Error {
 
 pub(crate) fn call(call: &Call) -> Result<Value> {
     find(call.input, call.name).ok_or_else(|| missing(call.input, call.name))?(call)
+}
+
+pub(crate) fn from_keys(call: &Call) -> Result<Value> {
+    let [names, value] = call.bind(["iterable", "value"])?;
+    let made =
+        items(names.required()?)?.iter().map(|name| Ok((key(name)?, value.or(Value::None)))).collect::<Result<Dict>>();
+    storable(made?.into())
 }
 
 /// `list(mapping.items())`.
@@ -124,7 +161,18 @@ fn mutate_list(list: &mut Vec<Value>, call: &Call) -> Result<Value> {
             index if (0..length).contains(&index) => return Ok(list.remove(index as usize)),
             _ => fail!("pop index out of range"),
         },
-        "sort" => *list = sort_by_key(list, call.bind(["reverse"])?[0].flag(), |item| Ok(item.clone()))?,
+        "sort" => match call.bind(["reverse", "key"])? {
+            [_, key] if key.given().is_some() => fail!("sort() takes no key here: use the sort filter's attribute"),
+            [reverse, _] => *list = sort_by_key(list, reverse.flag(), |item| Ok(item.clone()))?,
+        },
+        "__setitem__" | "__delitem__" => {
+            let [index, item] = call.bind(["index", "value"])?;
+            match from_start(index.int()?) {
+                index if !(0..length).contains(&index) => fail!("list assignment index out of range"),
+                index if call.name == "__delitem__" => _ = list.remove(index as usize),
+                index => list[index as usize] = item.required()?.clone(),
+            }
+        }
         "reverse" => call.bare().map(|_| list.reverse())?,
         _ => call.bare().map(|_| list.clear())?,
     }
@@ -147,6 +195,11 @@ fn mutate_dict(dict: &mut Dict, call: &Call) -> Result<Value> {
             let found = dict.remove_key(&name).or_else(|| default.value.cloned());
             return found.ok_or_else(|| Error::other(format_args!("the dictionary has no key {}", name.repr())));
         }
+        "__setitem__" => {
+            let [name, value] = call.bind(["key", "value"])?;
+            dict.insert(key(name.required()?)?, value.required()?);
+        }
+        "__delitem__" => _ = mutate_dict(dict, &Call { name: "pop", ..*call })?,
         "popitem" => {
             let Some(last) = dict.keys().last().cloned() else { fail!("popitem(): dictionary is empty") };
             return Ok(Value::tuple([last.clone(), dict.remove_key(&last).into()]));

@@ -4,21 +4,26 @@
 //! Any other fails wherever it is used.
 
 mod access;
+pub(crate) mod bytes;
 pub(crate) mod format;
 pub(crate) mod methods;
+mod numbers;
 mod operators;
 mod order;
 pub(crate) mod pretty;
 pub(crate) mod random;
 pub(crate) mod strings;
 pub(crate) mod time;
+pub(crate) mod vaulted;
 
 pub(crate) use understudy_compat::MAX_TEXT;
-use understudy_compat::{Dict, Flavor, MAX_DEPTH, Text, Value};
+use understudy_compat::{Dict, Flavor, List, MAX_DEPTH, Text, Value};
 
 pub(crate) use access::{child, contains, entries, entry, is_mapping, item, items, length, slice, stored};
+pub(crate) use bytes::Bytes;
 pub(crate) use operators::{Operator, negate};
 pub(crate) use order::{Comparison, equal, sort_by_key};
+pub(crate) use vaulted::open_placeholder;
 
 use crate::error::{Error, Result, fail};
 use crate::trace;
@@ -56,12 +61,16 @@ pub(crate) fn check_weight(weight: usize) -> Result<()> {
 pub(crate) fn map_children(value: &Value, mut change: impl FnMut(&Value) -> Result<Value>) -> Result<Value> {
     match value {
         Value::List(items) => items.iter().map(change).collect(),
-        Value::Tuple(items) => items.iter().map(change).collect::<Result<Vec<_>>>().map(Value::tuple),
+        Value::Tuple(items) => Ok(named_tuple(items.fields(), items.iter().map(change).collect::<Result<_>>()?)),
         Value::Dict(entries) => {
             entries.iter().map(|(key, value)| Ok((key, change(value)?))).collect::<Result<Dict>>().map(Value::from)
         }
         other => Ok(other.clone()),
     }
+}
+
+pub(crate) fn named_tuple(fields: &'static [&'static str], items: Vec<Value>) -> Value {
+    Value::Tuple(List::named(fields, items).into())
 }
 
 /// Fails on an undefined value, but looks no deeper.
@@ -75,13 +84,6 @@ pub(crate) fn defined(value: &Value) -> Result<&Value> {
 /// Fails on an undefined value at any depth.
 pub(crate) fn require_defined(value: &Value) -> Result<()> {
     settle(value.clone()).map(drop)
-}
-
-pub(crate) fn open_placeholder(value: Value) -> Result<Value> {
-    match &value {
-        Value::Object(object) if object.is_placeholder() => Ok(object.to_plain()?),
-        _ => Ok(value),
-    }
 }
 
 /// A value that is fit to leave a template: nothing in it is undefined or still vaulted.
@@ -115,7 +117,7 @@ pub(crate) fn plain(value: &Value) -> Result<Value> {
 
 /// `str(value)`.
 pub(crate) fn text(value: &Value) -> Result<Text> {
-    Ok(match plain(value)? {
+    Ok(match vaulted::without_envelopes(plain(value)?)? {
         Value::Str(text) => text,
         other => other.to_string().into(),
     })
@@ -125,6 +127,7 @@ pub(crate) fn text(value: &Value) -> Result<Text> {
 pub(crate) fn class_name(value: &Value) -> &'static str {
     let Value::Str(text) = value else { return value.type_name() };
     match (text.flavor(), text.is_unsafe()) {
+        _ if text.envelope().is_some() => vaulted::CLASS,
         (Flavor::Verbatim, true) => "NativeJinjaUnsafeText",
         (_, true) => "AnsibleUnsafeText",
         (Flavor::Verbatim, _) => "NativeJinjaText",

@@ -1,8 +1,9 @@
 //! Arithmetic, and what its signs mean for text and lists.
 
+use itertools::Itertools;
 use understudy_compat::Value;
 
-use super::{MAX_ITEMS, MAX_TEXT, MAX_WEIGHT, check_size, defined, float, format, integer, text, time};
+use super::{Bytes, MAX_ITEMS, MAX_TEXT, MAX_WEIGHT, check_size, defined, float, format, integer, items, text, time};
 use crate::builtin::html;
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::trace;
@@ -17,6 +18,8 @@ pub(crate) enum Operator {
     Modulo,
     Power,
     Concatenate,
+    /// `-` on a dict's keys or items.
+    Difference,
 }
 
 fn overflow() -> Error {
@@ -27,6 +30,7 @@ pub(crate) fn negate(value: &Value) -> Result<Value> {
     match (defined(value)?, integer(value)) {
         (_, Some(number)) => number.checked_neg().map(Value::Int).ok_or_else(overflow),
         (Value::Float(number), _) => Ok(Value::Float(-number)),
+        _ if let Some(negated) = time::arithmetic(Operator::Multiply, value, &Value::Int(-1)) => Ok(negated),
         _ => fail!("bad operand type for unary -: '{}'", value.type_name()),
     }
 }
@@ -48,6 +52,16 @@ impl Operator {
                 trace::add_work(a.len() + b.len());
                 Ok(same_kind(left, a.iter().chain(b.iter()).cloned()))
             }
+            (Operator::Difference, ..) => {
+                let unwanted = items(right)?;
+                Ok(items(left)?.iter().filter(|item| !unwanted.holds(item)).unique().collect())
+            }
+            (Add, ..) if let Some((Bytes(a), Bytes(b))) = left.downcast().zip(right.downcast()) => {
+                check_size(a.len() + b.len(), MAX_TEXT).map(|()| Bytes::value([&a[..], b].concat()))
+            }
+            (Multiply, bytes, count) | (Multiply, count, bytes) if bytes.downcast::<Bytes>().is_some() => {
+                repeat(bytes, count)
+            }
             (Modulo, Value::Str(template), _) => format::percent(template, right).map(Value::from),
             (Multiply, sequence @ (Value::Str(_) | Value::List(_) | Value::Tuple(_)), count)
             | (Multiply, count, sequence @ (Value::Str(_) | Value::List(_) | Value::Tuple(_))) => {
@@ -62,7 +76,7 @@ impl Operator {
     }
 
     fn unsupported(self, left: &Value, right: &Value) -> Error {
-        let symbol = ["+", "-", "*", "/", "//", "%", "** or pow()", "~"][self as usize];
+        let symbol = ["+", "-", "*", "/", "//", "%", "** or pow()", "~", "-"][self as usize];
         let (a, b) = (left.type_name(), right.type_name());
         match (self, left) {
             (Operator::Add, Value::Str(_) | Value::List(_)) => {
@@ -91,7 +105,7 @@ impl Operator {
         let rest = || if a % b != 0.0 && (a < 0.0) != (b < 0.0) { a % b + b } else { (a % b).copysign(b) };
         Ok(Value::Float(match self {
             Operator::Add | Operator::Concatenate => a + b,
-            Operator::Subtract => a - b,
+            Operator::Subtract | Operator::Difference => a - b,
             Operator::Multiply => a * b,
             Operator::Power if a.is_finite() && b.is_finite() && !a.powf(b).is_finite() => {
                 fail!("{a} cannot be raised to the power of {b}")
@@ -117,6 +131,9 @@ fn repeat(sequence: &Value, count: &Value) -> Result<Value> {
     if let Some(text) = sequence.as_str() {
         check_size(text.len().saturating_mul(count), MAX_TEXT)?;
         return Ok(text.repeat(count).into());
+    }
+    if let Some(Bytes(bytes)) = sequence.downcast() {
+        return check_size(bytes.len().saturating_mul(count), MAX_TEXT).map(|()| Bytes::value(bytes.repeat(count)));
     }
     let items = sequence.as_list().unwrap_or_default();
     check_size(items.len().saturating_mul(count), MAX_ITEMS)?;

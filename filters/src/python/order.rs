@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use understudy_compat::Value;
 
-use super::{contains, defined, float, integer, plain, time};
+use super::{Bytes, contains, defined, float, integer, plain, time};
 use crate::error::{Result, fail};
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +57,7 @@ fn order(left: &Value, right: &Value, symbol: &str) -> Result<Option<Ordering>> 
                 None => Ok(Some(a.len().cmp(&b.len()))),
             };
         }
+        _ if let Some((Bytes(a), Bytes(b))) = left.downcast().zip(right.downcast()) => return Ok(Some(a.cmp(b))),
         _ => {}
     }
     if let Some((a, b)) =

@@ -2,7 +2,8 @@
 
 use std::borrow::Borrow;
 
-use understudy_compat::Value;
+use understudy_compat::pattern::Pattern;
+use understudy_compat::{Dict, Value};
 
 use super::format::Fields;
 use super::{MAX_TEXT, check_size};
@@ -40,7 +41,8 @@ pub(super) const METHODS: &[(&str, Function)] = &[
     ("rindex", |call| find(call, true)?.ok_or_else(|| Error::other("substring not found"))),
     ("count", |call| {
         let (part, window, _) = windowed(call)?;
-        Ok(window.matches(part.str()?).count().into())
+        let part = part.str()?;
+        Ok(window.map_or(0, |window| window.matches(part).count()).into())
     }),
     ("join", join),
     ("format", |call| Ok(Fields { positional: call.args, named: call.named, next: 0 }.fill(call.str()?, true)?.into())),
@@ -50,11 +52,28 @@ pub(super) const METHODS: &[(&str, Function)] = &[
     ("ljust", |call| justify(call, |_, _| 0)),
     ("rjust", |call| justify(call, |missing, _| missing)),
     ("zfill", zfill),
-    // There are no bytes here: text stands for its own encoding.
-    ("encode", |call| call.bind(["encoding", "errors"]).map(|_| call.input.clone())),
+    ("expandtabs", expand_tabs),
+    ("format_map", |call| {
+        let entries = super::entries(call.only("mapping")?)?;
+        let named: Vec<_> =
+            entries.iter().filter_map(|(key, value)| Some((key.as_str()?.into(), value.clone()))).collect();
+        Ok(Fields { positional: &[], named: &named, next: 0 }.fill(call.str()?, true)?.into())
+    }),
+    ("maketrans", translation_table),
+    ("translate", translate),
+    ("isidentifier", |call| {
+        let rest = call.bare()?.str()?.strip_prefix(|c| c == '_' || unicode_ident::is_xid_start(c));
+        Ok(rest.is_some_and(|rest| rest.chars().all(unicode_ident::is_xid_continue)).into())
+    }),
+    // `repr` escapes exactly the characters that are not printable, besides quotes and backslashes.
+    ("isprintable", |call| {
+        Ok((!Value::from(call.bare()?.str()?.replace(['\\', '\''], "")).repr().contains('\\')).into())
+    }),
+    ("encode", super::bytes::encode),
+    // Bytes from another variable have become text, and playbooks for Python 2 decode text.
     ("decode", |call| call.bind(["encoding", "errors"]).map(|_| call.input.clone())),
-    ("isdigit", |call| all(call, char::is_numeric)),
-    ("isdecimal", |call| all(call, |c| c.is_ascii_digit())),
+    ("isdigit", |call| all(call, |c| is_decimal(c) || "²³¹⁰⁴⁵⁶⁷⁸⁹".contains(c) || matches!(c, '₀'..='₉' | '①'..='⑨'))),
+    ("isdecimal", |call| all(call, is_decimal)),
     ("isnumeric", |call| all(call, char::is_numeric)),
     ("isalpha", |call| all(call, char::is_alphabetic)),
     ("isalnum", |call| all(call, char::is_alphanumeric)),
@@ -67,6 +86,10 @@ pub(super) const METHODS: &[(&str, Function)] = &[
 
 fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
+}
+
+fn is_decimal(c: char) -> bool {
+    c.is_ascii_digit() || (c.is_numeric() && Pattern::new(r"\d").is_ok_and(|digit| digit.is_match(&c.to_string())))
 }
 
 fn is_cased(c: char) -> bool {
@@ -160,15 +183,19 @@ pub(crate) fn replace(text: &str, old: &str, new: &str, count: i64) -> Result<Va
 }
 
 /// The first argument, the part of the text between `start` and `end`, and how many characters come before that.
-fn windowed<'a>(call: &Call<'a>) -> Result<(Arg<'a>, String, usize)> {
+/// Where `start` lies past `end` there is no such part, and not even empty text is found.
+fn windowed<'a>(call: &Call<'a>) -> Result<(Arg<'a>, Option<String>, usize)> {
     let [part, start, end] = call.bind(["sub", "start", "end"])?;
     let window = super::slice(call.input, [start.or(Value::None), end.or(Value::None), Value::None])?;
     let before = super::slice(call.input, [Value::None, start.int_or(0)?.into(), Value::None])?;
-    Ok((part, window.to_string(), super::length(&before)?))
+    let (skipped, through) =
+        (super::length(&before)?, super::slice(call.input, [Value::None, end.or(Value::None), Value::None])?);
+    let exists = start.int_or(0)?.max(skipped as i64) <= super::length(&through)? as i64;
+    Ok((part, exists.then(|| window.to_string()), skipped))
 }
 
 fn has_affix(call: &Call, test: fn(&str, &str) -> bool) -> Result<Value> {
-    let (affix, window, _) = windowed(call)?;
+    let (affix, Some(window), _) = windowed(call)? else { return Ok(false.into()) };
     Ok(Value::Bool(match affix.required()? {
         Value::Tuple(choices) => choices.iter().filter_map(Value::as_str).any(|choice| test(&window, choice)),
         _ => test(&window, affix.str()?),
@@ -176,7 +203,7 @@ fn has_affix(call: &Call, test: fn(&str, &str) -> bool) -> Result<Value> {
 }
 
 fn find(call: &Call, from_right: bool) -> Result<Option<Value>> {
-    let (part, window, skipped) = windowed(call)?;
+    let (part, Some(window), skipped) = windowed(call)? else { return Ok(None) };
     let found = if from_right { window.rfind(part.str()?) } else { window.find(part.str()?) };
     Ok(found.map(|at| (skipped + window[..at].chars().count()).into()))
 }
@@ -229,4 +256,52 @@ fn zfill(call: &Call) -> Result<Value> {
     let ([width], text) = (call.bind(["width"])?, call.str()?);
     let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
     Ok(format!("{sign}{}{digits}", "0".repeat(width.size()?.saturating_sub(text.chars().count()))).into())
+}
+
+fn expand_tabs(call: &Call) -> Result<Value> {
+    let (size, mut column, mut out) = (call.bind(["tabsize"])?[0].size_or(8)?, 0_usize, String::new());
+    for c in call.str()?.chars() {
+        let width = if c == '\t' { column.checked_rem(size).map_or(0, |used| size - used) } else { 1 };
+        out.extend(std::iter::repeat_n(if c == '\t' { ' ' } else { c }, width));
+        column = if matches!(c, '\n' | '\r') { 0 } else { column + width };
+        check_size(out.len(), MAX_TEXT)?;
+    }
+    Ok(out.into())
+}
+
+fn translation_table(call: &Call) -> Result<Value> {
+    let [from, to, unwanted] = call.bind(["x", "y", "z"])?;
+    if to.value.is_none() {
+        let code = |key: &Value| match key.as_str().map(str::parse::<char>) {
+            Some(Ok(c)) => Ok(u32::from(c).into()),
+            None if super::integer(key).is_some() => Ok(key.clone()),
+            _ => fail!("keys in a translate table must be integers, or strings of length 1"),
+        };
+        let entries = super::entries(from.required()?)?;
+        return entries.iter().map(|(key, value)| Ok((code(key)?, value))).collect::<Result<Dict>>().map(Value::from);
+    }
+    let (from, to) = (from.str()?.chars().map(u32::from), to.str()?.chars().map(u32::from));
+    if from.clone().count() != to.clone().count() {
+        fail!("the first two maketrans arguments must have equal length");
+    }
+    let deletions = unwanted.str_or("")?.chars().map(|c| (u32::from(c), None));
+    Ok(from.zip(to.map(Some)).chain(deletions).collect::<Dict>().into())
+}
+
+fn translate(call: &Call) -> Result<Value> {
+    let (table, mut out) = (call.only("table")?, String::new());
+    super::length(table)?;
+    for c in call.str()?.chars() {
+        match super::entry(table, &u32::from(c).into())? {
+            None => out.push(c),
+            Some(Value::None) => {}
+            Some(Value::Str(text)) => out += &text,
+            Some(other) => match other.as_i64().and_then(|code| char::from_u32(code.try_into().ok()?)) {
+                Some(c) => out.push(c),
+                None => fail!("character mapping must return integer, None or str"),
+            },
+        }
+        check_size(out.len(), MAX_TEXT)?;
+    }
+    Ok(out.into())
 }

@@ -1,12 +1,15 @@
 //! From source text to a [`Template`].
 
-mod bridge;
-mod lower;
+mod expressions;
+mod lexer;
+mod parser;
+mod plugin;
+mod statements;
 mod tree;
 
-use minijinja::syntax::SyntaxConfig;
 use understudy_compat::{CURLY_QUOTES, Text, literal};
 
+pub use plugin::{Plugin, PluginKind};
 pub(crate) use tree::*;
 
 use crate::FileOptions;
@@ -22,6 +25,9 @@ pub(crate) struct Syntax {
     line_comment: String,
     trim_blocks: bool,
     lstrip_blocks: bool,
+    keeps_trailing_newline: bool,
+    /// Whether a `#jinja2:` line counts. In a template that another one loads, it is text.
+    pub reads_header: bool,
     pub autoescape: bool,
     pub newline: String,
     /// In a playbook, YAML has already resolved escapes, so strings within `{{ }}` keep their backslashes.
@@ -43,6 +49,8 @@ impl Syntax {
             line_comment: String::new(),
             trim_blocks: options.trim_blocks.unwrap_or(true),
             lstrip_blocks: options.lstrip_blocks.unwrap_or(false),
+            keeps_trailing_newline: false,
+            reads_header: true,
             autoescape: false,
             newline: or(&options.newline_sequence, "\n"),
             literal_backslashes: false,
@@ -70,43 +78,38 @@ impl Syntax {
                 "newline_sequence" => self.newline = text,
                 "trim_blocks" => self.trim_blocks = value.is_truthy(),
                 "lstrip_blocks" => self.lstrip_blocks = value.is_truthy(),
+                "keep_trailing_newline" => self.keeps_trailing_newline = value.is_truthy(),
                 "autoescape" => self.autoescape = value.is_truthy(),
                 _ => {}
             }
         }
         Ok(())
     }
+}
 
-    fn for_parser(&self) -> std::result::Result<SyntaxConfig, minijinja::Error> {
-        SyntaxConfig::builder()
-            .block_delimiters(self.block[0].clone(), self.block[1].clone())
-            .variable_delimiters(self.variable[0].clone(), self.variable[1].clone())
-            .comment_delimiters(self.comment[0].clone(), self.comment[1].clone())
-            .line_statement_prefix(self.line_statement.clone())
-            .line_comment_prefix(self.line_comment.clone())
-            .trim_blocks(self.trim_blocks)
-            .lstrip_blocks(self.lstrip_blocks)
-            .keep_trailing_newline(false)
-            .build()
-    }
+fn too_complex(limit: usize, what: &str) -> Error {
+    Error::syntax(format_args!("the template is past the limit of {limit} {what}: split it into variables"))
 }
 
 pub(crate) fn compile(source: &str, syntax: &Syntax) -> Result<Template> {
     let (mut syntax, mut body) = (syntax.clone(), source);
-    if let Some((header, rest)) = source.strip_prefix("#jinja2:").and_then(|rest| rest.split_once('\n')) {
+    if let Some(rest) = source.strip_prefix("#jinja2:").filter(|_| syntax.reads_header) {
+        let (header, rest) = rest.split_once('\n').unwrap_or((rest, ""));
         syntax.apply_header(header)?;
         body = rest;
     }
-    let from_parser = |error: minijinja::Error| {
-        let (problem, line) = (error.detail().unwrap_or("invalid syntax"), error.line().unwrap_or(1));
-        let has_curly_quotes = body.lines().nth(line.saturating_sub(1)).is_some_and(|it| it.contains(CURLY_QUOTES));
-        let cause = if has_curly_quotes { " (this line has curly quotes; Jinja takes only straight ones)" } else { "" };
-        Error::syntax(format_args!("{problem}{cause}")).at_line(line as u32)
+    if [&syntax.block, &syntax.variable, &syntax.comment].into_iter().flatten().any(String::is_empty) {
+        return Err(Error::syntax("the strings that start and end a tag cannot be empty"));
+    }
+    let body = body.replace("\r\n", "\n").replace('\r', "\n");
+    let body = body.strip_suffix('\n').filter(|_| !syntax.keeps_trailing_newline).unwrap_or(&body);
+    let explained = |error: Error| match error.line().and_then(|line| body.lines().nth(line as usize - 1)) {
+        Some(line) if line.contains(CURLY_QUOTES) => {
+            error.suffixed(" (this line has curly quotes; Jinja takes only straight ones)")
+        }
+        _ => error,
     };
-    let config = syntax.for_parser().map_err(from_parser)?;
-    let bridged = bridge::rewrite(&body.replace("\r\n", "\n").replace('\r', "\n"), &syntax)?;
-    let parsed = minijinja::machinery::parse(&bridged, "template", config).map_err(from_parser)?;
-    let mut template = lower::template(&parsed, &bridged, syntax)?;
+    let mut template = lexer::tokenize(body, &syntax).and_then(|it| parser::parse(it, &syntax)).map_err(explained)?;
     template.lone_variable = lone_variable(source);
     template.trailing_newlines = source.len() - source.trim_end_matches('\n').len();
     Ok(template)

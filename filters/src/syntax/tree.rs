@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use understudy_compat::{Text, Value};
 
-use super::Syntax;
+use super::parser::SpecialNames;
+use super::{Plugin, Syntax};
 use crate::builtin::Callee;
 use crate::eval::Conversion;
 use crate::memo::Memo;
@@ -22,6 +23,7 @@ pub(crate) struct Template {
     pub mutates: bool,
     /// The filters and tests that it names and that are not native.
     pub plugins: Vec<Callee>,
+    pub named: Vec<Plugin>,
     pub memos: [Memo; Conversion::COUNT],
 }
 
@@ -35,6 +37,7 @@ pub(crate) struct Statement {
 pub(crate) enum Action {
     Text(Text),
     Emit(Expr),
+    Do(Expr),
     If {
         branches: Vec<(Expr, Vec<Statement>)>,
         otherwise: Vec<Statement>,
@@ -73,6 +76,8 @@ pub(crate) struct ForLoop {
 #[derive(Debug)]
 pub(crate) struct Block {
     pub name: Text,
+    /// Whether it sees the names of the loops and scopes around it.
+    pub scoped: bool,
     pub required: bool,
     pub body: Vec<Statement>,
 }
@@ -82,8 +87,7 @@ pub(crate) struct Macro {
     pub name: Text,
     pub parameters: Vec<(Text, Option<Expr>)>,
     pub body: Vec<Statement>,
-    pub takes_varargs: bool,
-    pub takes_kwargs: bool,
+    pub takes: SpecialNames,
 }
 
 #[derive(Debug)]
