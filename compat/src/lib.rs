@@ -12,6 +12,7 @@ mod marks;
 mod object;
 pub mod pattern;
 mod repr;
+pub mod scratch;
 mod serial;
 pub mod shell;
 pub mod split;

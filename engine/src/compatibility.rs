@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::playbook::keywords;
-use crate::{action, lookup, plugins, settings};
+use understudy_base::setting::{self, Support};
+use understudy_project::playbook::keywords;
+use understudy_project::plugins;
+
+use crate::{action, lookup};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/compatibility.md");
 const MARK: &str = "<!-- What follows is generated from the code. -->\n";
-const OF_THE_LOADER: [&str; 7] =
-    ["import_playbook", "import_role", "import_tasks", "include", "include_role", "include_tasks", "meta"];
 
 fn section(title: &str, names: impl IntoIterator<Item = &'static str>) -> String {
     let mut lines = vec![String::new()];
@@ -26,7 +27,7 @@ fn lists() -> String {
     let is_native = |name: &&str| {
         understudy_modules::names().contains(name)
             || action::names().any(|known| known == *name)
-            || OF_THE_LOADER.contains(name)
+            || plugins::properties(name).contains(&plugins::Property::Loader)
     };
     let (native, bridged): (Vec<_>, Vec<_>) = plugins::builtin_actions().partition(is_native);
     [
@@ -41,7 +42,13 @@ fn lists() -> String {
         section("Task and handler keywords", keywords::HANDLER.all()),
         section(
             "Settings that are refused unless they have their default",
-            settings::REFUSED.iter().map(|(setting, _)| setting.ini[0].1),
+            setting::all().filter(|setting| setting.support != Support::Honoured).map(|setting| setting.ini[0].1),
+        ),
+        section(
+            "Settings that are read",
+            setting::all()
+                .filter(|setting| setting.support == Support::Honoured)
+                .filter_map(|setting| Some(setting.ini.last()?.1)),
         ),
     ]
     .concat()

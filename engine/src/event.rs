@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
+use understudy_base::notice::{Notice, Notifier};
 use understudy_compat::{Dict, Text, Value};
-
-use crate::files::Spanned;
-use crate::host::Notice;
-use crate::playbook::{Condition, Task};
+use understudy_project::files::Spanned;
+use understudy_project::playbook::{Condition, Task};
 
 pub(crate) enum Event<'a> {
     PlaybookStart {
@@ -102,10 +102,16 @@ pub(crate) struct PlayInfo<'a> {
     pub hosts: &'a [Text],
     /// The fewest failures among them that stop the run.
     pub aborts_at: usize,
-    /// Counted from 1, and of how many.
-    pub batch: (usize, usize),
+    pub batch: BatchNumber,
     /// Whether its hosts go through the tasks together.
     pub is_lockstep: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BatchNumber {
+    /// Counted from 1.
+    pub number: usize,
+    pub of: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -211,7 +217,7 @@ pub(crate) struct Stats {
 }
 
 /// Something that shows or records a run.
-pub(crate) trait Consumer: Send {
+pub(crate) trait EventSink: Send {
     fn handle(&mut self, event: &Event);
 
     /// The run is about to wait, or has ended: what is held back must go out.
@@ -220,26 +226,26 @@ pub(crate) trait Consumer: Send {
 
 #[derive(Default)]
 pub(crate) struct Events {
-    consumers: Mutex<Vec<Box<dyn Consumer>>>,
+    sinks: Mutex<Vec<Box<dyn EventSink>>>,
     warned: Mutex<HashSet<String>>,
 }
 
 impl Events {
-    pub fn subscribe(&self, consumer: Box<dyn Consumer>) {
-        self.consumers.lock().push(consumer);
+    pub fn subscribe(&self, sink: Box<dyn EventSink>) {
+        self.sinks.lock().push(sink);
     }
 
     /// Puts another consumer around the first, which is the one that shows the run.
-    pub fn wrap_first(&self, wrap: impl FnOnce(Box<dyn Consumer>) -> Box<dyn Consumer>) {
-        let mut consumers = self.consumers.lock();
-        if !consumers.is_empty() {
-            let first = consumers.remove(0);
-            consumers.insert(0, wrap(first));
+    pub fn wrap_first(&self, wrap: impl FnOnce(Box<dyn EventSink>) -> Box<dyn EventSink>) {
+        let mut sinks = self.sinks.lock();
+        if !sinks.is_empty() {
+            let first = sinks.remove(0);
+            sinks.insert(0, wrap(first));
         }
     }
 
     pub fn emit(&self, event: Event) {
-        self.consumers.lock().iter_mut().for_each(|consumer| consumer.handle(&event));
+        self.sinks.lock().iter_mut().for_each(|sink| sink.handle(&event));
     }
 
     /// Each warning is given once.
@@ -249,6 +255,12 @@ impl Events {
         }
     }
 
+    /// A handle by which the layers below send their notices here.
+    pub fn notifier(self: &Arc<Self>) -> Notifier {
+        let events = self.clone();
+        Notifier::new(move |notice| events.notify(notice))
+    }
+
     pub fn warn(&self, message: impl Into<String>) {
         self.notify(Notice::Warning(message.into()));
     }
@@ -256,11 +268,11 @@ impl Events {
     /// Ends every consumer, which may then write what it has gathered.
     pub fn close(&self) {
         self.flush();
-        let ended = std::mem::take(&mut *self.consumers.lock());
+        let ended = std::mem::take(&mut *self.sinks.lock());
         drop(ended);
     }
 
     pub fn flush(&self) {
-        self.consumers.lock().iter_mut().for_each(|consumer| consumer.flush());
+        self.sinks.lock().iter_mut().for_each(|sink| sink.flush());
     }
 }

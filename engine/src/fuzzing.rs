@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use crate::event::Events;
-use crate::inventory::{Inventory, ini, pattern};
+use understudy_project::inventory::{Inventory, ini, pattern};
+
 use crate::journal::Journal;
 
 fn inventory_of(text: &str) -> Inventory {
     let mut inventory = Inventory::default();
-    _ = ini::parse(&mut inventory, text, &Path::new("hosts").into(), &Events::default());
+    _ = ini::parse(&mut inventory, text, &Path::new("hosts").into(), &<_>::default());
     inventory.reconcile();
     inventory
 }
@@ -31,6 +31,6 @@ pub fn host_pattern(text: &str) {
 pub fn journal(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().expect("a scratch file");
     std::fs::write(&file, bytes).expect("room for the input");
-    _ = Journal::replay(file.path(), &Events::default());
-    _ = Journal::resume(file.path(), &Events::default());
+    _ = Journal::replay(file.path(), <_>::default());
+    _ = Journal::resume(file.path(), <_>::default());
 }

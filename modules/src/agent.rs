@@ -9,9 +9,9 @@ use std::sync::OnceLock;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use understudy_compat::dict;
 
+use crate::Scratch;
 use crate::builtin::internal;
 use crate::request::Reply;
-use crate::scratch::Scratch;
 use crate::transfer::Transfer;
 use crate::wire::{self, Message};
 use crate::{dispatch, job};

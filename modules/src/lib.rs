@@ -18,7 +18,7 @@ mod host;
 mod job;
 mod outcome;
 mod request;
-mod scratch;
+
 mod spec;
 mod task;
 mod transfer;
@@ -31,4 +31,4 @@ pub use dispatch::run_local;
 pub use host::accounts::user_name;
 pub use host::digest::of_file as digest_of_file;
 pub use request::{Background, Reply, Request, Upload};
-pub use scratch::Scratch;
+pub use understudy_compat::scratch::Scratch;

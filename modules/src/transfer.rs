@@ -5,9 +5,9 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
+use crate::Scratch;
 use crate::host::{digest, files};
 use crate::request::{Request, Upload};
-use crate::scratch::Scratch;
 use crate::wire::{CHUNK, Offer};
 
 /// How a module receives files from the controller and sends files to it.

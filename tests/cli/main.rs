@@ -8,6 +8,7 @@ mod corpus;
 mod demo;
 mod hostile_host;
 mod journal;
+mod layers;
 mod limits;
 mod plan;
 mod saved_files;

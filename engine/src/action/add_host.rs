@@ -2,16 +2,17 @@
 
 use indexmap::IndexSet;
 use understudy_compat::{Dict, Value, dict};
+use understudy_project::inventory::{Addition, split_port};
 
-use super::{ActionError, Invocation, failure};
-use crate::inventory::{Addition, split_port};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 const NAMES: [&str; 3] = ["name", "hostname", "host"];
 const GROUPS: [&str; 3] = ["groupname", "groups", "group"];
 
 pub(super) fn add_host(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mut args = invocation.args.clone();
-    match args.remove(crate::playbook::FREE_FORM) {
+    match args.remove(understudy_project::playbook::FREE_FORM) {
         Some(Value::Dict(more)) => args.update(&more),
         Some(other) => {
             return Err(ActionError::Failed(format!(
@@ -69,7 +70,7 @@ pub(super) fn group_by(invocation: &Invocation) -> Result<Dict, ActionError> {
 fn add(invocation: &Invocation, mut addition: Addition) -> Result<bool, ActionError> {
     // As in Ansible, whose results are all unsafe: the variables are not templated a second time.
     addition.variables = addition.variables.to_unsafe();
-    let changed = addition.apply(invocation.world)?;
-    invocation.world.additions.lock().push(addition);
+    let changed = addition.apply(&mut invocation.variables.store.inventory_mut())?;
+    invocation.variables.store.additions.lock().push(addition);
     Ok(changed)
 }

@@ -3,7 +3,8 @@
 use understudy_compat::convert::to_type;
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation};
+use super::Invocation;
+use crate::runtime::ActionError;
 
 pub(super) fn validate(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mapping = |name: &str| match invocation.args.get(name) {
@@ -84,12 +85,12 @@ fn sorted<'a>(names: impl Iterator<Item = &'a Value>) -> String {
 
 fn check_value(name: &str, option: &Value, value: &Value, path: &[String], problems: &mut Vec<String>) {
     let kind = option.get("type").map_or_else(|| "str".into(), Value::to_string);
-    let place = if path.is_empty() { String::new() } else { format!(" found in '{}'.", path.join(" -> ")) };
+    let location = if path.is_empty() { String::new() } else { format!(" found in '{}'.", path.join(" -> ")) };
     let mut fit = |what: &str, value: &Value, kind: &str| {
         let class = value.type_name();
         let unfit = |why| {
             format!(
-                "{what} '{name}' is of type <class '{class}'>{place} and we were unable to convert to {kind}: {why}"
+                "{what} '{name}' is of type <class '{class}'>{location} and we were unable to convert to {kind}: {why}"
             )
         };
         convert(value, kind).map_err(|why| problems.push(unfit(why))).ok()

@@ -6,7 +6,8 @@ use understudy_compat::{Dict, Value};
 use understudy_modules::{Upload, fragments, join_fragments};
 
 use super::copy::{content_of, install};
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn assemble(invocation: &Invocation) -> Result<Dict, ActionError> {
     if invocation.mode.check {

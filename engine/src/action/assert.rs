@@ -2,7 +2,8 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation};
+use super::Invocation;
+use crate::runtime::ActionError;
 
 pub(super) fn fail(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["msg"])?;

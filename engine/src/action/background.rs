@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
 use crate::event::JobState;
+use crate::runtime::ActionError;
 
 /// We look sooner than `poll` says at first, since most jobs end long before it.
 const FIRST_LOOK: Duration = Duration::from_millis(50);
@@ -31,8 +32,8 @@ pub(super) fn outcome(invocation: &Invocation, job: &Value) -> Result<Dict, Acti
         if has_ended(&status) {
             return ask(invocation, job, "cleanup").map(|_| status);
         }
-        invocation.world.check_halt().map_err(ActionError::Fatal)?;
-        invocation.assignment.wait(FIRST_LOOK);
+        invocation.runtime.control.check().map_err(ActionError::Fatal)?;
+        invocation.wait(FIRST_LOOK);
     }
 }
 
@@ -55,8 +56,8 @@ pub(crate) fn await_job(
     let mut last = started.clone();
     while next_report - poll < limit {
         let step = pause.min(next_report - waited);
-        invocation.assignment.wait(step);
-        invocation.world.check_halt().map_err(ActionError::Fatal)?;
+        invocation.wait(step);
+        invocation.runtime.control.check().map_err(ActionError::Fatal)?;
         (waited, pause) = (waited + step, (pause + pause / 2).min(poll));
         match ask(invocation, job, "status") {
             Ok(status) if has_ended(&status) => {
@@ -66,7 +67,7 @@ pub(crate) fn await_job(
             }
             Ok(status) => last = status,
             // The job may be restarting the network or sshd.
-            Err(ActionError::Unreachable(_)) if waited < limit => invocation.world.hosts.reset(invocation.target()?),
+            Err(ActionError::Unreachable(_)) if waited < limit => invocation.runtime.hosts.reset(invocation.target()?),
             Err(error) => return Err(error),
         }
         if waited >= next_report {

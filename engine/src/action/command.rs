@@ -2,7 +2,8 @@
 
 use understudy_compat::{Dict, dict};
 
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn command(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.run_module("ansible.legacy.command", invocation.args.clone())
@@ -24,7 +25,7 @@ pub(super) fn raw(invocation: &Invocation) -> Result<Dict, ActionError> {
     }
     let mut request = invocation.request(invocation.action, invocation.args.clone())?;
     if !std::mem::take(&mut request.environment).is_empty() {
-        invocation.world.events.warn("raw module does not support the environment keyword");
+        invocation.project.warn("raw module does not support the environment keyword");
     }
     invocation.call(invocation.action, request)
 }

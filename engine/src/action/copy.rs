@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use understudy_compat::{Dict, Value, binary, dict, json, vault};
 use understudy_modules::{Request, Upload};
+use understudy_project::files::search::all_entries;
 
-use super::{ActionError, Invocation, failure};
-use crate::files::search::all_entries;
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 /// The arguments that also apply to the folders and links of a tree.
 const ATTRIBUTES: [&str; 9] =
@@ -27,13 +28,13 @@ pub(super) fn content_of(invocation: &Invocation, path: &Path) -> Result<Upload,
 }
 
 fn decrypted(invocation: &Invocation, path: &Path) -> Result<Vec<u8>, ActionError> {
-    if invocation.world.files.secrets.is_empty() {
+    if invocation.project.files.secrets.is_empty() {
         return Err(ActionError::Failed(format!(
             "A vault password or secret must be specified to decrypt {}",
             path.display()
         )));
     }
-    Ok(invocation.world.files.read(path)?)
+    Ok(invocation.project.files.read(path)?)
 }
 
 /// Runs a module that gets content from the controller.

@@ -2,7 +2,8 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation};
+use super::Invocation;
+use crate::runtime::ActionError;
 use crate::vars::without_lazy_views;
 
 pub(super) fn debug(invocation: &Invocation) -> Result<Dict, ActionError> {
@@ -13,7 +14,7 @@ pub(super) fn debug(invocation: &Invocation) -> Result<Dict, ActionError> {
     }
     let needed = invocation.text("verbosity").map_or(Ok(0), |level| level.trim().parse::<i64>());
     let needed = needed.map_err(|_| ActionError::Failed("argument 'verbosity' must be a whole number".into()))?;
-    if needed > i64::from(invocation.world.settings.verbosity) {
+    if needed > i64::from(invocation.project.settings.verbosity) {
         return Ok(dict! { "skipped_reason" => "Verbosity threshold not met.", "skipped" => true, "failed" => false });
     }
     let mut result = match args.get("var").filter(|name| name.is_truthy()) {
@@ -34,7 +35,7 @@ fn variable(invocation: &Invocation, name: &Value) -> Result<Value, ActionError>
     }
     match invocation.templar.template(&format!("{{{{{expression}}}}}").into()) {
         Ok(value) => without_lazy_views(&value).map_err(|error| ActionError::Failed(error.to_string())),
-        Err(error) if error.is_undefined() && invocation.world.settings.verbosity > 0 => {
+        Err(error) if error.is_undefined() && invocation.project.settings.verbosity > 0 => {
             Ok(format!("VARIABLE IS NOT DEFINED!: {error}").into())
         }
         Err(error) if error.is_undefined() => Ok("VARIABLE IS NOT DEFINED!".into()),

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, digest_of_file, internal};
+use understudy_project::files::search::resolve;
 
-use super::{ActionError, Invocation, failure};
-use crate::files::search::resolve;
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn fetch(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["src", "dest", "flat", "fail_on_missing", "validate_checksum"])?;

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use understudy_base::setting;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::Background;
 
-use super::{ActionError, Invocation, background};
-use crate::settings::setting;
+use super::{Invocation, background};
+use crate::runtime::ActionError;
 use crate::vars::Facts;
 
 const SETUP: &str = "ansible.legacy.setup";
@@ -16,7 +17,7 @@ pub(super) fn gather_facts(invocation: &Invocation) -> Result<Dict, ActionError>
     let names: Vec<String> = match invocation.templar.variable("ansible_facts_modules")? {
         Some(Value::List(names)) => names.iter().map(Value::to_string).collect(),
         Some(names) => names.to_string().split(',').map(|name| name.trim().to_owned()).collect(),
-        None => invocation.world.config.list(&setting!("facts_modules", "ANSIBLE_FACTS_MODULES", "smart")),
+        None => invocation.project.config.list(&setting::FACTS_MODULES),
     };
     let names = without_smart(invocation, names)?;
     let is_parallel = match invocation.templar.variable("ansible_facts_parallel")? {
@@ -88,7 +89,7 @@ fn without_smart(invocation: &Invocation, mut names: Vec<String>) -> Result<Vec<
     names.extend(Some(format!("{system}_facts")).filter(|name| invocation.module(name).is_ok()));
     if has_setup {
         let warning = "Detected 'setup' module and a network OS is set. Its facts may be those of the controller.";
-        invocation.world.events.warn(warning);
+        invocation.project.warn(warning);
     }
     match names.is_empty() {
         true => Err(ActionError::Failed(format!("No fact modules available for {system}. Name one in facts_modules."))),

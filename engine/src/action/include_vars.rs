@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use understudy_base::error::{Error, Result};
 use understudy_compat::pattern::Pattern;
 use understudy_compat::{Dict, Value, dict, vault};
+use understudy_project::files::search;
+use understudy_project::playbook::FREE_FORM;
 
-use super::{ActionError, Invocation};
-use crate::error::{Error, Result};
-use crate::files::search;
-use crate::playbook::FREE_FORM;
+use super::Invocation;
+use crate::runtime::ActionError;
 
 const FOR_FILE: [&str; 2] = ["file", FREE_FORM];
 const FOR_FOLDER: [&str; 6] =
@@ -62,7 +63,7 @@ struct Loaded {
 impl Loaded {
     fn add(&mut self, invocation: &Invocation, file: &Path) -> Result<()> {
         self.has_secrets |= std::fs::read(file).is_ok_and(|content| vault::is_encrypted(&content));
-        match invocation.world.files.fresh_document(file)?.value() {
+        match invocation.project.files.fresh_document(file)?.value() {
             Value::Dict(more) => self.variables.update(&more),
             Value::None => {}
             _ => return Err(Error::other(format!("{} must be stored as a dictionary/hash", file.display()))),
@@ -83,7 +84,7 @@ fn files(invocation: &Invocation) -> Result<Vec<PathBuf>> {
     let base = match &task.context.role {
         Some(role) if name.starts_with("vars/") || name == "vars" => role.role.folder.to_path_buf(),
         Some(role) => role.role.folder.join("vars"),
-        None => task.place.file.parent().unwrap_or(&task.place.file).to_owned(),
+        None => task.location.file.parent().unwrap_or(&task.location.file).to_owned(),
     };
     let folder = search::resolve(&name, &base);
     if !folder.is_dir() {

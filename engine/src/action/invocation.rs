@@ -2,126 +2,58 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::ops::Deref;
+use std::rc::Rc;
 use std::time::Duration;
 
+use understudy_base::error::nearest;
+use understudy_base::notice::Notice;
 use understudy_compat::{Dict, Value};
-use understudy_filters::Templar;
 use understudy_modules::wire::MAX_VALUES;
 use understudy_modules::{Background, Request};
+use understudy_project::plugins::Resolved;
+use understudy_transport::Target;
 
-use crate::connection::{DISCOVERED_PYTHON, Target};
-use crate::error::{Error, nearest};
-use crate::event::Delegate;
-use crate::host::{CallError, HostCall, Notice};
-use crate::playbook::Task;
-use crate::plugins::Resolved;
-use crate::run::{Assignment, TaskKeywords, target_of, with_module_defaults};
-use crate::vars::Variables;
-use crate::world::World;
+use crate::remote::{CallIds, DISCOVERED_PYTHON, HostCall};
+use crate::runtime::{ActionError, Attempt, Runtime};
+use crate::vars::with_module_defaults;
 
-/// One attempt of a task's action on one host.
+/// An attempt, with its way to the host.
 pub(crate) struct Invocation<'a> {
-    pub world: &'a World,
-    pub variables: &'a Variables<'a>,
-    pub templar: &'a Templar<'a>,
-    pub action: &'a Resolved,
-    /// Templated, with `module_defaults` and without what is `omit`.
-    pub args: &'a Dict,
-    pub mode: Mode,
-    pub delegate: Option<&'a Delegate>,
-    pub assignment: &'a Assignment<'a>,
-    pub keywords: TaskKeywords<'a>,
+    attempt: Attempt<'a>,
+    pub runtime: &'a Runtime,
     target: OnceCell<Target>,
+    calls: Rc<CallIds>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Mode {
-    pub check: bool,
-    pub diff: bool,
-    pub no_log: bool,
-    pub timeout: Option<Duration>,
-    /// The task's `async`.
-    pub background: Option<Duration>,
-}
+impl<'a> Deref for Invocation<'a> {
+    type Target = Attempt<'a>;
 
-/// An action's end without a result. Neither `failed_when` nor `until` sees it.
-#[derive(Debug)]
-pub(crate) enum ActionError {
-    /// This item has failed; a loop goes on with the next.
-    Failed(String),
-    Unreachable(String),
-    /// The action cannot run in this mode.
-    Skipped(String),
-    /// The whole task has failed.
-    Fatal(Error),
-}
-
-impl From<Error> for ActionError {
-    fn from(error: Error) -> ActionError {
-        ActionError::Failed(error.to_string())
-    }
-}
-
-impl From<understudy_filters::Error> for ActionError {
-    fn from(error: understudy_filters::Error) -> ActionError {
-        ActionError::Fatal(error.into())
-    }
-}
-
-impl From<CallError> for ActionError {
-    fn from(error: CallError) -> ActionError {
-        match error {
-            CallError::Unreachable(message) => ActionError::Unreachable(message),
-            CallError::Failed(message) => ActionError::Failed(message),
-        }
+    fn deref(&self) -> &Attempt<'a> {
+        &self.attempt
     }
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(
-        assignment: &'a Assignment<'a>,
-        keywords: TaskKeywords<'a>,
-        action: &'a Resolved,
-        args: &'a Dict,
-        mode: Mode,
-        delegate: Option<&'a Delegate>,
-    ) -> Invocation<'a> {
-        let (variables, templar) = (keywords.variables, keywords.templar);
-        Invocation {
-            world: assignment.world,
-            variables,
-            templar,
-            action,
-            args,
-            mode,
-            delegate,
-            assignment,
-            keywords,
-            target: OnceCell::new(),
-        }
+    pub fn new(attempt: Attempt<'a>, runtime: &'a Runtime) -> Invocation<'a> {
+        Invocation { attempt, runtime, target: OnceCell::new(), calls: Rc::new(CallIds::new()) }
     }
 
-    pub fn task(&self) -> &'a Task {
-        self.assignment.task()
-    }
-
-    /// The inventory host that the task runs for.
-    pub fn host(&self) -> &'a str {
-        &self.assignment.host.name
+    pub fn wait(&self, duration: Duration) {
+        self.runtime.wait(self.key, duration);
     }
 
     pub fn target(&self) -> Result<&Target, ActionError> {
         if let Some(known) = self.target.get() {
             return Ok(known);
         }
-        let target = target_of(self.keywords, self.host(), self.delegate).map_err(ActionError::Fatal)?;
+        let target = self.attempt.target()?;
         Ok(self.target.get_or_init(|| target))
     }
 
     /// The same attempt, with another way to its host.
     pub(super) fn through(&self, target: Target) -> Invocation<'a> {
-        Invocation { target: OnceCell::from(target), ..*self }
+        Invocation { target: OnceCell::from(target), calls: self.calls.clone(), ..*self }
     }
 
     /// Refuses any argument but those that are `valid`.
@@ -133,51 +65,15 @@ impl<'a> Invocation<'a> {
         Err(ActionError::Failed(format!("Invalid options for {}: {}{hint}", self.task().action, unknown.join(","))))
     }
 
-    /// An argument as text, unless it is missing or null.
-    pub fn text(&self, name: &str) -> Option<String> {
-        self.args.get(name).filter(|value| !value.is_none()).map(Value::to_string)
-    }
-
-    /// An argument that is true or false.
-    pub fn switch(&self, name: &str) -> Result<Option<bool>, ActionError> {
-        let invalid =
-            |value: &Value| ActionError::Failed(format!("The value '{value}' of {name} is not a valid boolean."));
-        self.args
-            .get(name)
-            .filter(|value| !value.is_none())
-            .map(|value| value.to_switch().ok_or_else(|| invalid(value)))
-            .transpose()
-    }
-
-    /// An argument that is a number of seconds. A negative one counts as none.
-    pub fn seconds(&self, name: &str) -> Result<Option<Duration>, ActionError> {
-        let parse = |text: String| {
-            let number = text
-                .trim()
-                .parse::<f64>()
-                .ok()
-                .and_then(|number| Duration::try_from_secs_f64(number.clamp(0.0, 3e9)).ok());
-            number.ok_or_else(|| {
-                ActionError::Failed(format!("argument '{name}' is '{text}', and we were unable to convert to int"))
-            })
-        };
-        self.text(name).map(parse).transpose()
-    }
-
-    /// Finds a file on the controller, under `kind` (`files`, `templates` or `vars`) of the task's roles and playbook.
-    pub fn find_file(&self, kind: &str, name: &str) -> Result<PathBuf, Error> {
-        self.variables.find_file(kind, name)
-    }
-
     /// A module by name. The user's own wins over Ansible's.
     pub fn module(&self, name: &str) -> Result<Resolved, ActionError> {
-        let found = self.world.catalog.resolve_action(name, &self.task().context.collections);
+        let found = self.project.catalog.resolve_action(name, &self.task().context.collections);
         found.ok_or_else(|| ActionError::Failed(format!("The module {name} was not found in configured module paths")))
     }
 
     /// `args` over the `module_defaults` of a module that this action runs in its own place.
     pub fn with_defaults_of(&self, module: &Resolved, args: Dict) -> Result<Dict, ActionError> {
-        with_module_defaults(self.keywords, module, args).map_err(ActionError::Fatal)
+        with_module_defaults(self.keywords(), module, args).map_err(ActionError::Fatal)
     }
 
     /// A request with the task's mode and environment, to be adjusted and then passed to [`Invocation::call`].
@@ -198,8 +94,8 @@ impl<'a> Invocation<'a> {
             check_mode: self.mode.check,
             diff: self.mode.diff,
             no_log: self.mode.no_log,
-            verbosity: self.world.settings.verbosity,
-            environment: self.keywords.environment().map_err(ActionError::Fatal)?,
+            verbosity: self.project.settings.verbosity,
+            environment: self.keywords().environment().map_err(ActionError::Fatal)?,
             timeout: self.mode.timeout,
             background: self.mode.background.map(background),
             ..Request::default()
@@ -208,7 +104,7 @@ impl<'a> Invocation<'a> {
 
     pub(super) fn job_folder(&self) -> String {
         let given = self.templar.variable("ansible_async_dir").ok().flatten();
-        given.map_or_else(|| self.world.settings.async_folder.clone(), |folder| folder.to_string())
+        given.map_or_else(|| self.project.settings.async_folder.clone(), |folder| folder.to_string())
     }
 
     pub fn run_module(&self, name: &str, args: Dict) -> Result<Dict, ActionError> {
@@ -230,20 +126,20 @@ impl<'a> Invocation<'a> {
     /// With no `module`, the request is one that only our agent knows.
     pub fn send(&self, module: Option<&Resolved>, request: Request) -> Result<Dict, ActionError> {
         let mut target = Cow::Borrowed(self.target()?);
-        if let Some(name) = module.and_then(|module| self.world.bridge.modules.interpreter_variable(module)) {
+        if let Some(name) = module.and_then(|module| self.runtime.bridge.modules.interpreter_variable(module)) {
             target.to_mut().script_interpreter = self.templar.variable(&name)?.map(|command| command.to_string());
         }
         if target.python.starts_with("auto") && self.delegate.is_none() {
             let facts = self.variables.get("ansible_facts");
             target.to_mut().reports_python = facts.is_none_or(|facts| facts.get(DISCOVERED_PYTHON).is_none());
         }
-        if self.world.settings.verbosity.max(self.world.settings.log_verbosity) >= 3 && !self.mode.no_log {
+        if self.project.settings.verbosity.max(self.project.settings.log_verbosity) >= 3 && !self.mode.no_log {
             let through = target.become_command().map(|command| format!(" through {command}")).unwrap_or_default();
-            self.world.events.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
+            self.project.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
         }
-        let call = HostCall { host: self.host(), target: &target, module, request };
-        self.world.events.flush();
-        Ok(self.world.hosts.call(&call)?.to_unsafe())
+        let call = HostCall { id: self.calls.next(), host: self.host(), target: &target, module, request };
+        self.runtime.events.flush();
+        Ok(self.runtime.hosts.call(&call)?.to_unsafe())
     }
 }
 

@@ -24,45 +24,42 @@ mod unarchive;
 mod uri;
 mod wait_for_connection;
 
-use understudy_compat::{Dict, dict};
-
 pub(crate) use background::await_job;
-pub(crate) use invocation::{ActionError, Invocation, Mode, add_lines};
-pub(crate) use template::{rendered_template, template_variables};
+pub(crate) use invocation::{Invocation, add_lines};
+pub(crate) use template::rendered_template;
+use understudy_compat::{Dict, dict};
+use understudy_project::plugins::Property;
+
+use crate::runtime::ActionError;
 
 type Action = fn(&Invocation) -> Result<Dict, ActionError>;
 
-/// The actions that reach no host.
-const ON_CONTROLLER: &[(&str, Action)] = &[
+const NATIVE: &[(&str, Action)] = &[
     ("add_host", add_host::add_host),
-    ("assert", assert::assert),
-    ("debug", debug::debug),
-    ("fail", assert::fail),
-    ("group_by", add_host::group_by),
-    ("include_vars", include_vars::include_vars),
-    ("pause", pause::pause),
-    ("set_fact", set_fact::set_fact),
-    ("set_stats", set_fact::set_stats),
-    ("validate_argument_spec", argument_spec::validate),
-];
-
-/// The actions that prepare one or more host calls.
-const WITH_HOST: &[(&str, Action)] = &[
     ("assemble", assemble::assemble),
+    ("assert", assert::assert),
     ("async_status", background::async_status),
     ("command", command::command),
     ("copy", copy::copy),
+    ("debug", debug::debug),
+    ("fail", assert::fail),
     ("fetch", fetch::fetch),
     ("gather_facts", gather_facts::gather_facts),
+    ("group_by", add_host::group_by),
+    ("include_vars", include_vars::include_vars),
     ("package", package::package),
+    ("pause", pause::pause),
     ("raw", command::raw),
     ("reboot", reboot::reboot),
     ("script", script::script),
     ("service", service::service),
+    ("set_fact", set_fact::set_fact),
+    ("set_stats", set_fact::set_stats),
     ("shell", command::shell),
     ("template", template::template),
     ("unarchive", unarchive::unarchive),
     ("uri", uri::uri),
+    ("validate_argument_spec", argument_spec::validate),
     ("wait_for_connection", wait_for_connection::wait_for_connection),
 ];
 
@@ -73,24 +70,14 @@ fn failure(message: impl ToString) -> Dict {
 
 #[cfg(test)]
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    ON_CONTROLLER.iter().chain(WITH_HOST).map(|(name, _)| *name)
-}
-
-pub(crate) fn stays_on_controller(builtin: &str) -> bool {
-    ON_CONTROLLER.iter().any(|(name, _)| *name == builtin)
-}
-
-/// Whether it only works on variables and groups, so that doing it again has no effect beyond the run.
-pub(crate) fn is_bookkeeping(builtin: &str) -> bool {
-    builtin != "pause" && stays_on_controller(builtin)
+    NATIVE.iter().map(|(name, _)| *name)
 }
 
 pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {
     let action = invocation.action;
     let builtin = action.builtin.as_deref();
-    if let Some((name, native)) = ON_CONTROLLER.iter().chain(WITH_HOST).find(|(name, _)| Some(*name) == builtin) {
-        if invocation.mode.background.is_some() && !matches!(*name, "command" | "shell" | "uri" | "package" | "service")
-        {
+    if let Some((_, native)) = NATIVE.iter().find(|(name, _)| Some(*name) == builtin) {
+        if invocation.mode.background.is_some() && !action.has(Property::Async) {
             return Err(ActionError::Failed(format!(
                 "This action ({}) does not support async.",
                 invocation.task().action

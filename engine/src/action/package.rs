@@ -2,7 +2,8 @@
 
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn package(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mut chosen = invocation.text("use").filter(|name| name != "auto");
@@ -23,7 +24,9 @@ pub(super) fn package(invocation: &Invocation) -> Result<Dict, ActionError> {
 pub(super) fn manager_fact(invocation: &Invocation, name: &str) -> Result<String, ActionError> {
     let key = format!("ansible_{name}");
     let known = match invocation.delegate {
-        Some(delegate) => invocation.world.host(&delegate.name.as_str().into()).facts().namespaced().get(name).cloned(),
+        Some(delegate) => {
+            invocation.variables.store.host(&delegate.name.as_str().into()).facts().namespaced().get(name).cloned()
+        }
         None => invocation.variables.facts().and_then(|facts| facts.namespaced().get(name).cloned()),
     };
     if let Some(known) = known.filter(Value::is_truthy) {

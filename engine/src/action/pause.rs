@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use understudy_base::notice::Notice;
+use understudy_base::prompt;
 use understudy_compat::{Dict, Value, dict};
 
-use super::{ActionError, Invocation, failure};
-use crate::host::Notice;
-use crate::prompt;
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn pause(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["echo", "minutes", "prompt", "seconds"])?;
@@ -15,9 +16,9 @@ pub(super) fn pause(invocation: &Invocation) -> Result<Dict, ActionError> {
         (None, Some(seconds)) => (Some(seconds.as_secs()), "seconds", 1.0),
         (minutes, None) => (minutes.map(|minutes| minutes.as_secs() * 60), "minutes", 60.0),
     };
-    let (events, echoes) = (&invocation.world.events, invocation.switch("echo")?.unwrap_or(true));
+    let (events, echoes) = (&invocation.runtime.events, invocation.switch("echo")?.unwrap_or(true));
     let hidden = if echoes { "" } else { " (output is hidden)" };
-    let question = |text: &str| format!("[{}]\n{text}{hidden}:", invocation.assignment.info.title.trim());
+    let question = |text: &str| format!("[{}]\n{text}{hidden}:", invocation.key.info.title.trim());
     let now = || chrono::Local::now().format("%Y-%m-%d %H:%M:%S.%6f").to_string();
     let (start, clock, mut answer) = (now(), Instant::now(), String::new());
 
@@ -26,7 +27,7 @@ pub(super) fn pause(invocation: &Invocation) -> Result<Dict, ActionError> {
         if let Some(text) = invocation.text("prompt") {
             events.notify(Notice::Output(question(&text)));
         }
-        invocation.assignment.wait(Duration::from_secs(length));
+        invocation.wait(Duration::from_secs(length));
     } else if prompt::is_interactive() {
         events.flush();
         let question =

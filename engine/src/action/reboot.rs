@@ -7,7 +7,8 @@ use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, internal};
 
 use super::wait_for_connection::retry;
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 const ARGUMENTS: &[&str] = &[
     "boot_time_command",
@@ -50,7 +51,7 @@ pub(super) fn reboot(invocation: &Invocation) -> Result<Dict, ActionError> {
     };
     match execute(invocation, &command) {
         // The host may go down before it answers.
-        Ok(Ok(_)) | Err(ActionError::Unreachable(_)) => invocation.assignment.wait(settling),
+        Ok(Ok(_)) | Err(ActionError::Unreachable(_)) => invocation.wait(settling),
         Ok(Err(why)) => return report(false, Some(format!("Reboot command failed. Error was: '{why}'"))),
         Err(error) => return Err(error),
     }

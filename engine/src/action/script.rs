@@ -4,7 +4,8 @@ use understudy_compat::{Dict, dict, shell};
 use understudy_modules::Request;
 
 use super::copy::content_of;
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn script(invocation: &Invocation) -> Result<Dict, ActionError> {
     invocation.only(&["_raw_params", "cmd", "creates", "removes", "chdir", "executable", "decrypt"])?;

@@ -2,8 +2,9 @@
 
 use understudy_compat::Dict;
 
+use super::Invocation;
 use super::package::manager_fact;
-use super::{ActionError, Invocation};
+use crate::runtime::ActionError;
 
 pub(super) fn service(invocation: &Invocation) -> Result<Dict, ActionError> {
     let chosen = invocation.text("use").map(|name| name.to_lowercase()).filter(|name| name != "auto");
@@ -20,7 +21,7 @@ pub(super) fn service(invocation: &Invocation) -> Result<Dict, ActionError> {
     args.remove("use");
     for unused in ["pattern", "runlevel", "sleep", "arguments", "args"] {
         if manager == "systemd" && args.remove(unused).is_some() {
-            invocation.world.events.warn(format!("Ignoring \"{unused}\" as it is not used in \"systemd\""));
+            invocation.project.warn(format!("Ignoring \"{unused}\" as it is not used in \"systemd\""));
         }
     }
     invocation.call(&module, invocation.request(&module, invocation.with_defaults_of(&module, args)?)?)

@@ -1,9 +1,10 @@
 //! `set_fact` and `set_stats`.
 
 use understudy_compat::{Dict, Value, dict};
+use understudy_project::files::check_variable_name;
 
-use super::{ActionError, Invocation, failure};
-use crate::vars::check_variable_name;
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
     let is_cacheable = invocation.switch("cacheable")?.unwrap_or(false);
@@ -12,7 +13,7 @@ pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
         let name = invocation.templar.template(name)?;
         check_variable_name(&name).map_err(ActionError::Failed)?;
         let is_word = |text: &str| ["true", "false", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word));
-        let is_switch = !invocation.world.settings.native_types && value.as_str().is_some_and(is_word);
+        let is_switch = !invocation.project.settings.native_types && value.as_str().is_some_and(is_word);
         facts.insert(name, if is_switch { value.to_switch().into() } else { value.clone() });
     }
     if facts.is_empty() {

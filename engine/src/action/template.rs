@@ -1,18 +1,15 @@
 //! `template`
 
-use std::fmt::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use chrono::{DateTime, Local};
-use understudy_compat::{Dict, Timestamp, Value, binary, dict};
+use understudy_compat::{Dict, Value, binary};
 use understudy_filters::FileOptions;
-use understudy_modules::{Upload, user_name};
+use understudy_modules::Upload;
 
 use super::copy::install;
-use super::{ActionError, Invocation, failure};
-use crate::settings::setting;
-use crate::vars::Variables;
+use super::{Invocation, failure};
+use crate::runtime::{ActionError, Attempt};
+use crate::vars::template_variables;
 
 /// The arguments that say how to render, which `copy` does not get.
 const RENDERING: [&str; 10] = [
@@ -49,76 +46,42 @@ pub(super) fn template(invocation: &Invocation) -> Result<Dict, ActionError> {
 }
 
 /// The text that the task would install.
-pub(crate) fn rendered_template(invocation: &Invocation) -> Result<String, ActionError> {
-    let [source, dest] = ["src", "dest"].map(|name| invocation.text(name).unwrap_or_default());
-    render(invocation, &source, &invocation.find_file("templates", &source)?, &dest)
+pub(crate) fn rendered_template(attempt: &Attempt) -> Result<String, ActionError> {
+    let [source, dest] = ["src", "dest"].map(|name| attempt.text(name).unwrap_or_default());
+    render(attempt, &source, &attempt.find_file("templates", &source)?, &dest)
 }
 
-fn render(invocation: &Invocation, name: &str, path: &Path, dest: &str) -> Result<String, ActionError> {
-    let newline = invocation.text("newline_sequence").map(|given| given.replace("\\n", "\n").replace("\\r", "\r"));
+fn render(attempt: &Attempt, name: &str, path: &Path, dest: &str) -> Result<String, ActionError> {
+    let newline = attempt.text("newline_sequence").map(|given| given.replace("\\n", "\n").replace("\\r", "\r"));
     if !matches!(newline.as_deref(), None | Some("\n" | "\r" | "\r\n")) {
         return Err(ActionError::Failed("newline_sequence needs to be one of: \n, \r or \r\n".into()));
     }
-    let text = String::from_utf8(invocation.world.files.read(path)?);
+    let text = String::from_utf8(attempt.project.files.read(path)?);
     let text = text.map_err(|_| ActionError::Failed("Template source files must be utf-8 encoded".into()))?;
-    let mut folders = invocation.variables.search_path();
-    folders.extend([&*invocation.variables.playbook_folder(), path.parent().unwrap_or(path)].map(Path::to_owned));
+    let mut folders = attempt.variables.search_path();
+    folders.extend([&*attempt.variables.playbook_folder(), path.parent().unwrap_or(path)].map(Path::to_owned));
     let options = FileOptions {
         name: path.display().to_string(),
         search_path: folders.into_iter().flat_map(|folder| [folder.join("templates"), folder]).collect(),
-        trim_blocks: invocation.switch("trim_blocks")?,
-        lstrip_blocks: invocation.switch("lstrip_blocks")?,
+        trim_blocks: attempt.switch("trim_blocks")?,
+        lstrip_blocks: attempt.switch("lstrip_blocks")?,
         newline_sequence: newline,
-        block_start: invocation.text("block_start_string"),
-        block_end: invocation.text("block_end_string"),
-        variable_start: invocation.text("variable_start_string"),
-        variable_end: invocation.text("variable_end_string"),
-        comment_start: invocation.text("comment_start_string"),
-        comment_end: invocation.text("comment_end_string"),
+        block_start: attempt.text("block_start_string"),
+        block_end: attempt.text("block_end_string"),
+        variable_start: attempt.text("variable_start_string"),
+        variable_end: attempt.text("variable_end_string"),
+        comment_start: attempt.text("comment_start_string"),
+        comment_end: attempt.text("comment_end_string"),
         ..FileOptions::default()
     };
-    let mut variables = invocation.variables.clone();
-    variables.overlay.update(&template_variables(invocation.variables, name, path, Some(dest)));
+    let mut variables = attempt.variables.clone();
+    variables.overlay.update(&template_variables(attempt.variables, name, path, Some(dest)));
     match variables.templar().render_file(&text, &options) {
         Ok(Value::None) => Ok(String::new()),
         Ok(rendered) => Ok(rendered.to_string()),
         Err(error) if error.is_undefined() => Err(ActionError::Failed(format!("AnsibleUndefinedVariable: {error}"))),
         Err(error) => Err(ActionError::Failed(format!("AnsibleError: {error}"))),
     }
-}
-
-/// What a template knows about itself: `ansible_managed`, `template_path` and so on.
-pub(crate) fn template_variables(variables: &Variables, name: &str, path: &Path, dest: Option<&str>) -> Dict {
-    let found = path.metadata().ok();
-    let modified = found.as_ref().and_then(|found| DateTime::from_timestamp(found.mtime(), found.mtime_nsec() as u32));
-    let modified = modified.unwrap_or_default().with_timezone(&Local);
-    let moment = |time: &DateTime<Local>| Timestamp { local: time.naive_local(), offset: None, has_time: true };
-    let mut own = dict! {
-        "template_host" => rustix::system::uname().nodename().to_string_lossy(),
-        "template_path" => name,
-        "template_fullpath" => path,
-        "template_destpath" => dest,
-        "template_uid" => found.map(|found| user_name(found.uid())),
-        "template_mtime" => moment(&modified),
-        "template_run_date" => moment(&Local::now()),
-    }
-    .to_unsafe();
-    let banner = variables
-        .world
-        .config
-        .text(&setting!("ansible_managed", "ANSIBLE_MANAGED", "Ansible managed"))
-        .unwrap_or_default();
-    // The setting is a Python format string, in which a doubled brace is one brace.
-    let fields = [("{host}", "template_host"), ("{uid}", "template_uid"), ("{file}", "template_path")];
-    let fill = |piece: &str| {
-        fields
-            .iter()
-            .fold(piece.replace("}}", "}"), |piece, (field, name)| piece.replace(field, &format!("{{{{ {name} }}}}")))
-    };
-    let banner = banner.split("{{").map(fill).collect::<Vec<_>>().join("{");
-    let mut dated = String::new();
-    own.insert("ansible_managed", write!(dated, "{}", modified.format(&banner)).map_or(banner.clone(), |()| dated));
-    own
 }
 
 fn encode(text: String, name: &str) -> Result<Vec<u8>, String> {

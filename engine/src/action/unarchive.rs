@@ -3,7 +3,8 @@
 use understudy_compat::{Dict, dict};
 
 use super::copy::{content_of, run_with};
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 pub(super) fn unarchive(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mut args = invocation.args.clone();

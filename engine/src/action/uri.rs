@@ -4,7 +4,8 @@ use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, internal};
 
 use super::copy::{content_of, run_with};
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 const MODULE: &str = "ansible.legacy.uri";
 

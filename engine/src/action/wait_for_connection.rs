@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use understudy_compat::{Dict, dict};
 
-use super::{ActionError, Invocation, failure};
+use super::{Invocation, failure};
+use crate::runtime::ActionError;
 
 /// Tries `attempt` on a new connection until it has no complaint. Returns the last one if time runs out.
 pub(super) fn retry(
@@ -14,14 +15,14 @@ pub(super) fn retry(
     mut attempt: impl FnMut(&Invocation) -> Result<Option<String>, ActionError>,
 ) -> Result<Option<String>, ActionError> {
     let (start, usual) = (Instant::now(), invocation.target()?);
-    let patience = invocation.seconds("connect_timeout")?.map(|time| time.as_secs()).filter(|seconds| *seconds > 0);
-    let trial = invocation.through(patience.map_or_else(|| usual.clone(), |seconds| usual.with_timeout(seconds)));
+    let timeout = invocation.seconds("connect_timeout")?.map(|time| time.as_secs()).filter(|seconds| *seconds > 0);
+    let trial = invocation.through(timeout.map_or_else(|| usual.clone(), |seconds| usual.with_timeout(seconds)));
     loop {
-        invocation.world.check_halt().map_err(ActionError::Fatal)?;
-        invocation.world.hosts.reset(usual);
+        invocation.runtime.control.check().map_err(ActionError::Fatal)?;
+        invocation.runtime.hosts.reset(usual);
         let outcome = attempt(&trial);
-        if patience.is_some() {
-            invocation.world.hosts.reset(trial.target()?);
+        if timeout.is_some() {
+            invocation.runtime.hosts.reset(trial.target()?);
         }
         let complaint = match outcome {
             Err(ActionError::Unreachable(message) | ActionError::Failed(message)) => Some(message),
@@ -30,7 +31,7 @@ pub(super) fn retry(
         if complaint.is_none() || start.elapsed() + pause >= limit {
             return Ok(complaint);
         }
-        invocation.assignment.wait(pause);
+        invocation.wait(pause);
     }
 }
 
@@ -42,7 +43,7 @@ pub(super) fn wait_for_connection(invocation: &Invocation) -> Result<Dict, Actio
         return Ok(dict! { "skipped" => true });
     }
     let start = Instant::now();
-    invocation.assignment.wait(invocation.seconds("delay")?.unwrap_or_default());
+    invocation.wait(invocation.seconds("delay")?.unwrap_or_default());
     let complaint = retry(invocation, limit, pause, |trial| {
         let answer = trial.run_module("ansible.legacy.ping", Dict::new())?;
         Ok((answer.get_str("ping") != Some("pong"))

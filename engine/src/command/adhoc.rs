@@ -3,19 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use understudy_base::config::{Config, absolute};
+use understudy_base::error::{Error, Kind, Location, Result};
+use understudy_base::notice::Notice;
+use understudy_base::options::Options;
+use understudy_base::setting;
 use understudy_compat::{Value, dict, json};
+use understudy_project::files::Spanned;
 
-use super::{check_hosts, in_world};
-use crate::config::{Config, absolute};
-use crate::error::{Error, Kind, Place, Result};
-use crate::files::Spanned;
-use crate::host::Notice;
-use crate::options::Options;
-use crate::playbook::Playbook;
-use crate::report;
-use crate::run::Run;
-use crate::settings::setting;
-use crate::world::Purpose;
+use super::check_hosts;
+use super::session::{Purpose, in_session};
+use crate::{load, report};
 
 /// A task given on the command line.
 #[derive(Clone, Default)]
@@ -46,51 +44,49 @@ pub struct AdHoc {
 /// # Errors
 /// If the task is not well formed, or the inventory cannot be used.
 pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8> {
-    let uses_callbacks = config.switch(&setting!("bin_ansible_callbacks", "ANSIBLE_LOAD_CALLBACK_PLUGINS", "no"));
-    let is_named = uses_callbacks && config.is_set(&setting!("stdout_callback", "ANSIBLE_STDOUT_CALLBACK", ""));
+    let uses_callbacks = config.switch(&setting::DEFAULT_LOAD_CALLBACK_PLUGINS);
+    let is_named = uses_callbacks && config.is_set(&setting::DEFAULT_STDOUT_CALLBACK);
     let chosen = if adhoc.one_line { Some("oneline") } else { (!is_named).then_some("minimal") };
     let events = report::events(&config, &options, chosen)?;
     let folder = playbook_folder(&config, &options).unwrap_or_else(|| absolute(".", None));
     let play = play(&config, adhoc);
-    in_world(config, options, Purpose::Run, events, std::slice::from_ref(&folder), |world| {
-        check_hosts(world, &adhoc.pattern)?;
-        let hosts = world.select_hosts(std::slice::from_ref(&adhoc.pattern))?;
+    in_session(config, options, Purpose::Run, events, std::slice::from_ref(&folder), |session| {
+        let store = &*session.store;
+        check_hosts(store, &adhoc.pattern)?;
+        let hosts = store.select_hosts(std::slice::from_ref(&adhoc.pattern))?;
         if hosts.is_empty() {
-            world.events.warn("No hosts matched, nothing to do");
+            store.project.warn("No hosts matched, nothing to do");
         }
         if adhoc.list_hosts {
             let names: String = hosts.iter().map(|host| format!("\n    {host}")).collect();
-            world.events.notify(Notice::Output(format!("  hosts ({}):{names}", hosts.len())));
+            store.project.notify(Notice::Output(format!("  hosts ({}):{names}", hosts.len())));
             return Ok(0);
         }
         if uses_callbacks {
-            report::add_python_callbacks(world, chosen)?;
+            report::add_python_callbacks(store, &session.runtime.events, chosen)?;
         }
         if let Some(tree) = &adhoc.tree {
-            world
-                .events
-                .subscribe(Box::new(report::Tree::new(&world.config, absolute(&tree.to_string_lossy(), None))?));
+            session.runtime.events.subscribe(Box::new(report::Tree::new(
+                &store.project.config,
+                absolute(&tree.to_string_lossy(), None),
+            )?));
         }
         let file: Arc<Path> = folder.join("__adhoc_playbook__").into();
-        let document = Spanned::from_value(&vec![play?].into(), &Place::new(&file, 1, 1));
-        crate::interrupt::listen()?;
-        Run::new(world).playbook(&Playbook::from_document(world, &document, &folder.as_path().into())?, &file)
+        let document = Spanned::from_value(&vec![play?].into(), &Location::new(&file, 1, 1));
+        understudy_base::interrupt::listen()?;
+        session.run().playbook(&load::playbook_of_document(store, &document, &folder.as_path().into())?, &file)
     })
 }
 
 pub(super) fn playbook_folder(config: &Config, options: &Options) -> Option<std::path::PathBuf> {
     let given = options.playbook_dir.as_ref().map(|folder| absolute(&folder.to_string_lossy(), None));
-    given.or_else(|| config.path(&setting!("playbook_dir", "ANSIBLE_PLAYBOOK_DIR", "")))
+    given.or_else(|| config.path(&setting::PLAYBOOK_DIR))
 }
 
 fn play(config: &Config, adhoc: &AdHoc) -> Result<Value> {
-    let default = config.text(&setting!("module_name", "ANSIBLE_MODULE_NAME", "command"));
+    let default = config.text(&setting::DEFAULT_MODULE_NAME);
     let module = adhoc.module.clone().or(default).unwrap_or_default();
-    let args = adhoc
-        .args
-        .clone()
-        .or_else(|| config.text(&setting!("module_args", "ANSIBLE_MODULE_ARGS", "")))
-        .unwrap_or_default();
+    let args = adhoc.args.clone().or_else(|| config.text(&setting::DEFAULT_MODULE_ARGS)).unwrap_or_default();
     match module.rsplit('.').next().unwrap_or_default() {
         "command" | "shell" | "raw" | "script" if args.is_empty() => {
             let error = Error::new(Kind::Options, format!("No argument passed to {module} module"));

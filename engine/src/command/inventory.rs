@@ -5,17 +5,17 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
+use understudy_base::config::Config;
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::notice::Notice;
+use understudy_base::options::Options;
 use understudy_compat::{Dict, Text, Value, dict, json, yaml};
+use understudy_project::files::Vaulted;
 
 use super::adhoc::playbook_folder;
-use super::in_world;
-use crate::config::Config;
-use crate::error::{Error, Kind, Result};
-use crate::files::Vaulted;
-use crate::host::Notice;
-use crate::options::Options;
+use super::session::{Purpose, in_session};
 use crate::report;
-use crate::world::{Purpose, World};
+use crate::vars::VarStore;
 
 /// Variables that every host has, and that say nothing of the inventory.
 const IMPLIED: [&str; 5] =
@@ -52,7 +52,7 @@ pub struct InventoryQuery {
 }
 
 struct Viewer<'a> {
-    world: &'a World,
+    store: &'a VarStore,
     query: &'a InventoryQuery,
     /// Within `--limit`.
     hosts: IndexSet<Text>,
@@ -72,14 +72,15 @@ pub fn show_inventory(config: Config, options: Options, query: &InventoryQuery) 
     let events = report::events(&config, &options, Some("minimal"))?;
     // With no playbook, the working folder's group_vars do not count.
     let folder = playbook_folder(&config, &options).unwrap_or_else(|| "/nonexistent".into());
-    in_world(config, options, Purpose::Inspect, events, &[folder], |world| {
-        let viewer = Viewer { world, query, hosts: world.select_hosts(&["all".into()])? };
+    in_session(config, options, Purpose::Inspect, events, &[folder], |session| {
+        let store = &*session.store;
+        let viewer = Viewer { store, query, hosts: store.select_hosts(&["all".into()])? };
         let text = viewer.text()?;
         match &query.output {
             Some(file) => std::fs::write(file, text).map_err(|error| {
                 Error::other(format!("Unable to write to destination file ({}): {error}", file.display()))
             })?,
-            None => world.events.notify(Notice::Output(text.trim_end().into())),
+            None => store.project.notify(Notice::Output(text.trim_end().into())),
         }
         Ok(())
     })
@@ -89,14 +90,14 @@ impl Viewer<'_> {
     fn text(&self) -> Result<String> {
         let no_view = "No action selected, at least one of --host, --graph or --list needs to be specified.";
         let shown = match self.query.view.as_ref().ok_or_else(|| Error::new(Kind::Options, no_view))? {
-            InventoryView::Graph(group) if self.world.inventory().groups.contains_key(&**group) => {
+            InventoryView::Graph(group) if self.store.inventory().groups.contains_key(&**group) => {
                 return self.graph(group, 0);
             }
             InventoryView::Graph(_) => {
                 return Err(Error::new(Kind::Options, "Pattern must be valid group name when using --graph"));
             }
             InventoryView::Host(pattern) => {
-                match Vec::from_iter(self.world.select_hosts(std::slice::from_ref(pattern))?).as_slice() {
+                match Vec::from_iter(self.store.select_hosts(std::slice::from_ref(pattern))?).as_slice() {
                     [host] => self.host_variables(host)?,
                     _ => {
                         return Err(Error::new(Kind::Options, "You must pass a single valid host to --host parameter"));
@@ -120,7 +121,7 @@ impl Viewer<'_> {
 
     /// A group's own hosts within the limit, and its children.
     fn group(&self, name: &str) -> (Vec<Text>, Vec<Text>) {
-        let inventory = self.world.inventory();
+        let inventory = self.store.inventory();
         let Some(group) = inventory.groups.get(name) else { return Default::default() };
         let hosts = group.hosts.iter().filter(|host| name != "all" && self.hosts.contains(*host));
         (hosts.cloned().collect(), group.children.iter().cloned().collect())
@@ -128,7 +129,7 @@ impl Viewer<'_> {
 
     fn listing(&self) -> Result<Dict> {
         let mut listing = Dict::new();
-        let names: Vec<_> = self.world.inventory().groups.keys().cloned().collect();
+        let names: Vec<_> = self.store.inventory().groups.keys().cloned().collect();
         for name in names {
             let (hosts, children) = self.group(&name);
             let variables = self.exported(&name)?;
@@ -174,7 +175,7 @@ impl Viewer<'_> {
     /// One table for each group.
     fn tables(&self) -> Result<Dict> {
         let (mut tables, mut seen) = (Dict::new(), Seen::default());
-        let names: Vec<_> = self.world.inventory().groups.keys().cloned().collect();
+        let names: Vec<_> = self.store.inventory().groups.keys().cloned().collect();
         for name in names {
             let (hosts, mut children) = self.group(&name);
             children.retain(|_| &*name != "all");
@@ -209,28 +210,29 @@ impl Viewer<'_> {
         if self.query.export {
             return self.own_variables("host_vars", host);
         }
-        let declared = self.world.host(host).declared(self.world)?;
-        let mut variables = self.merged(declared.iter().chain(self.world.extra_vars()).map(|layer| layer.values()));
+        let declared = self.store.host(host).declared(self.store)?;
+        let mut variables =
+            self.merged(declared.iter().chain(&self.store.project.extra_vars).map(|layer| layer.values()));
         variables.retain(|name, _| !name.as_str().is_some_and(|name| IMPLIED.contains(&name)));
         Ok(variables)
     }
 
     fn own_variables(&self, kind: &str, name: &str) -> Result<Dict> {
-        let (world, inventory) = (self.world, self.world.inventory());
+        let (store, inventory) = (self.store, self.store.inventory());
         let inline = match kind {
             "host_vars" => inventory.hosts.get(name).map(|host| &host.variables),
             _ => inventory.groups.get(name).map(|group| &group.variables),
         };
         let mut layers: Vec<_> = inline.into_iter().cloned().collect();
-        for base in world.inventory_folders.iter().chain([&world.playbook_folder()]) {
-            layers.extend(world.variable_folders.layers(&world.files, base, kind, name)?);
+        for base in store.project.inventory_folders.iter().chain([&store.playbook_folder()]) {
+            layers.extend(store.project.variable_folders.layers(&store.project.files, base, kind, name)?);
         }
         Ok(self.merged(layers.iter().map(|layer| layer.values())))
     }
 
     fn merged<'a>(&self, layers: impl Iterator<Item = &'a Dict>) -> Dict {
         layers.fold(Dict::new(), |merged, layer| {
-            understudy_filters::combine(&merged, layer, self.world.settings.merge_hashes)
+            understudy_filters::combine(&merged, layer, self.store.project.settings.merge_hashes)
         })
     }
 }

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use understudy_base::config::Config;
+use understudy_base::error::Result;
+use understudy_base::notice::Notice;
+use understudy_base::options::Options;
 use understudy_compat::Value;
+use understudy_project::playbook::{Sections, Step};
 
+use super::check_hosts;
 use super::playbook::{folders_of, locate};
-use super::{check_hosts, in_world};
-use crate::config::Config;
-use crate::error::Result;
-use crate::host::Notice;
-use crate::options::Options;
-use crate::playbook::{Playbook, Sections, Step, tags};
-use crate::report;
-use crate::run::PlaySetup;
-use crate::vars::Variables;
-use crate::world::{Purpose, World};
+use super::session::{Purpose, in_session};
+use crate::load::tags;
+use crate::scheduler::PlaySetup;
+use crate::vars::{VarStore, Variables};
+use crate::{load, report};
 
 /// What to list of each play. With nothing, the playbooks are only checked.
 #[derive(Clone, Copy, Default)]
@@ -37,26 +38,27 @@ pub fn list_playbooks(config: Config, mut options: Options, playbooks: &[String]
         options.tags = vec!["all".into(), "never".into()];
     }
     let events = report::events(&config, &options, Some("default"))?;
-    in_world(config, options, Purpose::Inspect, events, &folders_of(playbooks), |world| {
-        let files = locate(world, playbooks)?;
-        check_hosts(world, "all")?;
+    in_session(config, options, Purpose::Inspect, events, &folders_of(playbooks), |session| {
+        let store = &*session.store;
+        let files = locate(store, playbooks)?;
+        check_hosts(store, "all")?;
         let mut text = String::new();
         for (name, file) in playbooks.iter().zip(files) {
             text += &format!("\nplaybook: {name}\n");
-            for (index, play) in Playbook::load(world, &file)?.plays.iter().enumerate() {
-                world.enter_play(&play.scope.folder);
-                let setup = PlaySetup::without_hosts(world, play, false)?;
+            for (index, play) in load::playbook(store, &file)?.plays.iter().enumerate() {
+                store.enter_play(&play.scope.folder);
+                let setup = PlaySetup::without_hosts(store, play, None)?;
                 if listing.hosts || listing.tasks || listing.tags {
-                    text += &describe(world, &setup, index + 1, listing)?;
+                    text += &describe(store, &setup, index + 1, listing)?;
                 }
             }
         }
-        world.events.notify(Notice::Output(text.trim_end().into()));
+        store.project.notify(Notice::Output(text.trim_end().into()));
         Ok(())
     })
 }
 
-fn describe(world: &World, setup: &PlaySetup, number: usize, listing: Listing) -> Result<String> {
+fn describe(store: &VarStore, setup: &PlaySetup, number: usize, listing: Listing) -> Result<String> {
     let joined = |tags: &BTreeSet<String>, between| tags.iter().map(String::as_str).collect::<Vec<_>>().join(between);
     let play_tags: BTreeSet<_> = setup.play.tags.iter().map(Value::to_string).collect();
     let mut text = format!(
@@ -66,14 +68,14 @@ fn describe(world: &World, setup: &PlaySetup, number: usize, listing: Listing) -
         joined(&play_tags, ",")
     );
     if listing.hosts {
-        let hosts = world.select_hosts(&setup.patterns)?;
+        let hosts = store.select_hosts(&setup.patterns)?;
         text += &format!("    pattern: {}\n    hosts ({}):\n", Value::from(setup.patterns.clone()), hosts.len());
         text.extend(hosts.iter().map(|host| format!("      {host}\n")));
     }
     if listing.tasks {
         text += "    tasks:\n";
     }
-    let variables = Variables::new(world).in_play(&setup.scope)?;
+    let variables = Variables::new(store).in_play(&setup.scope)?;
     let mut all_tags = BTreeSet::new();
     for task in setup.sections.iter().flat_map(|steps| Step::tasks(steps, Sections::Body)) {
         let tags: BTreeSet<_> = tags::of_task(&task, &variables)?.iter().map(Value::to_string).collect();

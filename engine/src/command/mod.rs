@@ -3,8 +3,10 @@
 mod adhoc;
 mod inventory;
 mod listing;
+mod passwords;
 mod plan;
 mod playbook;
+pub(crate) mod session;
 mod test;
 mod vault;
 
@@ -14,53 +16,27 @@ pub use listing::{Listing, list_playbooks};
 pub use plan::{explain_variable, show_plan};
 pub use playbook::run_playbooks;
 pub use test::{TestOptions, run_tests};
+use understudy_base::error::{Error, Result};
+use understudy_base::setting;
 pub use vault::{VaultCommand, VaultOptions, run_vault};
 
-use std::sync::Arc;
-
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::event::Events;
-use crate::options::Options;
-use crate::settings::setting;
-use crate::world::{Purpose, World};
-
-/// Opens the world for `work`, and closes every connection and output after it, whatever it comes to.
-fn in_world<T>(
-    config: Config,
-    options: Options,
-    purpose: Purpose,
-    events: Arc<Events>,
-    folders: &[std::path::PathBuf],
-    work: impl FnOnce(&World) -> Result<T>,
-) -> Result<T> {
-    let result = World::open(config, options, purpose, events.clone(), folders).and_then(|world| {
-        let result = work(&world);
-        events.flush();
-        world.hosts.close();
-        // The process is about to end, and freeing each value of a large inventory first would only take time.
-        std::mem::forget(world);
-        result
-    });
-    events.close();
-    result
-}
+use crate::vars::VarStore;
 
 /// Refuses a `--limit` that leaves no host, and forgets cached facts if asked to.
-fn check_hosts(world: &World, pattern: &str) -> Result<()> {
-    let is_empty = world.inventory().hosts.is_empty();
-    let warns = world.config.switch(&setting!("localhost_warning", "ANSIBLE_LOCALHOST_WARNING", "yes"));
+fn check_hosts(store: &VarStore, pattern: &str) -> Result<()> {
+    let is_empty = store.inventory().hosts.is_empty();
+    let warns = store.project.config.switch(&setting::LOCALHOST_WARNING);
     if is_empty && warns && !matches!(pattern, "localhost" | "127.0.0.1" | "::1") {
-        world.events.warn("provided hosts list is empty, only localhost is available. Note that the implicit localhost does not match 'all'");
+        store.project.warn("provided hosts list is empty, only localhost is available. Note that the implicit localhost does not match 'all'");
     }
-    if !is_empty && world.options.limit.is_some() && world.select_hosts(&[pattern.to_owned()])?.is_empty() {
+    if !is_empty && store.project.options.limit.is_some() && store.select_hosts(&[pattern.to_owned()])?.is_empty() {
         return Err(Error::other(
             "Specified inventory, host pattern and/or --limit leaves us with no hosts to target.",
         ));
     }
-    if world.options.flush_cache {
-        let hosts = world.select_hosts(&["all".into()])?;
-        hosts.iter().chain([&"localhost".into()]).for_each(|host| world.host(host).clear_facts(world));
+    if store.project.options.flush_cache {
+        let hosts = store.select_hosts(&["all".into()])?;
+        hosts.iter().chain([&"localhost".into()]).for_each(|host| store.host(host).clear_facts(store));
     }
     Ok(())
 }

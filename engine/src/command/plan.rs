@@ -1,24 +1,26 @@
 //! `plan` and `explain`.
 
+use understudy_base::config::Config;
+use understudy_base::error::{Error, Result};
+use understudy_base::options::Options;
+
+use super::check_hosts;
 use super::playbook::{folders_of, locate};
-use super::{check_hosts, in_world};
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::options::Options;
-use crate::plan::{self, Foresight, PlannedPlay, Watch};
-use crate::playbook::Playbook;
-use crate::report::{self, Colour, Screen};
-use crate::run::Run;
+use super::session::{Purpose, in_session};
+use crate::command::session::Session;
+use crate::plan::{PlanState, PlannedPlay, VariableTrace};
+use crate::report::{Colour, Screen};
+use crate::scheduler::Run;
 use crate::vars::Variables;
-use crate::world::{Purpose, World};
+use crate::{load, plan, report};
 
 /// Prints each play's batches and the failures that would stop the run. It reaches no host and runs no task.
 ///
 /// # Errors
 /// If a playbook or the inventory cannot be loaded.
 pub fn show_plan(config: Config, options: Options, playbooks: &[String], as_json: bool) -> Result<()> {
-    look_ahead(config, options, playbooks, Foresight::default(), |world, foresight, screen| {
-        let plays = foresee(world, foresight, playbooks)?;
+    in_plan(config, options, playbooks, PlanState::default(), |session, plan_state, screen| {
+        let plays = plan_playbooks(session, plan_state, playbooks)?;
         if as_json {
             screen.line(Colour::Plain, &plan::to_json(&plays))
         } else {
@@ -33,15 +35,16 @@ pub fn show_plan(config: Config, options: Options, playbooks: &[String], as_json
 /// # Errors
 /// If there is no such host, or nothing defines the variable.
 pub fn explain_variable(config: Config, options: Options, playbooks: &[String], host: &str, name: &str) -> Result<()> {
-    let foresight = Foresight::watching(Watch::new(host.into(), name.into()));
-    look_ahead(config, options, playbooks, foresight, |world, foresight, screen| {
-        foresee(world, foresight, playbooks)?;
-        let known = world.inventory().find_host(host).cloned();
+    let plan_state = PlanState::watching(VariableTrace::new(host.into(), name.into()));
+    in_plan(config, options, playbooks, plan_state, |session, plan_state, screen| {
+        plan_playbooks(session, plan_state, playbooks)?;
+        let store = &*session.store;
+        let known = store.inventory().find_host(host).cloned();
         let known = known.ok_or_else(|| {
-            Error::other(format!("there is no host {host}")).suggest(host, world.inventory().hosts.keys())
+            Error::other(format!("there is no host {host}")).suggest(host, store.inventory().hosts.keys())
         })?;
-        let variables = Variables::new(world).of_host(&world.host(&known))?;
-        let report = foresight.watch.as_ref().and_then(|watch| {
+        let variables = Variables::new(store).of_host(&store.host(&known))?;
+        let report = plan_state.watch.as_ref().and_then(|watch| {
             watch.report().or_else(|| {
                 watch.observe(&variables, || "Outside any play".into());
                 watch.report()
@@ -56,30 +59,31 @@ pub fn explain_variable(config: Config, options: Options, playbooks: &[String], 
     })
 }
 
-fn look_ahead(
+fn in_plan(
     config: Config,
     mut options: Options,
     playbooks: &[String],
-    foresight: Foresight,
-    work: impl FnOnce(&World, &Foresight, &mut Screen) -> Result<()>,
+    plan_state: PlanState,
+    work: impl FnOnce(&Session, &PlanState, &mut Screen) -> Result<()>,
 ) -> Result<()> {
     (options.step, options.flush_cache, options.passwords) = (false, false, <_>::default());
     let mut screen = Screen::new(&config, 0);
     let events = report::warnings_only(&config);
-    let foresight = std::sync::Arc::new(foresight);
-    in_world(config, options, Purpose::LookAhead(foresight.clone()), events, &folders_of(playbooks), |world| {
-        let result = work(world, &foresight, &mut screen);
+
+    in_session(config, options, Purpose::Plan, events, &folders_of(playbooks), |session| {
+        let result = work(session, &plan_state, &mut screen);
         screen.flush();
         result
     })
 }
 
-fn foresee(world: &World, foresight: &Foresight, playbooks: &[String]) -> Result<Vec<PlannedPlay>> {
-    let files = locate(world, playbooks)?;
-    check_hosts(world, "all")?;
-    let (mut run, mut plays) = (Run::new(world), Vec::new());
+fn plan_playbooks(session: &Session, plan_state: &PlanState, playbooks: &[String]) -> Result<Vec<PlannedPlay>> {
+    let store = &*session.store;
+    let files = locate(store, playbooks)?;
+    check_hosts(store, "all")?;
+    let (mut run, mut plays) = (Run::new(store, &session.runtime, plan_state), Vec::new());
     for file in files {
-        plays.extend(plan::foresee(world, foresight, &mut run, &Playbook::load(world, &file)?)?);
+        plays.extend(plan::plan_playbook(store, plan_state, &mut run, &load::playbook(store, &file)?)?);
     }
     Ok(plays)
 }

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{check_hosts, in_world};
-use crate::config::{Config, absolute};
-use crate::error::{Error, Kind, Result};
-use crate::host::Notice;
-use crate::options::Options;
-use crate::playbook::Playbook;
-use crate::report;
-use crate::run::Run;
-use crate::world::{Purpose, World};
+use understudy_base::config::{Config, absolute};
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::notice::Notice;
+use understudy_base::options::Options;
+
+use super::check_hosts;
+use super::session::{Purpose, in_session};
+use crate::command::session::Session;
+use crate::vars::VarStore;
+use crate::{load, report};
 
 /// Runs each playbook in turn, until one fails. Returns the exit code that `ansible-playbook` would give.
 ///
@@ -18,44 +19,46 @@ use crate::world::{Purpose, World};
 /// If something other than a task ends the run, such as a playbook that is not well formed.
 pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> Result<u8> {
     let events = report::events(&config, &options, None)?;
-    in_world(config, options, Purpose::Run, events, &folders_of(playbooks), |world| {
-        let config = world.config.file().map(|file| format!("Using {} as config file", file.display()));
-        world
-            .events
+    in_session(config, options, Purpose::Run, events, &folders_of(playbooks), |session| {
+        let store = &*session.store;
+        let config = store.project.config.file().map(|file| format!("Using {} as config file", file.display()));
+        store
+            .project
             .notify(Notice::Verbose(1, config.unwrap_or_else(|| "No config file found; using defaults".into())));
-        let files = locate(world, playbooks)?;
-        check_hosts(world, "all")?;
-        report::add_python_callbacks(world, None)?;
-        let result = run_each(world, files);
-        if let Some(command) = world.options.resume_command.as_ref().filter(|_| !matches!(result, Ok(0))) {
+        let files = locate(store, playbooks)?;
+        check_hosts(store, "all")?;
+        report::add_python_callbacks(store, &session.runtime.events, None)?;
+        let result = run_each(session, files);
+        if let Some(command) = store.project.options.resume_command.as_ref().filter(|_| !matches!(result, Ok(0))) {
             // The command line may hold what `no_log` was meant to hide.
-            let is_safe =
-                !world.has_touched_secrets() || !world.options.extra_vars.iter().any(|given| !given.starts_with('@'));
+            let is_safe = !store.project.files.secrets.is_touched()
+                || !store.project.options.extra_vars.iter().any(|given| !given.starts_with('@'));
             let command = if is_safe { command } else { "the same command, with --resume in place of --journal" };
-            world.events.notify(Notice::Advice(format!("To carry on from here: {command}")));
+            store.project.notify(Notice::Advice(format!("To carry on from here: {command}")));
         }
         result
     })
 }
 
-fn run_each(world: &World, files: Vec<PathBuf>) -> Result<u8> {
-    crate::interrupt::listen()?;
-    world.effects.begin(world)?;
-    let mut run = Run::new(world);
+fn run_each(session: &Session, files: Vec<PathBuf>) -> Result<u8> {
+    let store = &*session.store;
+    understudy_base::interrupt::listen()?;
+    session.runtime.effects.begin(store)?;
+    let mut run = session.run();
     let mut exit_code = 0;
     // Each is loaded in its turn, since the one before may write what it needs.
     for file in files {
-        exit_code = run.playbook(&Playbook::load(world, &file)?, &file)?;
+        exit_code = run.playbook(&load::playbook(store, &file)?, &file)?;
         if exit_code != 0 {
             break;
         }
     }
     if let Some(name) = run.missed_start() {
-        world
-            .events
+        store
+            .project
             .warn(format!("No matching task \"{name}\" found. Note: --start-at-task can only follow static includes."));
     }
-    world.effects.finish(world, exit_code)?;
+    session.runtime.effects.finish(store, exit_code)?;
     Ok(exit_code)
 }
 
@@ -64,7 +67,7 @@ pub(super) fn folders_of(playbooks: &[String]) -> Vec<PathBuf> {
 }
 
 /// The file of each playbook.
-pub(super) fn locate(world: &World, playbooks: &[String]) -> Result<Vec<PathBuf>> {
+pub(super) fn locate(store: &VarStore, playbooks: &[String]) -> Result<Vec<PathBuf>> {
     let locate = |name: &String| {
         let file = absolute(name, None);
         if file.is_dir() {
@@ -72,7 +75,7 @@ pub(super) fn locate(world: &World, playbooks: &[String]) -> Result<Vec<PathBuf>
         } else if file.exists() {
             return Ok(file);
         }
-        let found = world.catalog.collection_playbook(name);
+        let found = store.project.catalog.collection_playbook(name);
         found.ok_or_else(|| Error::new(Kind::Missing, format!("the playbook: {name} could not be found")))
     };
     playbooks.iter().map(locate).collect()

@@ -5,17 +5,15 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::{fs, process};
 
+use understudy_base::config::Config;
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::notice::Notifier;
+use understudy_base::options::{Options, VaultSource};
+use understudy_base::{prompt, setting};
 use understudy_compat::{Value, shell, vault};
+use understudy_project::files::{Secret, Secrets};
 
-use crate::config::{Config, Setting};
-use crate::error::{Error, Kind, Result};
-use crate::event::Events;
-use crate::files::{Secret, Secrets};
-use crate::options::{Options, VaultSource};
-use crate::settings::setting;
-use crate::{prompt, report};
-
-const EDITOR: Setting = Setting { ini: &[("defaults", "editor")], env: &["EDITOR", "ANSIBLE_EDITOR"], default: "vi" };
+use crate::report;
 
 /// What to do with vaults.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -79,9 +77,9 @@ pub fn run_vault(config: &Config, command: VaultCommand, options: &VaultOptions)
         return Err(Error::new(Kind::Options, "ansible-vault create can take only one filename argument"));
     }
     let is_new = matches!(command, Create | Encrypt | EncryptString);
-    let mut secrets = Secrets::gather(config, &options.passwords, is_new, &events)?;
+    let mut secrets = Secrets::gather(config, &options.passwords, is_new, &events.notifier())?;
     if secrets.known.is_empty() {
-        secrets = Secrets::read(config, &[VaultSource::Prompt], is_new, &events)?;
+        secrets = Secrets::read(config, &[VaultSource::Prompt], is_new, &events.notifier())?;
     }
     let keeper = Keeper { config, options, secrets };
     let standard_input = ["-".to_owned()];
@@ -95,7 +93,7 @@ pub fn run_vault(config: &Config, command: VaultCommand, options: &VaultOptions)
             .map(|()| announce("Decryption")),
         Encrypt => files.try_for_each(|file| keeper.encrypt(file)).map(|()| announce("Encryption")),
         EncryptString => keeper.encrypt_strings().map(|()| announce("Encryption")),
-        Rekey => keeper.rekey(files, &events).map(|()| announce("Rekey")),
+        Rekey => keeper.rekey(files, &events.notifier()).map(|()| announce("Rekey")),
     }
 }
 
@@ -116,7 +114,7 @@ impl Keeper<'_> {
     }
 
     fn sealer<'s>(&self, secrets: &'s Secrets) -> Result<&'s Secret> {
-        let configured = || self.config.text(&setting!("vault_encrypt_identity", "ANSIBLE_VAULT_ENCRYPT_IDENTITY", ""));
+        let configured = || self.config.text(&setting::DEFAULT_VAULT_ENCRYPT_IDENTITY);
         let labels = || secrets.known.iter().map(|secret| secret.label.as_str()).collect::<Value>();
         match (self.options.encrypt_with.clone().or_else(configured), &secrets.known[..]) {
             (Some(label), known) => known.iter().find(|secret| secret.label == label).ok_or_else(|| {
@@ -138,7 +136,7 @@ impl Keeper<'_> {
 
     fn seal(&self, plain: &[u8], secret: &Secret) -> String {
         let (password, label) = (&secret.password, Some(secret.label.as_str()));
-        match self.config.text(&setting!("vault_encrypt_salt", "ANSIBLE_VAULT_ENCRYPT_SALT", "")) {
+        match self.config.text(&setting::VAULT_ENCRYPT_SALT) {
             Some(salt) => vault::encrypt_with_salt(plain, password, label, salt.as_bytes()),
             None => vault::encrypt(plain, password, label),
         }
@@ -200,9 +198,9 @@ impl Keeper<'_> {
 
     /// The plain text lies in a folder that only the user can enter, and only while the editor runs.
     fn in_editor(&self, file: &Path, content: &[u8]) -> Result<Vec<u8>> {
-        let editor = self.config.text(&EDITOR).unwrap_or_default();
+        let editor = self.config.text(&setting::EDITOR).unwrap_or_default();
         let failed = |problem: String| Error::other(format!("Unable to execute the command \"{editor}\": {problem}"));
-        crate::interrupt::end_tidily()?;
+        understudy_base::interrupt::clean_up_on_exit()?;
         let folder =
             understudy_modules::Scratch::new_in(&std::env::temp_dir()).map_err(|error| failed(error.to_string()))?;
         let scratch = folder.path().join(file.file_name().unwrap_or_default());
@@ -216,9 +214,9 @@ impl Keeper<'_> {
         }
     }
 
-    fn rekey<'p>(&self, mut files: impl Iterator<Item = &'p Path>, events: &Events) -> Result<()> {
+    fn rekey<'p>(&self, mut files: impl Iterator<Item = &'p Path>, notifier: &Notifier) -> Result<()> {
         let source = self.options.new_password.clone().unwrap_or(VaultSource::Prompt);
-        let new = Secrets::read(self.config, &[source], true, events)?;
+        let new = Secrets::read(self.config, &[source], true, notifier)?;
         let secret = self.sealer(&new)?;
         files.try_for_each(|file| write(file, self.seal(&self.open(file)?.0, secret).as_bytes()))
     }

@@ -1,16 +1,14 @@
 //! Attempts and their outcomes as plain data, and how two of them differ.
 
 use sha1::{Digest, Sha1};
+use understudy_base::error::Error;
 use understudy_compat::{Dict, Value, binary, dict, json};
+use understudy_project::playbook::{Inherited, Task};
+use understudy_project::plugins::Property;
+use understudy_transport::LOST_IN_CALL;
 
-use crate::action::{self, ActionError, Invocation};
-use crate::effects::{Attempted, Phase};
-use crate::error::Error;
-use crate::host::LOST_IN_CALL;
-use crate::playbook::{Inherited, Task};
-
-const ONLY_LOOK: &str = "async_status find gather_facts getent package_facts pause ping service_facts setup slurp stat \
-                         wait_for wait_for_connection";
+use crate::action;
+use crate::runtime::{ActionError, Attempt, Attempted, Phase};
 
 const SOURCE: &str = "source_sha1";
 
@@ -20,23 +18,23 @@ pub(super) fn task_name(task: &Task) -> String {
 }
 
 /// Where a task stands, wherever its project lies.
-pub(super) fn place(task: &Task) -> String {
-    let place = &task.place;
-    format!("{}:{}:{}", place.file.file_name().unwrap_or_default().display(), place.line, place.column)
+pub(super) fn location(task: &Task) -> String {
+    let location = &task.location;
+    format!("{}:{}:{}", location.file.file_name().unwrap_or_default().display(), location.line, location.column)
 }
 
 /// Everything that decides what an attempt does.
-pub(super) fn describe(invocation: &Invocation, phase: Phase) -> Result<Value, ActionError> {
-    let environment: Dict = invocation.keywords.environment().map_err(ActionError::Fatal)?.into_iter().collect();
+pub(super) fn describe(attempt: &Attempt) -> Result<Value, ActionError> {
+    let environment: Dict = attempt.keywords().environment().map_err(ActionError::Fatal)?.into_iter().collect();
     let mut call = dict! {
-        "action" => invocation.action.builtin.as_ref().unwrap_or(&invocation.action.full_name),
-        "args" => invocation.args.clone(),
-        "delegate_to" => invocation.delegate.map(|delegate| &delegate.name),
-        "become_user" => invocation.target()?.becomes().map(|(_, user)| user),
+        "action" => attempt.action.builtin.as_ref().unwrap_or(&attempt.action.full_name),
+        "args" => attempt.args.clone(),
+        "delegate_to" => attempt.delegate.map(|delegate| &delegate.name),
+        "become_user" => attempt.target()?.becomes().map(|(_, user)| user),
         "environment" => environment,
-        "check_mode" => invocation.mode.check,
-        "awaits_job" => phase == Phase::Await,
-        SOURCE => source_digest(invocation),
+        "check_mode" => attempt.mode.check,
+        "awaits_job" => attempt.phase == Phase::Await,
+        SOURCE => source_digest(attempt),
     };
     call.retain(|_, value| value.is_truthy());
     // As it will read back, so that a tuple or a date compares equal to its record.
@@ -44,31 +42,26 @@ pub(super) fn describe(invocation: &Invocation, phase: Phase) -> Result<Value, A
 }
 
 /// Of a file that is part of the playbook. One named by an absolute path may be the run's own product.
-fn source_digest(invocation: &Invocation) -> Option<String> {
-    let folder = match invocation.action.builtin.as_deref()? {
+fn source_digest(attempt: &Attempt) -> Option<String> {
+    let folder = match attempt.action.builtin.as_deref()? {
         "template" => "templates",
-        "copy" if !invocation.args.is_true("remote_src") => "files",
+        "copy" if !attempt.args.is_true("remote_src") => "files",
         _ => return None,
     };
-    let name = invocation.text("src").filter(|name| !name.starts_with(['/', '~']))?;
-    understudy_modules::digest_of_file("sha1", &invocation.find_file(folder, &name).ok()?).ok()
+    let name = attempt.text("src").filter(|name| !name.starts_with(['/', '~']))?;
+    understudy_modules::digest_of_file("sha1", &attempt.find_file(folder, &name).ok()?).ok()
 }
 
 /// A recorded call and today's, with a template's rendered text in place of its source, if the record has that.
-pub(super) fn by_rendering(
-    invocation: &Invocation,
-    recorded: &Value,
-    outcome: &Value,
-    now: &Value,
-) -> Option<[Value; 2]> {
+pub(super) fn by_rendering(attempt: &Attempt, recorded: &Value, outcome: &Value, now: &Value) -> Option<[Value; 2]> {
     let is_template = |call: &Value| call.get("action") == Some(&"template".into());
-    if !is_template(recorded) || !is_template(now) || invocation.args.contains("output_encoding") {
+    if !is_template(recorded) || !is_template(now) || attempt.args.contains("output_encoding") {
         return None;
     }
     // With no digest, the source was named by an absolute path, and may be long gone.
     now.get(SOURCE)?;
     let installed = outcome.get("result")?.get("checksum")?.clone();
-    let rendered = match action::rendered_template(invocation) {
+    let rendered = match action::rendered_template(attempt) {
         Ok(text) => hex::encode(Sha1::digest(binary::to_bytes(&text))).into(),
         Err(error) => store(&Err(error)),
     };
@@ -110,11 +103,11 @@ pub(super) fn may_have_changed(outcome: &Value) -> bool {
 }
 
 /// Whether it can change a host, and a handler or a later task may act on that.
-pub(super) fn change_matters(invocation: &Invocation) -> bool {
-    let task = invocation.task();
-    let only_looks = task.builtin().is_some_and(|name| ONLY_LOOK.split(' ').any(|own| own == name));
+pub(super) fn change_matters(attempt: &Attempt) -> bool {
+    let task = attempt.task();
+    let only_looks = task.has(Property::ReadOnly);
     let is_watched = task.register.is_some() || task.context.given(Inherited::Notify).next().is_some();
-    is_watched && !only_looks && !invocation.mode.check
+    is_watched && !only_looks && !attempt.mode.check
 }
 
 /// A line for each place where two calls differ. With `hides_values`, it names only the places.

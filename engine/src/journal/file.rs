@@ -6,10 +6,10 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use serde::Serialize;
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::notice::Notifier;
 
 use super::entry::{Entry, FORMAT, Header, VERSION};
-use crate::error::{Error, Kind, Result};
-use crate::event::Events;
 
 pub(super) struct JournalFile {
     file: File,
@@ -23,9 +23,9 @@ pub(super) fn unusable(path: &Path, problem: impl std::fmt::Display) -> Error {
 
 impl JournalFile {
     /// Starts a journal. It replaces only that of a run which succeeded, since any other may still be needed.
-    pub fn create(path: &Path, events: &Events) -> Result<JournalFile> {
+    pub fn create(path: &Path, notifier: &Notifier) -> Result<JournalFile> {
         let file = lock(path, File::options().read(true).append(true).create(true).mode(0o600))?;
-        let (entries, _) = read(path, &file, events)?;
+        let (entries, _) = read(path, &file, notifier)?;
         if !matches!(entries.last(), None | Some(Entry::End { exit_code: 0 })) {
             return Err(unusable(path, "it is that of a run which did not succeed")
                 .hint("carry on with --resume, or remove it to start again"));
@@ -34,14 +34,14 @@ impl JournalFile {
     }
 
     /// Opens a journal to go on with it.
-    pub fn reopen(path: &Path, events: &Events) -> Result<(JournalFile, Vec<Entry>)> {
+    pub fn reopen(path: &Path, notifier: &Notifier) -> Result<(JournalFile, Vec<Entry>)> {
         let file = lock(path, File::options().read(true).append(true))?;
-        let (entries, length) = read(path, &file, events)?;
+        let (entries, length) = read(path, &file, notifier)?;
         Ok((JournalFile::from_length(path, file, length)?, entries))
     }
 
-    pub fn entries(path: &Path, events: &Events) -> Result<Vec<Entry>> {
-        Ok(read(path, &File::open(path).map_err(|error| unusable(path, error))?, events)?.0)
+    pub fn entries(path: &Path, notifier: &Notifier) -> Result<Vec<Entry>> {
+        Ok(read(path, &File::open(path).map_err(|error| unusable(path, error))?, notifier)?.0)
     }
 
     fn from_length(path: &Path, file: File, length: u64) -> Result<JournalFile> {
@@ -80,7 +80,7 @@ fn lock(path: &Path, options: &std::fs::OpenOptions) -> Result<File> {
 }
 
 /// The whole entries, and the length of the file up to their end.
-fn read(path: &Path, file: &File, events: &Events) -> Result<(Vec<Entry>, u64)> {
+fn read(path: &Path, file: &File, notifier: &Notifier) -> Result<(Vec<Entry>, u64)> {
     let (mut reader, mut line) = (BufReader::new(file), Vec::new());
     let (mut entries, mut length) = (Vec::new(), 0);
     for number in 1.. {
@@ -90,7 +90,7 @@ fn read(path: &Path, file: &File, events: &Events) -> Result<(Vec<Entry>, u64)> 
         } else if number == 1 {
             check_header(&line).map_err(|problem| unusable(path, problem))?;
         } else if !line.ends_with(b"\n") {
-            events.warn(format!(
+            notifier.warn(format!(
                 "The last entry of the journal {} is torn; using the whole ones before it.",
                 path.display()
             ));

@@ -11,25 +11,38 @@ mod seal;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use sha1::{Digest, Sha1};
+use understudy_base::control::RunControl;
+use understudy_base::error::{Error, Result};
+use understudy_base::notice::Notifier;
 use understudy_compat::{Value, dict};
+use understudy_project::files::Secrets;
+use understudy_project::playbook::Inherited;
+use understudy_project::plugins::Property;
 
 use self::entry::{Entry, Payload};
 use self::file::{JournalFile, unusable};
 use self::history::{History, Record, TaskKey};
 use self::seal::Seal;
-use crate::action::{ActionError, Invocation};
-use crate::effects::{Attempted, Effects, Phase, Read, Reading, Verdict};
-use crate::error::{Error, Result};
-use crate::event::Events;
-use crate::playbook::Inherited;
-use crate::run::Assignment;
-use crate::world::World;
+use crate::runtime::{ActionError, Attempt, Attempted, Effects, TaskEnd};
+use crate::vars::{ExternalRead, Read, VarStore};
+
+/// What a journal needs of its run.
+#[derive(Clone, Default)]
+pub(crate) struct Surroundings {
+    pub control: Arc<RunControl>,
+    pub secrets: Arc<Secrets>,
+    pub notifier: Notifier,
+}
 
 pub(crate) struct Journal {
+    run: Surroundings,
+    play: AtomicU64,
     path: PathBuf,
     seal: Seal,
     /// `None` in a replay, which writes nothing and does nothing.
@@ -40,28 +53,30 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub fn record(path: &Path, events: &Events) -> Result<Journal> {
-        Journal::new(path, Some(JournalFile::create(path, events)?), Vec::new())
+    pub fn record(path: &Path, run: Surroundings) -> Result<Journal> {
+        Journal::new(path, Some(JournalFile::create(path, &run.notifier)?), Vec::new(), run)
     }
 
-    pub fn resume(path: &Path, events: &Events) -> Result<Journal> {
-        let (mut file, entries) = JournalFile::reopen(path, events)?;
+    pub fn resume(path: &Path, run: Surroundings) -> Result<Journal> {
+        let (mut file, entries) = JournalFile::reopen(path, &run.notifier)?;
         file.append(&Entry::Resumed).map_err(|error| unusable(path, error))?;
-        let journal = Journal::new(path, Some(file), entries)?;
+        let journal = Journal::new(path, Some(file), entries, run)?;
         for Record { host, task, .. } in &journal.history.lock().in_flight {
-            events.warn(format!("The task '{task}' was in flight on {host} when the run ended. It may have taken effect, and is run again."));
+            journal.run.notifier.warn(format!("The task '{task}' was in flight on {host} when the run ended. It may have taken effect, and is run again."));
         }
         Ok(journal)
     }
 
-    pub fn replay(path: &Path, events: &Events) -> Result<Journal> {
-        Journal::new(path, None, JournalFile::entries(path, events)?)
+    pub fn replay(path: &Path, run: Surroundings) -> Result<Journal> {
+        Journal::new(path, None, JournalFile::entries(path, &run.notifier)?, run)
     }
 
-    fn new(path: &Path, file: Option<JournalFile>, entries: Vec<Entry>) -> Result<Journal> {
+    fn new(path: &Path, file: Option<JournalFile>, entries: Vec<Entry>, run: Surroundings) -> Result<Journal> {
         let seal = Seal::beside(path);
         let history = History::new(entries, &seal, file.is_some()).map_err(|problem| unusable(path, problem))?;
         Ok(Journal {
+            run,
+            play: AtomicU64::new(0),
             path: path.into(),
             seal,
             file: file.map(Mutex::new),
@@ -73,47 +88,49 @@ impl Journal {
     /// A run that cannot be recorded ends, since it could not be resumed truthfully.
     fn write(
         &self,
-        world: &World,
         entry: impl FnOnce(&dyn Fn(Value) -> Result<Payload, String>) -> Result<Entry, String>,
     ) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
         // What is made from a secret is one too, and we cannot tell what is: from the first on, all is sealed.
         let payload =
-            |value| if world.has_touched_secrets() { self.seal.close(value) } else { Ok(Payload::Plain(value)) };
+            |value| if self.run.secrets.is_touched() { self.seal.close(value) } else { Ok(Payload::Plain(value)) };
         let written = entry(&payload).and_then(|entry| file.lock().append(&entry).map_err(|error| error.to_string()));
         written.map_err(|problem| {
-            world.halt(Error::other(format!("cannot write the journal {}: {problem}", self.path.display())))
+            self.run.control.halt(Error::other(format!("cannot write the journal {}: {problem}", self.path.display())))
         })
     }
 
     /// The record of this attempt, if the earlier run made it.
-    fn recall(&self, invocation: &Invocation, key: &TaskKey, call: &Value) -> Result<Option<Record>> {
-        let (world, (host, _, task)) = (invocation.world, key);
+    fn recall(&self, attempt: &Attempt, key: &TaskKey, call: &Value) -> Result<Option<Record>> {
+        let (host, _, task) = key;
         let settled = self.history.lock().settled.get_mut(host).and_then(|records| records.pop_front());
         let problem = match settled {
             Some(record) => {
                 // Only a replay is there to notice other text. A resumed run may well render another date.
                 let outcome = record.outcome.as_ref().filter(|_| self.file.is_none());
-                let rendered = outcome.and_then(|outcome| call::by_rendering(invocation, &record.call, outcome, call));
+                let rendered = outcome.and_then(|outcome| call::by_rendering(attempt, &record.call, outcome, call));
                 let [recorded, now] = rendered.as_ref().map_or([&record.call, call], |pair| pair.each_ref());
                 if recorded == now {
                     return Ok(Some(record));
                 }
                 let other =
                     if record.task == *task { String::new() } else { format!("in its place is '{}'", record.task) };
-                other + &call::difference(recorded, now, world.has_touched_secrets())
+                other + &call::difference(recorded, now, self.run.secrets.is_touched())
             }
             None if self.file.is_none() => "the recorded run made no more calls for this host".into(),
-            None => return Ok(self.recall_open(invocation, key, call).or_else(|| self.recall_peer(invocation, key))),
+            None => return Ok(self.recall_open(attempt, key, call).or_else(|| self.recall_peer(attempt, key))),
         };
         let path = self.path.display();
         let error = Error::other(format!("the task '{task}' on {host} is not as the journal {path} has it: {problem}"));
         let hint = "only the failed task and those after it may be changed; undo this change, or start a new run";
-        Err(world.halt(if self.file.is_some() { error.hint(hint) } else { error }.at(&invocation.task().place)))
+        Err(self
+            .run
+            .control
+            .halt(if self.file.is_some() { error.hint(hint) } else { error }.at(&attempt.task().location)))
     }
 
     /// The record of a task from the first failure on, which the user may have mended.
-    fn recall_open(&self, invocation: &Invocation, key: &TaskKey, call: &Value) -> Option<Record> {
+    fn recall_open(&self, attempt: &Attempt, key: &TaskKey, call: &Value) -> Option<Record> {
         let (mut history, (host, play, task)) = (self.history.lock(), key);
         let is_mended_here = history.unfinished.iter().any(|own| (&own.1, &own.2) == (play, task));
         let is_finished_here = !history.unfinished.contains(key);
@@ -123,31 +140,31 @@ impl Journal {
         }
         // Tasks with no name cannot be told apart, so a new one is not taken for a changed one.
         let changed =
-            records.pop_front_if(|_| is_finished_here && (is_mended_here || invocation.task().name.is_truthy()))?;
+            records.pop_front_if(|_| is_finished_here && (is_mended_here || attempt.task().name.is_truthy()))?;
         let warning = format!("The task '{task}' has changed since it succeeded on {host}, where it is not run again.");
-        invocation.world.events.warn(warning);
+        attempt.project.warn(warning);
         Some(changed)
     }
 
     /// The record of a `run_once` task that another host of the batch ran, because this one had been lost.
-    fn recall_peer(&self, invocation: &Invocation, (_, play, task): &TaskKey) -> Option<Record> {
-        invocation.keywords.switch(Inherited::RunOnce).ok()?.filter(|runs_once| *runs_once)?;
-        let peers = invocation.assignment.scope.hosts.as_ref()?.batch();
-        let (mut history, at) = (self.history.lock(), call::place(invocation.task()));
-        let is_same = |record: &mut Record| record.at == at || invocation.task().name.is_truthy();
-        let mut others = peers.iter().filter(|peer| peer.as_str() != invocation.host());
+    fn recall_peer(&self, attempt: &Attempt, (_, play, task): &TaskKey) -> Option<Record> {
+        attempt.keywords().switch(Inherited::RunOnce).ok()?.filter(|runs_once| *runs_once)?;
+        let peers = attempt.variables.play?.hosts.as_ref()?.batch();
+        let (mut history, at) = (self.history.lock(), call::location(attempt.task()));
+        let is_same = |record: &mut Record| record.at == at || attempt.task().name.is_truthy();
+        let mut others = peers.iter().filter(|peer| peer.as_str() != attempt.host());
         others.find_map(|peer| history.open.get_mut(&(peer.to_string(), *play, task.clone()))?.pop_front_if(is_same))
     }
 
     /// Records that an attempt is about to be made, and returns its number.
-    fn start(&self, invocation: &Invocation, (host, play, task): TaskKey, call: Value) -> Result<u64> {
-        invocation.world.check_halt()?;
+    fn start(&self, attempt: &Attempt, (host, play, task): TaskKey, call: Value) -> Result<u64> {
+        self.run.control.check()?;
         let id = {
             let next = &mut self.history.lock().next_id;
             std::mem::replace(next, next.saturating_add(1))
         };
-        let at = call::place(invocation.task());
-        self.write(invocation.world, |payload| Ok(Entry::Start { id, host, play, task, at, call: payload(call)? }))?;
+        let at = call::location(attempt.task());
+        self.write(|payload| Ok(Entry::Start { id, host, play, task, at, call: payload(call)? }))?;
         Ok(id)
     }
 
@@ -160,36 +177,40 @@ impl Journal {
 }
 
 impl Effects for Journal {
-    fn attempt(&self, invocation: &Invocation, phase: Phase, live: &mut dyn FnMut() -> Attempted) -> Attempted {
-        let (world, host) = (invocation.world, invocation.host());
-        let key = (host.to_owned(), world.play_number(), call::task_name(invocation.task()));
-        let call = call::describe(invocation, phase)?;
-        if let Some(record) = self.recall(invocation, &key, &call).map_err(ActionError::Fatal)? {
+    fn start_play(&self) {
+        self.play.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn attempt(&self, attempt: &Attempt, live: &mut dyn FnMut() -> Attempted) -> Attempted {
+        let host = attempt.host();
+        let key = (host.to_owned(), self.play.load(Ordering::Relaxed), call::task_name(attempt.task()));
+        let call = call::describe(attempt)?;
+        if let Some(record) = self.recall(attempt, &key, &call).map_err(ActionError::Fatal)? {
             self.note_attempt(host, record.id, true);
             return call::restore(&record.outcome.unwrap_or_default());
         }
         let may_be_made = self.history.lock().take_unreported_change(&key, &call);
-        let id = self.start(invocation, key, call).map_err(ActionError::Fatal)?;
+        let id = self.start(attempt, key, call).map_err(ActionError::Fatal)?;
         self.note_attempt(host, id, false);
         let mut attempted = live();
         // This attempt finds the change already made, yet its handlers have not run.
         if let Ok(result) = &mut attempted
             && may_be_made
-            && call::change_matters(invocation)
+            && call::change_matters(attempt)
         {
             result.insert("changed", true);
         }
         // What ended badly while the run was being halted may have been cut short, so it stays in flight.
         let is_success = attempted.as_ref().is_ok_and(|result| !result.is_true("failed") && !result.is_true("rc"));
-        if world.check_halt().is_err() && (!is_success || invocation.task().builtin() == Some("pause")) {
+        if self.run.control.check().is_err() && (!is_success || attempt.task().has(Property::Interactive)) {
             return attempted;
         }
         // The result is true even if it could not be recorded; the run ends after this task.
-        let _ = self.write(world, |payload| Ok(Entry::Done { id, outcome: payload(call::store(&attempted))? }));
+        let _ = self.write(|payload| Ok(Entry::Done { id, outcome: payload(call::store(&attempted))? }));
         attempted
     }
 
-    fn read(&self, reading: &Reading, live: &mut dyn FnMut() -> Read) -> Read {
+    fn read(&self, reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
         let terms = hex::encode(Sha1::digest(Value::from(reading.terms.to_vec()).repr()));
         let source = if reading.terms.is_empty() {
             reading.source.to_owned()
@@ -218,45 +239,44 @@ impl Effects for Journal {
                     format!("the journal has no answer of the lookup '{}' for the task '{}'", reading.source, key.1);
                 return Err(understudy_filters::Error::new(
                     understudy_filters::ErrorKind::Other,
-                    reading.world.halt(Error::other(problem)).to_string(),
+                    self.run.control.halt(Error::other(problem)).to_string(),
                 ));
             }
             None => {}
         }
         let value = live()?;
         let (host, task, source) = key;
-        let _ = self.write(reading.world, |payload| {
+        let _ = self.write(|payload| {
             Ok(Entry::Read { host, task, source, value: payload(dict! { "value" => &value }.into())? })
         });
         Ok(value)
     }
 
     /// No time has to pass between attempts that were made long ago.
-    fn wait(&self, assignment: &Assignment, duration: Duration) {
-        let is_recalled =
-            self.unsettled.lock().get(assignment.host.name.as_str()).is_some_and(|(_, is_recalled)| *is_recalled);
+    fn wait(&self, key: crate::runtime::TaskKey, duration: Duration) {
+        let is_recalled = self.unsettled.lock().get(key.host.as_str()).is_some_and(|(_, is_recalled)| *is_recalled);
         if self.file.is_some() && !is_recalled {
-            assignment.world.hosts.wait(duration);
+            understudy_base::interrupt::sleep(duration);
         }
     }
 
-    fn settle(&self, assignment: &Assignment, verdict: Verdict) {
-        let (world, host) = (assignment.world, assignment.host.name.to_string());
+    fn end_task(&self, key: crate::runtime::TaskKey, end: TaskEnd) {
+        let host = key.host.to_string();
         let attempts =
             self.unsettled.lock().get_mut(&host).map(|(attempts, _)| std::mem::take(attempts)).unwrap_or_default();
         // What fails because the run is being halted says nothing about the task.
-        if verdict != Verdict::GoesOn && world.check_halt().is_ok() {
+        if end != TaskEnd::Continues && self.run.control.check().is_ok() {
             let (play, task, rescuable) =
-                (world.play_number(), call::task_name(assignment.task()), verdict == Verdict::Rescuable);
-            let _ = self.write(world, |_| Ok(Entry::Failed { host, play, task, attempts, rescuable }));
+                (self.play.load(Ordering::Relaxed), call::task_name(key.info.task), end == TaskEnd::Rescuable);
+            let _ = self.write(|_| Ok(Entry::Failed { host, play, task, attempts, rescuable }));
         }
     }
 
-    fn rescued(&self, world: &World, host: &str) {
-        let _ = self.write(world, |_| Ok(Entry::Rescued { host: host.into() }));
+    fn rescued(&self, host: &str) {
+        let _ = self.write(|_| Ok(Entry::Rescued { host: host.into() }));
     }
 
-    fn finish(&self, world: &World, exit_code: u8) -> Result<()> {
+    fn finish(&self, _store: &VarStore, exit_code: u8) -> Result<()> {
         let history = self.history.lock();
         let missed = history.settled.values().filter_map(|records| records.front()).min_by_key(|record| record.id);
         match missed {
@@ -264,7 +284,7 @@ impl Effects for Journal {
                 "the journal {} has the task '{task}' on {host}, which this run never came to",
                 self.path.display()
             ))),
-            _ => self.write(world, |_| Ok(Entry::End { exit_code })),
+            _ => self.write(|_| Ok(Entry::End { exit_code })),
         }
     }
 }

@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 use understudy_compat::pattern::Pattern;
 use understudy_compat::{Value, binary};
 use understudy_filters::{Error, ErrorKind};
+use understudy_project::inventory::pattern;
 
 use super::{Found, Lookup, failure};
-use crate::inventory::pattern;
 
 pub(super) fn env(lookup: &Lookup) -> Found {
     lookup.each(|term| {
@@ -45,7 +45,7 @@ pub(super) fn inventory_hostnames(lookup: &Lookup) -> Found {
     let patterns: Vec<_> = super::loops::spliced(lookup.terms).iter().map(Value::to_string).collect();
     let terms: Vec<_> = patterns.iter().flat_map(|text| pattern::terms(text)).collect();
     // Here a pattern that is not well formed matches nothing, and `--limit` has no say.
-    let selection = pattern::select(&lookup.variables.world.inventory(), &terms).unwrap_or_default();
+    let selection = pattern::select(&lookup.variables.store.inventory(), &terms).unwrap_or_default();
     Ok(selection.hosts.into_iter().map(Value::from).collect())
 }
 

@@ -7,7 +7,7 @@ use understudy_compat::{Dict, Text, Value, binary};
 use understudy_filters::{Error, FileOptions};
 
 use super::{Found, Lookup, failure};
-use crate::action::template_variables;
+use crate::vars::template_variables;
 
 pub(super) const TEMPLATE_OPTIONS: &str = "convert_data jinja2_native template_vars trim_blocks variable_start_string \
     variable_end_string comment_start_string comment_end_string";
@@ -17,7 +17,7 @@ fn find(lookup: &Lookup, kind: &str, term: &Value) -> Result<PathBuf, Error> {
 }
 
 fn read(lookup: &Lookup, path: &Path) -> Result<String, Error> {
-    lookup.variables.world.files.read(path).map(|bytes| binary::to_text(&bytes)).map_err(failure)
+    lookup.variables.project.files.read(path).map(|bytes| binary::to_text(&bytes)).map_err(failure)
 }
 
 pub(super) fn file(lookup: &Lookup) -> Found {
@@ -107,7 +107,7 @@ pub(super) fn first_found(lookup: &Lookup) -> Found {
 
 pub(super) fn template(lookup: &Lookup) -> Found {
     let delimiter = |name| lookup.options.get_str(name).map(String::from);
-    let is_run_native = lookup.variables.world.settings.native_types;
+    let is_run_native = lookup.variables.project.settings.native_types;
     let wants_native = lookup.switch("jinja2_native", false);
     let stays_text = (is_run_native && !wants_native) || !lookup.switch("convert_data", true);
     lookup.each(|term| {

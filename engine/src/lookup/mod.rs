@@ -1,7 +1,7 @@
 //! Lookups, for `lookup()`, `query()` and `with_*`.
 
 mod config;
-mod config_names;
+
 mod controller;
 mod files;
 mod loops;
@@ -9,15 +9,13 @@ mod password;
 mod tables;
 mod url;
 
+use understudy_base::error::nearest;
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Templar};
+use understudy_project::plugins::{Kind, unqualified};
+use understudy_python::BridgeError;
 
-pub(crate) use self::config::misspelled_settings;
-use crate::bridge::BridgeError;
-use crate::error::nearest;
-use crate::plugins::{Kind, unqualified};
-use crate::vars::Variables;
-use crate::world::World;
+use crate::vars::{VarStore, Variables};
 
 /// One call of a lookup.
 pub(crate) struct Lookup<'a> {
@@ -112,16 +110,17 @@ pub(crate) fn names() -> Vec<&'static str> {
 }
 
 /// The user's own plugin of the same name wins over ours.
-fn native(world: &World, name: &str) -> Option<(&'static str, Native, &'static str)> {
+fn native(store: &VarStore, name: &str) -> Option<(&'static str, Native, &'static str)> {
     let short = unqualified(name);
     let native = NATIVE.iter().find(|(known, ..)| *known == short)?;
-    let is_replaced = !name.starts_with("ansible.builtin.") && world.catalog.user_plugin(Kind::Lookup, short).is_some();
+    let is_replaced =
+        !name.starts_with("ansible.builtin.") && store.project.catalog.user_plugin(Kind::Lookup, short).is_some();
     (!is_replaced).then_some(*native)
 }
 
 /// The terms that the value of a `with_` keyword stands for.
-pub(crate) fn loop_terms(world: &World, name: &str, value: Value) -> Found {
-    match (&value, native(world, name).map(|(name, ..)| name)) {
+pub(crate) fn loop_terms(store: &VarStore, name: &str, value: Value) -> Found {
+    match (&value, native(store, name).map(|(name, ..)| name)) {
         (Value::List(terms) | Value::Tuple(terms), _) => Ok(terms.to_vec()),
         (Value::Dict(_), Some(name @ ("indexed_items" | "list"))) => {
             Err(failure(format!("with_{name} expects a list")))
@@ -136,7 +135,7 @@ fn warn_of_unknown_options(name: &str, known: &str, lookup: &Lookup) {
     for option in lookup.options.keys().map(Value::to_string).filter(|it| !known.split(' ').any(|known| known == it)) {
         let hint = nearest(&option, known.split_whitespace()).map(|near| format!(" Did you mean '{near}'?"));
         let problem = format!("The {name} lookup has no option '{option}', which has no effect.");
-        lookup.variables.world.events.warn(problem + &hint.unwrap_or_default());
+        lookup.variables.project.warn(problem + &hint.unwrap_or_default());
     }
 }
 
@@ -144,7 +143,7 @@ fn warn_of_unknown_options(name: &str, known: &str, lookup: &Lookup) {
 fn from_plugin(name: &str, lookup: &Lookup) -> Option<Found> {
     let variables = lookup.variables;
     let answer =
-        variables.world.bridge.lookup(name, variables.collections(), lookup.terms, lookup.options, variables)?;
+        variables.store.bridge.lookup(name, variables.collections(), lookup.terms, lookup.options, variables)?;
     Some(answer.map_err(|error| match error {
         BridgeError::Undefined(message) => Error::new(ErrorKind::Undefined, message),
         other => failure(other),
@@ -154,10 +153,6 @@ fn from_plugin(name: &str, lookup: &Lookup) -> Option<Found> {
 /// Leaves one term to Ansible's own lookup of that name.
 fn from_library(name: &str, lookup: &Lookup, term: &Value) -> Option<Found> {
     from_plugin(&format!("ansible.builtin.{name}"), &Lookup { terms: std::slice::from_ref(term), ..*lookup })
-}
-
-pub(crate) fn exists(world: &World, name: &str, collections: &[String]) -> bool {
-    native(world, name).is_some() || world.catalog.find(Kind::Lookup, name, collections).is_some()
 }
 
 /// Lookups whose answer follows from their terms and the variables.
@@ -180,14 +175,14 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
     if PURE.contains(&source) {
         return run_live(name, lookup);
     } else if source == "password" {
-        lookup.variables.world.touch_secret();
+        lookup.variables.project.files.secrets.touch();
     }
     let found = lookup.variables.read(source, Some(lookup.terms), &mut || run_live(name, lookup).map(Value::from))?;
     Ok(found.as_list().unwrap_or_default().to_vec())
 }
 
 fn run_live(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
-    if let Some((name, native, options)) = native(lookup.variables.world, name) {
+    if let Some((name, native, options)) = native(lookup.variables.store, name) {
         warn_of_unknown_options(name, options, lookup);
         return native(lookup);
     }

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use understudy_compat::{Dict, Value, binary, split};
 use understudy_filters::{Error, Random, hash_password, new_salt};
+use understudy_project::files::search;
 
 use super::{Found, Lookup, failure};
-use crate::files::search;
 
 pub(super) const OPTIONS: &str = "length encrypt chars ident seed";
 

@@ -18,7 +18,7 @@ const MAX_VALUE: usize = 1 << 20;
 fn read(lookup: &Lookup, usual_file: &str) -> Result<String, Error> {
     let path = lookup.variables.find_file("files", &lookup.text("file", usual_file));
     let path = path.map_err(|error| failure(format!("No such file or directory. {error}")))?;
-    let bytes = lookup.variables.world.files.read(&path).map_err(failure)?;
+    let bytes = lookup.variables.project.files.read(&path).map_err(failure)?;
     // Python takes `latin-1` and `utf_8` for the labels `latin1` and `utf8`.
     let label = lookup.text("encoding", "utf-8").replace('_', "-").replace("latin-", "latin").replace("-sig", "");
     match encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()) {

@@ -1,34 +1,17 @@
 //! `url`, by way of the native `uri` module.
 
+use understudy_base::setting;
 use understudy_compat::{Value, binary, dict};
 use understudy_filters::Error;
 use understudy_modules::{Reply, Request, run_local};
 
-use super::config::{Entry, entries};
+use super::config::resolve;
 use super::{Found, Lookup, failure, from_library};
 
 pub(super) const OPTIONS: &str = "split_lines username password headers validate_certs use_proxy force timeout \
     http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers";
 
 const MAX_ANSWER: u64 = 64 << 20;
-
-/// The options that a variable or the configuration can give too.
-const CONFIGURABLE: &[Entry] = entries! {
-    "force" Switch [url_lookup.force] [ANSIBLE_LOOKUP_URL_FORCE] [ansible_lookup_url_force] = "no";
-    "timeout" Text [url_lookup.timeout] [ANSIBLE_LOOKUP_URL_TIMEOUT] [ansible_lookup_url_timeout] = "10";
-    "http_agent" Text [url_lookup.agent] [ANSIBLE_LOOKUP_URL_AGENT] [ansible_lookup_url_agent];
-    "force_basic_auth" Switch [url_lookup.force_basic_auth] [ANSIBLE_LOOKUP_URL_FORCE_BASIC_AUTH]
-        [ansible_lookup_url_force_basic_auth] = "no";
-    "follow_redirects" Text [url_lookup.follow_redirects] [ANSIBLE_LOOKUP_URL_FOLLOW_REDIRECTS]
-        [ansible_lookup_url_follow_redirects] = "urllib2";
-    "use_gssapi" Switch [url_lookup.use_gssapi] [ANSIBLE_LOOKUP_URL_USE_GSSAPI] [ansible_lookup_url_use_gssapi];
-    "use_netrc" Switch [url_lookup.use_netrc] [ANSIBLE_LOOKUP_URL_USE_NETRC] [ansible_lookup_url_use_netrc] = "yes";
-    "unix_socket" Text [url_lookup.unix_socket] [ANSIBLE_LOOKUP_URL_UNIX_SOCKET] [ansible_lookup_url_unix_socket];
-    "ca_path" Text [url_lookup.ca_path] [ANSIBLE_LOOKUP_URL_CA_PATH] [ansible_lookup_url_ca_path];
-    "unredirected_headers" List [url_lookup.unredirected_headers] [ANSIBLE_LOOKUP_URL_UNREDIR_HEADERS]
-        [ansible_lookup_url_unredir_headers];
-    "ciphers" List [url_lookup.ciphers] [ANSIBLE_LOOKUP_URL_CIPHERS] [ansible_lookup_url_ciphers];
-};
 
 pub(super) fn url(lookup: &Lookup) -> Found {
     let mut found = Vec::new();
@@ -65,7 +48,7 @@ pub(super) fn url(lookup: &Lookup) -> Found {
 }
 
 fn request(lookup: &Lookup) -> Result<Request, Error> {
-    let given = |name| lookup.options.get(name).cloned();
+    let given = |name: &str| lookup.options.get(name).cloned();
     let mut args = dict! {
         "url_username" => given("username"),
         "url_password" => given("password"),
@@ -73,9 +56,11 @@ fn request(lookup: &Lookup) -> Result<Request, Error> {
         "validate_certs" => given("validate_certs"),
         "use_proxy" => given("use_proxy"),
     };
-    for entry in CONFIGURABLE {
-        let configured = || entry.resolve(lookup).map(|(value, _)| value).map(|it| it.is_truthy().then_some(it).into());
-        args.insert(entry.name, given(entry.name).map_or_else(configured, Ok)?);
+    for entry in setting::url::ALL {
+        let configured =
+            || resolve(entry, lookup).map(|(value, _)| value).map(|it| it.is_truthy().then_some(it).into());
+        let name = entry.name.to_lowercase();
+        args.insert(&name, given(&name).map_or_else(configured, Ok)?);
     }
     args.insert("use_netrc", args.get("use_netrc").and_then(Value::to_switch).unwrap_or(false));
     let seconds = args.get("timeout").map_or(Ok(10.0), |seconds| seconds.to_string().parse::<f64>());

@@ -9,20 +9,17 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
+use understudy_base::error::{Error, Location, Result};
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Dict, Text, Value, dict, json};
 use understudy_filters::ErrorKind;
+use understudy_project::inventory::pattern;
+use understudy_project::plugins::Property;
 
 use self::rules::{Rule, Rules};
-use crate::action::{self, ActionError, Invocation};
-use crate::effects::{Attempted, Effects, Phase, Read, Reading};
-use crate::error::{Error, Place, Result};
-use crate::inventory::pattern;
-use crate::run::Assignment;
-use crate::vars::{CACHED_FACTS, Facts, Variables};
-use crate::world::World;
-
-const COMMANDS: [&str; 4] = ["command", "shell", "raw", "script"];
+use crate::action;
+use crate::runtime::{ActionError, Attempt, Attempted, Effects, Phase, TaskKey};
+use crate::vars::{CACHED_FACTS, ExternalRead, Facts, Read, VarStore, Variables};
 
 pub(crate) struct Mock {
     rules: Rules,
@@ -60,8 +57,8 @@ pub(crate) fn is_same_module(one: &str, other: &str) -> bool {
 }
 
 /// The hosts of a pattern, whatever `--limit` says.
-pub(crate) fn hosts_of(world: &World, hosts: &str) -> Result<IndexSet<Text>> {
-    Ok(pattern::select(&world.inventory(), &pattern::terms(hosts))?.hosts)
+pub(crate) fn hosts_of(store: &VarStore, hosts: &str) -> Result<IndexSet<Text>> {
+    Ok(pattern::select(&store.inventory(), &pattern::terms(hosts))?.hosts)
 }
 
 impl Mock {
@@ -79,19 +76,19 @@ impl Mock {
         self.state.lock().arguments.remove(host).unwrap_or_default()
     }
 
-    pub fn unused_rules(&self) -> Vec<&Place> {
+    pub fn unused_rules(&self) -> Vec<&Location> {
         let used: HashSet<_> = self.state.lock().uses.keys().map(|(rule, _)| *rule).collect();
         self.rules
             .rules
             .iter()
             .enumerate()
             .filter(|(index, _)| !used.contains(index))
-            .map(|(_, rule)| &rule.place)
+            .map(|(_, rule)| &rule.location)
             .collect()
     }
 
-    fn has_host(&self, world: &World, hosts: &str, host: &str) -> Result<bool> {
-        let revision = world.inventory_revision();
+    fn has_host(&self, store: &VarStore, hosts: &str, host: &str) -> Result<bool> {
+        let revision = store.inventory_revision();
         let known = self
             .state
             .lock()
@@ -99,7 +96,7 @@ impl Mock {
             .get(hosts)
             .filter(|(known, _)| *known == revision)
             .map(|(_, hosts)| hosts.clone());
-        let selected = known.map_or_else(|| hosts_of(world, hosts).map(Arc::new), Ok)?;
+        let selected = known.map_or_else(|| hosts_of(store, hosts).map(Arc::new), Ok)?;
         self.state.lock().selections.insert(hosts.into(), (revision, selected.clone()));
         Ok(selected.contains(host))
     }
@@ -120,33 +117,30 @@ impl Mock {
             let mut holds = rule
                 .hosts
                 .as_ref()
-                .map_or(Ok(true), |hosts| self.has_host(variables.world, hosts, host))
-                .map_err(|error| error.at(&rule.place))?;
+                .map_or(Ok(true), |hosts| self.has_host(variables.store, hosts, host))
+                .map_err(|error| error.at(&rule.location))?;
             for condition in &rule.when {
                 // A condition on an argument that this call lacks does not hold.
                 holds = holds
                     && templar.condition(&condition.test).or_else(|error| {
-                        if error.is_undefined() { Ok(false) } else { Err(Error::from(error).at(&condition.place)) }
+                        if error.is_undefined() { Ok(false) } else { Err(Error::from(error).at(&condition.location)) }
                     })?;
             }
             if holds {
                 let earlier =
                     *self.state.lock().uses.entry((index, host.into())).and_modify(|uses| *uses += 1).or_insert(0);
                 let result = rule.results.get(earlier).or(rule.results.last()).map(|result| templar.template(result));
-                return Ok(Some((rule, result.transpose().map_err(|error| Error::from(error).at(&rule.place))?)));
+                return Ok(Some((rule, result.transpose().map_err(|error| Error::from(error).at(&rule.location))?)));
             }
         }
         Ok(None)
     }
 
     /// What an action gives unless a rule says otherwise.
-    fn usual_result(&self, invocation: &Invocation, module: &str, args: &Dict) -> Dict {
-        let is_command = COMMANDS.contains(&module);
-        let is_new = self
-            .state
-            .lock()
-            .done
-            .insert((invocation.host().into(), format!("{module} {}", Value::from(args.clone()))));
+    fn usual_result(&self, attempt: &Attempt, module: &str, args: &Dict) -> Dict {
+        let is_command = attempt.action.has(Property::CommandLine);
+        let is_new =
+            self.state.lock().done.insert((attempt.host().into(), format!("{module} {}", Value::from(args.clone()))));
         let always_changes = is_command && !args.contains("creates") && !args.contains("removes");
         let only_reads = matches!(
             module,
@@ -172,32 +166,34 @@ fn unmatched(kind: &str, name: &str, title: &str, result: &str) -> String {
     )
 }
 
-impl Effects for Arc<Mock> {
-    fn begin(&self, world: &World) -> Result<()> {
+impl Effects for Mock {
+    fn begin(&self, store: &VarStore) -> Result<()> {
         for (hosts, facts) in &self.rules.facts {
-            for name in hosts_of(world, hosts)? {
-                let host = world.host(&name);
-                let facts = Variables::new(world).of_host(&host)?.templar().template(facts)?;
-                facts.as_dict().into_iter().for_each(|facts| host.add_facts(world, facts));
+            for name in hosts_of(store, hosts)? {
+                let host = store.host(&name);
+                let facts = Variables::new(store).of_host(&host)?.templar().template(facts)?;
+                facts.as_dict().into_iter().for_each(|facts| host.add_facts(store, facts));
             }
         }
         Ok(())
     }
 
-    fn attempt(&self, invocation: &Invocation, phase: Phase, _live: &mut dyn FnMut() -> Attempted) -> Attempted {
-        let (host, title) = (invocation.host(), invocation.assignment.info.title);
-        if phase == Phase::Await {
+    fn attempt(&self, attempt: &Attempt, _live: &mut dyn FnMut() -> Attempted) -> Attempted {
+        let (host, title) = (attempt.host(), attempt.key.info.title);
+        if attempt.phase == Phase::Await {
             return Ok(self.state.lock().jobs.remove(host).unwrap_or_default());
         }
-        let module = invocation.action.builtin.as_deref().unwrap_or(&invocation.action.full_name);
-        let mut args = invocation.args.clone();
+        let module = attempt.module_name();
+        let mut args = attempt.args.clone();
         if module == "template" {
-            args.insert("content", action::rendered_template(invocation)?);
-        } else if let Some(command) = args.get(crate::playbook::FREE_FORM).filter(|_| COMMANDS.contains(&module)) {
+            args.insert("content", action::rendered_template(attempt)?);
+        } else if let Some(command) =
+            args.get(understudy_project::playbook::FREE_FORM).filter(|_| attempt.action.has(Property::CommandLine))
+        {
             args.insert("cmd", command.clone());
         }
         self.state.lock().arguments.entry(host.into()).or_default().push(args.clone());
-        let mut variables = invocation.variables.clone();
+        let mut variables = attempt.variables.clone();
         variables.overlay.insert("args", args.to_unsafe());
         let is_gathering = module == "gather_facts";
         let is_about = |rule: &Rule| {
@@ -207,10 +203,13 @@ impl Effects for Arc<Mock> {
                     .as_ref()
                     .is_none_or(|name| is_same_module(name, module) || (is_gathering && is_same_module(name, "setup")))
         };
-        let mut result = self.usual_result(invocation, module, &args);
+        let mut result = self.usual_result(attempt, module, &args);
         match self.answer(&variables, host, title, is_about).map_err(ActionError::Fatal)? {
             Some((rule, _)) if rule.is_unreachable => {
-                return Err(ActionError::Unreachable(format!("made unreachable by the mock rule at {}", rule.place)));
+                return Err(ActionError::Unreachable(format!(
+                    "made unreachable by the mock rule at {}",
+                    rule.location
+                )));
             }
             Some((_, given)) => given.iter().filter_map(Value::as_dict).for_each(|given| result.update(given)),
             None if self.rules.is_lenient == Some(true) || matches!(module, "gather_facts" | "setup" | "pause") => {}
@@ -219,14 +218,14 @@ impl Effects for Arc<Mock> {
         action::add_lines(&mut result);
         if is_gathering {
             result.get_mut("ansible_facts").and_then(Value::as_dict_mut).into_iter().for_each(Facts::mark_gathered);
-        } else if invocation.mode.background.is_some() {
+        } else if attempt.mode.background.is_some() {
             result.update(&dict! { "ansible_job_id" => "mock", "started" => 1, "finished" => 1 });
             self.state.lock().jobs.insert(host.into(), result.clone());
         }
         Ok(result)
     }
 
-    fn read(&self, reading: &Reading, live: &mut dyn FnMut() -> Read) -> Read {
+    fn read(&self, reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
         let failure = |message: String| understudy_filters::Error::new(ErrorKind::Other, message);
         let Some(variables) = reading.lookup else {
             return if reading.source == CACHED_FACTS { Ok(Value::None) } else { live() };
@@ -246,12 +245,12 @@ impl Effects for Arc<Mock> {
         }
     }
 
-    fn wait(&self, _assignment: &Assignment, _duration: Duration) {}
+    fn wait(&self, _key: TaskKey, _duration: Duration) {}
 
-    fn finish(&self, world: &World, _exit_code: u8) -> Result<()> {
+    fn finish(&self, store: &VarStore, _exit_code: u8) -> Result<()> {
         self.unused_rules()
             .iter()
-            .for_each(|place| world.events.warn(format!("The mock rule at {place} never matched.")));
+            .for_each(|location| store.project.warn(format!("The mock rule at {location} never matched.")));
         Ok(())
     }
 }

@@ -1,11 +1,10 @@
 //! The mock file. `docs/testing.md` describes the format, which users' files depend on.
 
+use understudy_base::error::{Location, Result};
 use understudy_compat::Value;
-
-use crate::error::{Place, Result};
-use crate::files::Spanned;
-use crate::playbook::Condition;
-use crate::playbook::keywords::Keywords;
+use understudy_project::files::Spanned;
+use understudy_project::playbook::Condition;
+use understudy_project::playbook::keywords::Keywords;
 
 const VERSION: i64 = 1;
 const FILE: Keywords = Keywords::new("mock", &[&["version", "default", "facts", "rules"]]);
@@ -22,7 +21,7 @@ pub(crate) struct Rules {
 }
 
 pub(crate) struct Rule {
-    pub place: Place,
+    pub location: Location,
     pub module: Option<String>,
     pub lookup: Option<String>,
     pub task: Option<String>,
@@ -108,7 +107,7 @@ impl Rule {
             return Err(source.error("`result` is a mapping, or a list of them"));
         }
         Ok(Rule {
-            place: source.place(),
+            location: source.location(),
             module: text("module"),
             lookup: text("lookup"),
             task: text("task"),

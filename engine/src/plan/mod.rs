@@ -1,32 +1,30 @@
-//! Looking ahead: the real run loop, with every task that would reach a host left out.
+//! Planning: the real run loop, with every task that would reach a host left out.
 //!
-//! What such a task would give becomes an [`unknown`] value, and reading one is an error. So whatever depends on the
+//! What such a task would give becomes an unknown value, and reading one is an error. So whatever depends on the
 //! hosts is marked as undecided instead of being guessed.
 
+mod executor;
 mod explain;
 mod picture;
 mod plays;
 
-use std::sync::Arc;
+use std::time::Duration;
 
+pub(crate) use explain::VariableTrace;
 use parking_lot::Mutex;
-use understudy_compat::{Object, ObjectError, Value};
+pub(crate) use picture::{draw, to_json};
+pub(crate) use plays::{PlannedPlay, plan_playbook};
+use understudy_base::error::Location;
 use understudy_filters::{Error, ErrorKind};
 
-pub(crate) use explain::Watch;
-pub(crate) use picture::{draw, to_json};
-pub(crate) use plays::{PlannedPlay, foresee};
+use crate::runtime::{Effects, TaskKey};
+use crate::vars::{ExternalRead, Read, UNKNOWN_UNTIL_RUN};
 
-use crate::effects::{Effects, Read, Reading};
-use crate::error::Place;
-
-pub(crate) const ONLY_THE_RUN: &str = "only the run can tell";
-
-/// What a look ahead gathers on its way.
+/// What a plan gathers on its way.
 #[derive(Default)]
-pub(crate) struct Foresight {
+pub(crate) struct PlanState {
     undecided_groups: Mutex<Vec<UndecidedGroup>>,
-    pub watch: Option<Watch>,
+    pub watch: Option<VariableTrace>,
 }
 
 /// A group that a task may add hosts to.
@@ -34,16 +32,16 @@ pub(crate) struct Foresight {
 struct UndecidedGroup {
     /// A glob, where part of the name is a template.
     name: String,
-    task: Place,
+    task: Location,
 }
 
-impl Foresight {
-    pub fn watching(watch: Watch) -> Foresight {
-        Foresight { watch: Some(watch), ..Foresight::default() }
+impl PlanState {
+    pub fn watching(watch: VariableTrace) -> PlanState {
+        PlanState { watch: Some(watch), ..PlanState::default() }
     }
 
     /// `written` is a group's name as the task has it.
-    pub fn leave_undecided(&self, written: &str, task: &Place) {
+    pub fn leave_undecided(&self, written: &str, task: &Location) {
         let name = written.split_once("{{").map_or_else(|| written.to_owned(), |(start, _)| format!("{start}*"));
         let group = UndecidedGroup { name, task: task.clone() };
         let mut known = self.undecided_groups.lock();
@@ -53,38 +51,21 @@ impl Foresight {
     }
 }
 
-#[derive(Debug)]
-struct Unknown;
+/// Lets a plan read files, and nothing that has effects or differs from run to run.
+pub(crate) struct PlanEffects;
 
-impl Object for Unknown {
-    fn type_name(&self) -> &'static str {
-        "unknown"
-    }
-
-    fn is_placeholder(&self) -> bool {
-        true
-    }
-
-    fn to_plain(&self) -> Result<Value, ObjectError> {
-        Err(ObjectError(ONLY_THE_RUN.into()))
-    }
-}
-
-pub(crate) fn unknown() -> Value {
-    Value::Object(Arc::new(Unknown))
-}
-
-/// Lets a look ahead read files, and nothing that has effects or differs from run to run.
-pub(crate) struct Harmless;
-
-impl Effects for Harmless {
-    fn read(&self, reading: &Reading, live: &mut dyn FnMut() -> Read) -> Read {
+impl Effects for PlanEffects {
+    fn read(&self, reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
         if crate::lookup::has_effects(reading.source) {
-            Err(Error::new(ErrorKind::Other, ONLY_THE_RUN))
+            Err(Error::new(ErrorKind::Other, UNKNOWN_UNTIL_RUN))
         } else {
             live()
         }
     }
 
-    fn wait(&self, _assignment: &crate::run::Assignment, _duration: std::time::Duration) {}
+    fn check_plugins_allowed(&self) -> Result<(), Error> {
+        Err(Error::new(ErrorKind::Other, UNKNOWN_UNTIL_RUN))
+    }
+
+    fn wait(&self, _key: TaskKey, _duration: Duration) {}
 }

@@ -17,8 +17,8 @@ pub(crate) fn to_json(plays: &[PlannedPlay]) -> String {
     let play = |play: &PlannedPlay| {
         dict! {
             "name" => &play.name,
-            "file" => &*play.place.file,
-            "line" => play.place.line,
+            "file" => &*play.location.file,
+            "line" => play.location.line,
             "pattern" => &play.pattern,
             "max_fail_percentage" => play.max_fail_percentage,
             "batches" => play.batches.iter().map(batch).collect::<Value>(),

@@ -1,19 +1,18 @@
 //! Each play's batches, and what its thresholds mean.
 
+use understudy_base::error::{Location, Result};
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Text, Value};
+use understudy_project::inventory::pattern;
+use understudy_project::playbook::{Play, Playbook};
 
-use super::{Foresight, ONLY_THE_RUN};
-use crate::error::{Place, Result};
-use crate::inventory::pattern;
-use crate::playbook::{Play, Playbook};
-use crate::run::{PlaySetup, Run, rollout};
-use crate::vars::Variables;
-use crate::world::World;
+use super::PlanState;
+use crate::scheduler::{PlaySetup, Run, rollout};
+use crate::vars::{UNKNOWN_UNTIL_RUN, VarStore, Variables};
 
 pub(crate) struct PlannedPlay {
     pub name: String,
-    pub place: Place,
+    pub location: Location,
     pub pattern: String,
     pub batches: Vec<PlannedBatch>,
     pub max_fail_percentage: Option<f64>,
@@ -29,44 +28,45 @@ pub(crate) struct PlannedBatch {
 }
 
 /// Goes through a playbook as if nothing failed.
-pub(crate) fn foresee(
-    world: &World,
-    foresight: &Foresight,
+pub(crate) fn plan_playbook(
+    store: &VarStore,
+    plan_state: &PlanState,
     run: &mut Run,
     playbook: &Playbook,
 ) -> Result<Vec<PlannedPlay>> {
     let mut planned = Vec::new();
     for play in &playbook.plays {
-        world.enter_play(&play.scope.folder);
-        let mut described = match PlaySetup::new(world, play, false) {
+        store.enter_play(&play.scope.folder);
+        let mut described = match PlaySetup::new(store, play, None) {
             Ok(setup) => {
-                let described = describe(world, foresight, &setup);
+                let described = describe(store, plan_state, &setup);
                 run.batches(&setup)?;
-                foresight.watch.iter().try_for_each(|watch| watch.after_play(world, &setup))?;
+                plan_state.watch.iter().try_for_each(|watch| watch.after_play(store, &setup))?;
                 described
             }
             Err(error) => unsettled(play, error.message()),
         };
-        described.warnings.splice(0..0, inventory_only_variables(world, play));
+        described.warnings.splice(0..0, inventory_only_variables(store, play));
         planned.push(described);
     }
     Ok(planned)
 }
 
-fn describe(world: &World, foresight: &Foresight, setup: &PlaySetup) -> PlannedPlay {
+fn describe(store: &VarStore, plan_state: &PlanState, setup: &PlaySetup) -> PlannedPlay {
     let written = |keyword| setup.play.source.get(keyword).map(|given| given.value());
-    let limits = setup.limits(world);
+    let limits = setup.limits(&store.project);
     let batch = |range: std::ops::Range<usize>| PlannedBatch {
         aborts_at: limits.aborts_at(range.len()),
         hosts: setup.hosts[range].to_vec(),
     };
-    let batches: Vec<_> = rollout::batches(setup.hosts.len(), &setup.serial).into_iter().map(batch).collect();
+    let batches: Vec<_> =
+        rollout::Rollout::new(setup.hosts.len(), &setup.serial, limits).batches().iter().cloned().map(batch).collect();
     let mut warnings = Vec::new();
     if let Some(limit) = setup.max_fail_percentage.filter(|_| !batches.is_empty()) {
         let only_threshold = rollout::Limits { max_fail_percentage: limits.max_fail_percentage, ..Default::default() };
         if batches.iter().all(|batch| only_threshold.aborts_at(batch.hosts.len()) == batch.hosts.len()) {
             warnings.push(format!("max_fail_percentage {limit} cannot matter at this batch size: the run stops only when a whole batch fails"));
-        } else if world.options.max_failures.is_none() {
+        } else if store.project.options.max_failures.is_none() {
             warnings
                 .push("unreachable hosts are not counted by max_fail_percentage; --max-failures counts them".into());
         }
@@ -77,7 +77,7 @@ fn describe(world: &World, foresight: &Foresight, setup: &PlaySetup) -> PlannedP
         .flat_map(|pattern| pattern::terms(pattern))
         .map(|term| term.trim_start_matches(['&', '!']))
         .collect();
-    let groups = foresight.undecided_groups.lock();
+    let groups = plan_state.undecided_groups.lock();
     let touched = groups.iter().filter_map(|group| {
         let term = terms.iter().find(|term| fnmatch(&group.name, term.split('[').next().unwrap_or(term)))?;
         Some(format!("the hosts of {term} depend on {}", group.task))
@@ -85,7 +85,7 @@ fn describe(world: &World, foresight: &Foresight, setup: &PlaySetup) -> PlannedP
     let is_shuffled = written("order").is_some_and(|order| order.as_str() == Some("shuffle"));
     PlannedPlay {
         name: setup.scope.name.clone(),
-        place: setup.play.source.place(),
+        location: setup.play.source.location(),
         pattern: setup.patterns.join(","),
         batches,
         max_fail_percentage: setup.max_fail_percentage,
@@ -97,13 +97,13 @@ fn describe(world: &World, foresight: &Foresight, setup: &PlaySetup) -> PlannedP
 /// A play whose own keywords cannot be worked out.
 fn unsettled(play: &Play, problem: &str) -> PlannedPlay {
     let written = |keyword| play.source.get(keyword).map(|given| given.value().to_string());
-    let reason = match problem.contains(ONLY_THE_RUN) {
+    let reason = match problem.contains(UNKNOWN_UNTIL_RUN) {
         true => "its hosts or batches depend on what the hosts return".into(),
         false => format!("unless the hosts supply what is missing, the run ends here: {problem}"),
     };
     PlannedPlay {
         name: written("name").or(written("hosts")).unwrap_or_default(),
-        place: play.source.place(),
+        location: play.source.location(),
         pattern: written("hosts").unwrap_or_default(),
         batches: Vec::new(),
         max_fail_percentage: None,
@@ -113,13 +113,13 @@ fn unsettled(play: &Play, problem: &str) -> PlannedPlay {
 }
 
 /// Variables in `serial` and `max_fail_percentage` that hosts have, and that the play therefore seems to see.
-fn inventory_only_variables(world: &World, play: &Play) -> Vec<String> {
-    let Ok(visible) = Variables::new(world).in_play(&play.scope) else { return Vec::new() };
+fn inventory_only_variables(store: &VarStore, play: &Play) -> Vec<String> {
+    let Ok(visible) = Variables::new(store).in_play(&play.scope) else { return Vec::new() };
     let is_in_inventory = |name: &str| {
-        let hosts: Vec<_> = world.inventory().hosts.keys().cloned().collect();
+        let hosts: Vec<_> = store.inventory().hosts.keys().cloned().collect();
         hosts
             .iter()
-            .filter_map(|host| world.host(host).declared(world).ok())
+            .filter_map(|host| store.host(host).declared(store).ok())
             .any(|layers| layers.iter().any(|layer| layer.values().contains(name)))
     };
     let mut warnings = Vec::new();

@@ -4,7 +4,7 @@ use understudy_compat::Value;
 
 use super::values::{Format, colour_of};
 use super::{Screen, diff};
-use crate::event::{Consumer, Event, Report, Status};
+use crate::event::{Event, EventSink, Report, Status};
 
 pub(super) struct Brief {
     pub screen: Screen,
@@ -12,7 +12,7 @@ pub(super) struct Brief {
     pub is_one_line: bool,
 }
 
-impl Consumer for Brief {
+impl EventSink for Brief {
     fn handle(&mut self, event: &Event) {
         match event {
             Event::Result(report) => {

@@ -1,14 +1,15 @@
 //! Ansible's `default` output.
 
+use understudy_base::config::Config;
+use understudy_base::options::Options;
+use understudy_base::setting;
 use understudy_compat::{Dict, Value, json};
+use understudy_project::playbook::{Inherited, Work};
+use understudy_project::plugins::Property;
 
 use super::values::{Format, colour_of, host_label};
 use super::{Colour, Screen, diff};
-use crate::config::Config;
-use crate::event::{Consumer, Event, JobState, PlayInfo, Report, Stats, Status, TaskInfo};
-use crate::options::Options;
-use crate::playbook::{Inherited, Work};
-use crate::settings::setting;
+use crate::event::{Event, EventSink, JobState, PlayInfo, Report, Stats, Status, TaskInfo};
 
 pub(super) struct Console {
     screen: Screen,
@@ -31,7 +32,7 @@ struct Shows {
     path_on_failure: bool,
 }
 
-impl Consumer for Console {
+impl EventSink for Console {
     fn handle(&mut self, event: &Event) {
         match event {
             Event::PlaybookStart { file, plays } => {
@@ -82,23 +83,14 @@ impl Consumer for Console {
 impl Console {
     pub fn new(config: &Config, options: &Options, screen: Screen, format: Format) -> Console {
         let shows = Shows {
-            skipped: config.switch(&setting!("display_skipped_hosts", "ANSIBLE_DISPLAY_SKIPPED_HOSTS", "yes")),
-            ok: config.switch(&setting!("display_ok_hosts", "ANSIBLE_DISPLAY_OK_HOSTS", "yes")),
-            failures_on_stderr: config.switch(&setting!(
-                "display_failed_stderr",
-                "ANSIBLE_DISPLAY_FAILED_STDERR",
-                "no"
-            )),
-            arguments: config.switch(&setting!("display_args_to_stdout", "ANSIBLE_DISPLAY_ARGS_TO_STDOUT", "no"))
-                && !config.switch(&setting!("no_log", "ANSIBLE_NO_LOG", "no")),
-            custom_stats: config.switch(&setting!("show_custom_stats", "ANSIBLE_SHOW_CUSTOM_STATS", "no")),
-            host_starts: config.switch(&setting!("show_per_host_start", "ANSIBLE_SHOW_PER_HOST_START", "no")),
-            check_markers: config.switch(&setting!("check_mode_markers", "ANSIBLE_CHECK_MODE_MARKERS", "no")),
-            path_on_failure: config.switch(&setting!(
-                "show_task_path_on_failure",
-                "ANSIBLE_SHOW_TASK_PATH_ON_FAILURE",
-                "no"
-            )),
+            skipped: config.switch(&setting::DISPLAY_SKIPPED_HOSTS),
+            ok: config.switch(&setting::callback::DISPLAY_OK_HOSTS),
+            failures_on_stderr: config.switch(&setting::callback::DISPLAY_FAILED_STDERR),
+            arguments: config.switch(&setting::DISPLAY_ARGS_TO_STDOUT) && !config.switch(&setting::DEFAULT_NO_LOG),
+            custom_stats: config.switch(&setting::SHOW_CUSTOM_STATS),
+            host_starts: config.switch(&setting::callback::SHOW_PER_HOST_START),
+            check_markers: config.switch(&setting::callback::CHECK_MODE_MARKERS),
+            path_on_failure: config.switch(&setting::callback::SHOW_TASK_PATH_ON_FAILURE),
         };
         Console { screen, format, shows, is_check: options.check, is_lockstep: true, banner: None }
     }
@@ -140,8 +132,8 @@ impl Console {
     }
 
     fn task_path(&mut self, info: &TaskInfo) {
-        let place = &info.task.place;
-        self.screen.line(Colour::Faint, &format!("task path: {}:{}", place.file.display(), place.line));
+        let location = &info.task.location;
+        self.screen.line(Colour::Faint, &format!("task path: {}:{}", location.file.display(), location.line));
     }
 
     fn ensure_banner(&mut self, info: &TaskInfo) {
@@ -180,7 +172,7 @@ impl Console {
         let is_summed_up = report.is_loop && !report.is_censored;
         match report.status {
             Status::Ok | Status::Changed if is_summed_up => {}
-            Status::Failed if is_summed_up && report.task.task.builtin() != Some("debug") => {}
+            Status::Failed if is_summed_up && !report.task.task.has(Property::ShowsValue) => {}
             Status::Ok => self.screen.line(colour, &format!("ok: [{host}]{}", self.details(report))),
             Status::Changed => self.screen.line(colour, &format!("changed: [{host}]{}", self.details(report))),
             Status::Skipped => {
@@ -205,7 +197,7 @@ impl Console {
     fn why_skipped(&mut self, report: &Report) {
         let is_meta = matches!(report.task.task.work, Work::Meta(_));
         if let Some(condition) = report.false_condition.filter(|_| self.screen.verbosity > 0 && !is_meta) {
-            let reason = format!("  false: {} (on the {} at {})", condition.test, condition.owner, condition.place);
+            let reason = format!("  false: {} (on the {} at {})", condition.test, condition.owner, condition.location);
             self.screen.line(Colour::Faint, &reason);
         }
     }

@@ -1,12 +1,12 @@
 //! The `json` callback: the whole run as one document, at its end.
 
 use chrono::Utc;
+use understudy_base::notice::Notice;
 use understudy_compat::{Dict, Value, dict, json};
 
 use super::job_events::timestamp;
 use super::{Colour, Screen};
-use crate::event::{Consumer, Event, Stats, Status};
-use crate::host::Notice;
+use crate::event::{Event, EventSink, Stats, Status};
 
 pub(super) struct Document {
     screen: Screen,
@@ -26,12 +26,12 @@ struct Part {
 }
 
 impl Part {
-    fn new(name: &str, id: u64, place: &crate::error::Place) -> Part {
+    fn new(name: &str, id: u64, location: &understudy_base::error::Location) -> Part {
         let (now, id) = (timestamp(Utc::now()), format!("00000000-0000-0000-0000-{id:012x}"));
         Part {
             name: name.into(),
             id,
-            path: format!("{}:{}", place.file.display(), place.line),
+            path: format!("{}:{}", location.file.display(), location.line),
             start: now.clone(),
             end: now,
         }
@@ -42,15 +42,15 @@ impl Part {
     }
 }
 
-impl Consumer for Document {
+impl EventSink for Document {
     fn handle(&mut self, event: &Event) {
         let number = self.plays.len() as u64;
         match (event, self.plays.last_mut()) {
             (Event::PlayStart(play), _) => {
-                self.plays.push((Part::new(play.name, number << 32, &play.source.place()), Vec::new()))
+                self.plays.push((Part::new(play.name, number << 32, &play.source.location()), Vec::new()))
             }
             (Event::TaskStart(info), Some((_, tasks))) => {
-                tasks.push((info.task.id, Part::new(info.title, info.task.id, &info.task.place), Dict::new()))
+                tasks.push((info.task.id, Part::new(info.title, info.task.id, &info.task.location), Dict::new()))
             }
             (Event::Result(report), Some((play, tasks))) => {
                 let Some((_, task, hosts)) = tasks.iter_mut().rfind(|(id, ..)| *id == report.task.task.id) else {

@@ -1,12 +1,13 @@
 //! The short list of what failed where, at the end of a run.
 
 use indexmap::IndexMap;
+use understudy_base::notice::some_of;
 
 use super::{Colour, Screen};
-use crate::event::{Consumer, Event};
+use crate::event::{Event, EventSink};
 
 const TASKS_SHOWN: usize = 8;
-const HOSTS_SHOWN: usize = 6;
+
 const REASON_WIDTH: usize = 140;
 
 pub(super) struct Failures {
@@ -32,12 +33,12 @@ impl Failures {
     }
 }
 
-impl Consumer for Failures {
+impl EventSink for Failures {
     fn handle(&mut self, event: &Event) {
         match event {
             Event::Result(report) if report.is_final_failure() => {
-                let place = &report.task.task.place;
-                let task = format!("{} ({}:{})", report.task.title, place.file.display(), place.line);
+                let location = &report.task.task.location;
+                let task = format!("{} ({}:{})", report.task.title, location.file.display(), location.line);
                 let reason = report.reason();
                 let reason = reason
                     .lines()
@@ -52,13 +53,5 @@ impl Consumer for Failures {
             Event::Recap(_) if !self.tasks.is_empty() => self.show(),
             _ => {}
         }
-    }
-}
-
-/// The first few names, and how many more there are.
-pub(crate) fn some_of<S: std::borrow::Borrow<str>>(hosts: &[S]) -> String {
-    match hosts.split_at_checked(HOSTS_SHOWN) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => hosts.join(", "),
     }
 }

@@ -6,10 +6,10 @@ use std::io::{self, BufWriter, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
+use understudy_base::notice::Notice;
 use understudy_compat::{Dict, Value, dict, json};
 
-use crate::event::{Consumer, Counts, Event, Report, Stats, Status, TaskInfo};
-use crate::host::Notice;
+use crate::event::{Counts, Event, EventSink, Report, Stats, Status, TaskInfo};
 
 const VERSION: i64 = 1;
 const MARK: &str = "\x1b[K";
@@ -63,7 +63,7 @@ impl Narrator {
         };
         match event {
             Event::PlaybookStart { file, .. } => {
-                let file = file.strip_prefix(crate::config::absolute(".", None)).unwrap_or(file);
+                let file = file.strip_prefix(understudy_base::config::absolute(".", None)).unwrap_or(file);
                 self.playbook = dict! { "playbook" => file, "playbook_uuid" => id };
                 Dict::new()
             }
@@ -112,7 +112,7 @@ impl Narrator {
             "task_action" => &task.action,
             "resolved_action" => task.builtin().map_or_else(|| task.action.clone(), |name| format!("ansible.builtin.{name}")),
             "task_args" => "",
-            "task_path" => format!("{}:{}", task.place.file.display(), task.place.line),
+            "task_path" => format!("{}:{}", task.location.file.display(), task.location.line),
         };
         data.update(&role.map(|role| ("role", &role.name)).into_iter().collect());
         data
@@ -156,7 +156,7 @@ fn totals(stats: &Stats) -> Dict {
 /// `--events`.
 pub(super) struct JsonLines(pub Narrator, pub BufWriter<File>);
 
-impl Consumer for JsonLines {
+impl EventSink for JsonLines {
     fn handle(&mut self, event: &Event) {
         let narrated = match event {
             Event::Notice(Notice::Warning(message)) => {
@@ -177,9 +177,9 @@ impl Consumer for JsonLines {
 }
 
 /// The `awx_display` callback: each event's output, between marks that a terminal does not show.
-pub(super) struct RunnerDisplay(pub Narrator, pub Box<dyn Consumer>);
+pub(super) struct RunnerDisplay(pub Narrator, pub Box<dyn EventSink>);
 
-impl Consumer for RunnerDisplay {
+impl EventSink for RunnerDisplay {
     fn handle(&mut self, event: &Event) {
         let Some(mut narrated) = self.0.narrate(event) else { return self.1.handle(event) };
         let is_on = |name| std::env::var(name).is_ok_and(|value| value.eq_ignore_ascii_case("true"));

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use understudy_base::error::{Error, Result};
 
-use crate::error::{Error, Result};
-use crate::event::{Consumer, Event, Status};
+use crate::event::{Event, EventSink, Status};
 
 pub(crate) enum Ending {
     Passed,
@@ -73,7 +73,7 @@ impl RunReport {
     }
 }
 
-impl Consumer for RunReport {
+impl EventSink for RunReport {
     fn handle(&mut self, event: &Event) {
         match event {
             Event::PlayStart(play) => self.play = play.name.into(),

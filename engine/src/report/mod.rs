@@ -9,6 +9,7 @@ mod job_events;
 pub(crate) mod junit;
 mod profile;
 mod progress;
+mod python;
 mod screen;
 mod tree;
 mod values;
@@ -18,45 +19,39 @@ use std::io::{self, IsTerminal};
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
-pub(crate) use failures::some_of;
 pub use screen::print_error;
 pub(crate) use screen::{Colour, Screen};
 pub(crate) use tree::Tree;
-
+use understudy_base::config::Config;
+use understudy_base::error::{Error, Result};
+use understudy_base::notice::Notice;
+use understudy_base::options::Options;
+use understudy_base::setting;
+use understudy_base::settings::{log_verbosity, verbosity};
 use understudy_compat::dict;
+use understudy_project::plugins::Kind;
 
-use crate::bridge::{Callbacks, Choice};
-use crate::config::{Config, Setting};
-use crate::error::{Error, Result};
-use crate::event::{Consumer, Event, Events};
-use crate::host::Notice;
-use crate::options::Options;
-use crate::plugins::Kind;
-use crate::settings::{log_verbosity, setting, verbosity};
-use crate::world::World;
+use self::python::{Callbacks, Choice};
+use crate::event::{Event, EventSink, Events};
+use crate::vars::VarStore;
 
 /// The callbacks for standard output that need no Python.
 const NATIVE: [&str; 7] = ["default", "yaml", "minimal", "oneline", "json", "awx_display", "community.general.yaml"];
 /// Those that are enabled by name, and need none.
 const NATIVE_ADDITIONS: [&str; 2] = ["profile_tasks", "junit"];
-const ENABLED: Setting = Setting {
-    ini: &[("defaults", "callback_whitelist"), ("defaults", "callbacks_enabled")],
-    env: &["ANSIBLE_CALLBACK_WHITELIST", "ANSIBLE_CALLBACKS_ENABLED"],
-    default: "",
-};
 
 /// Events that go to the terminal: by the callback that is `chosen`, else by the one that the configuration names.
 pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -> Result<Arc<Events>> {
     let name = &*stdout_callback(config, chosen);
     let mut screen = Screen::new(config, verbosity(config, options)?);
-    if !options.is_pretence() {
+    if !options.is_simulated() {
         screen.start_log(config, log_verbosity(config)?);
     }
     let is_watched = chosen.is_none()
         && NATIVE.contains(&name)
         && !matches!(name, "json" | "awx_display")
         && io::stdout().is_terminal();
-    let shows_progress = config.switch(&setting!("understudy", "progress", "UNDERSTUDY_PROGRESS", "yes"));
+    let shows_progress = config.switch(&setting::understudy::PROGRESS);
     let can_redraw = std::env::var("TERM").is_ok_and(|terminal| terminal != "dumb");
     let footer = (is_watched && shows_progress && can_redraw).then(|| progress::Footer::start(options.max_failures));
     footer.iter().for_each(|footer| screen.keep_above(footer.clone()));
@@ -81,23 +76,16 @@ pub(crate) fn events(config: &Config, options: &Options, chosen: Option<&str>) -
 }
 
 fn add_native_callbacks(config: &Config, options: &Options, events: &Events, stdout: &str) -> Result<()> {
-    let is_enabled = |name| config.list(&ENABLED).iter().any(|enabled| short_name(enabled) == name);
+    let is_enabled = |name| config.list(&setting::CALLBACKS_ENABLED).iter().any(|enabled| short_name(enabled) == name);
     if is_enabled("profile_tasks") {
-        let shown = config.text(&setting!(
-            "callback_profile_tasks",
-            "task_output_limit",
-            "PROFILE_TASKS_TASK_OUTPUT_LIMIT",
-            "20"
-        ));
+        let shown = config.text(&setting::callback::PROFILE_OUTPUT_LIMIT);
         let shown = shown.and_then(|limit| limit.parse().ok()).unwrap_or(usize::MAX);
         events.wrap_first(|console| Box::new(profile::Profile::new(console, shown)));
     }
     if stdout == "awx_display" {
         events.wrap_first(|console| Box::new(job_events::RunnerDisplay(<_>::default(), console)));
     }
-    let folder = config
-        .path(&setting!("callback_junit", "output_dir", "JUNIT_OUTPUT_DIR", "~/.ansible.log"))
-        .filter(|_| is_enabled("junit"));
+    let folder = config.path(&setting::callback::JUNIT_OUTPUT_DIR).filter(|_| is_enabled("junit"));
     let named_by_time =
         folder.map(|folder| folder.join(format!("understudy-{}.xml", chrono::Utc::now().timestamp_micros())));
     for file in named_by_time.into_iter().chain(options.junit.clone()) {
@@ -123,7 +111,7 @@ fn short_name(callback: &str) -> &str {
 /// Events of which only the warnings are shown.
 pub(crate) fn warnings_only(config: &Config) -> Arc<Events> {
     struct Warnings(Screen);
-    impl Consumer for Warnings {
+    impl EventSink for Warnings {
         fn handle(&mut self, event: &Event) {
             if let Event::Notice(Notice::Warning(message)) = event {
                 self.0.warn(message);
@@ -136,35 +124,35 @@ pub(crate) fn warnings_only(config: &Config) -> Arc<Events> {
 }
 
 fn stdout_callback(config: &Config, chosen: Option<&str>) -> String {
-    let named = config.text(&setting!("stdout_callback", "ANSIBLE_STDOUT_CALLBACK", "default")).unwrap_or_default();
+    let named = config.text(&setting::DEFAULT_STDOUT_CALLBACK).unwrap_or_default();
     short_name(chosen.unwrap_or(&named)).to_owned()
 }
 
 /// Lets Python callback plugins follow the run. `chosen` is what [`events`] was given.
-pub(crate) fn add_python_callbacks(world: &World, chosen: Option<&str>) -> Result<()> {
-    let stdout = Some(stdout_callback(&world.config, chosen)).filter(|name| !NATIVE.contains(&name.as_str()));
-    if let Some(name) = stdout.as_ref().filter(|name| world.catalog.find(Kind::Callback, name, &[]).is_none()) {
+pub(crate) fn add_python_callbacks(store: &VarStore, events: &Events, chosen: Option<&str>) -> Result<()> {
+    let stdout = Some(stdout_callback(&store.project.config, chosen)).filter(|name| !NATIVE.contains(&name.as_str()));
+    if let Some(name) = stdout.as_ref().filter(|name| store.project.catalog.find(Kind::Callback, name, &[]).is_none()) {
         let error = Error::other(format!("Invalid callback for stdout specified: {name}"));
-        return Err(world.catalog.install_hint(Kind::Callback, name).into_iter().fold(error, Error::hint));
+        return Err(store.project.catalog.install_hint(Kind::Callback, name).into_iter().fold(error, Error::hint));
     }
     // A callback may report the run to the world outside.
-    if !world.is_for_real && stdout.is_none() {
+    if !store.project.is_live && stdout.is_none() {
         return Ok(());
     }
-    let settings = &world.settings;
+    let settings = &store.project.settings;
     let options = dict! {
         "check" => settings.check,
         "diff" => settings.diff,
         "forks" => settings.forks,
         "verbosity" => u32::from(settings.verbosity),
-        "inventory" => world.inventory_sources.clone(),
+        "inventory" => store.project.inventory_sources.clone(),
         "tags" => settings.tags.clone(),
         "skip_tags" => settings.skip_tags.clone(),
-        "connection" => world.connection_defaults.connection(),
+        "connection" => store.connection_defaults.connection(),
     };
-    let mut enabled = world.config.list(&ENABLED);
+    let mut enabled = store.project.config.list(&setting::CALLBACKS_ENABLED);
     enabled.retain(|name| !NATIVE_ADDITIONS.contains(&short_name(name)));
     let choice = Choice { stdout, enabled, options };
-    world.events.wrap_first(|console| Box::new(Callbacks::new(world.bridge.clone(), console, choice)));
+    events.wrap_first(|console| Box::new(Callbacks::new(store.bridge.clone(), console, choice)));
     Ok(())
 }

@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
+use understudy_base::notice::Notice;
 
-use crate::event::{Consumer, Event};
-use crate::host::Notice;
+use crate::event::{Event, EventSink};
 
 const WIDTH: usize = 79;
 
 pub(super) struct Profile {
-    console: Box<dyn Consumer>,
+    console: Box<dyn EventSink>,
     shown: usize,
     began: Instant,
     current: (Option<u64>, Instant),
@@ -23,7 +23,7 @@ fn clock(duration: Duration) -> String {
 }
 
 impl Profile {
-    pub fn new(console: Box<dyn Consumer>, shown: usize) -> Profile {
+    pub fn new(console: Box<dyn EventSink>, shown: usize) -> Profile {
         Profile { console, shown, began: Instant::now(), current: (None, Instant::now()), tasks: IndexMap::new() }
     }
 
@@ -44,7 +44,7 @@ impl Profile {
     }
 }
 
-impl Consumer for Profile {
+impl EventSink for Profile {
     fn handle(&mut self, event: &Event) {
         self.console.handle(event);
         match event {

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
+use understudy_project::plugins::Property;
 
-use crate::event::{Consumer, Event, Status};
+use crate::event::{BatchNumber, Event, EventSink, Status};
 
 const TICK: Duration = Duration::from_millis(100);
 /// A task that takes longer is slow, and its hosts are named.
@@ -24,9 +25,10 @@ struct State {
     began: Instant,
     budget: Option<usize>,
     play: String,
-    batch: (usize, usize),
-    /// The fewest failures in this batch that stop the run, and how many it has had.
-    batch_failures: (usize, usize),
+    batch: BatchNumber,
+    /// The fewest failures in this batch that stop the run.
+    aborts_at: usize,
+    batch_failures: usize,
     task_began: Instant,
     /// Whether the task may be asking the user something.
     is_prompting: bool,
@@ -43,8 +45,9 @@ impl Footer {
             began: now,
             budget,
             play: String::new(),
-            batch: (0, 0),
-            batch_failures: (0, 0),
+            batch: BatchNumber::default(),
+            aborts_at: 0,
+            batch_failures: 0,
             task_began: now,
             is_prompting: false,
             done: 0,
@@ -75,23 +78,24 @@ impl Footer {
     }
 }
 
-impl Consumer for Footer {
+impl EventSink for Footer {
     fn handle(&mut self, event: &Event) {
         let mut state = self.0.lock();
         match event {
             Event::PlayStart(play) => {
-                (state.play, state.batch, state.batch_failures) = (play.name.into(), play.batch, (play.aborts_at, 0))
+                (state.play, state.batch) = (play.name.into(), play.batch);
+                (state.aborts_at, state.batch_failures) = (play.aborts_at, 0);
             }
             Event::TaskStart(task) => {
                 (state.done, state.task_began, state.is_prompting) =
-                    (0, Instant::now(), task.task.builtin() == Some("pause"))
+                    (0, Instant::now(), task.task.has(Property::Interactive))
             }
             Event::HostStart { host, .. } => drop(state.running.insert((*host).into())),
             Event::Result(report) => {
                 state.done += usize::from(state.running.shift_remove(report.host));
                 if report.is_final_failure() {
                     state.failed.insert(report.host.into());
-                    state.batch_failures.1 += usize::from(report.status == Status::Failed);
+                    state.batch_failures += usize::from(report.status == Status::Failed);
                 }
                 if state.running.is_empty() {
                     state.erase();
@@ -125,12 +129,12 @@ impl State {
 
     fn lines(&self, columns: usize) -> [String; 2] {
         let seconds = self.began.elapsed().as_secs();
-        let in_batch = self.batch_failures.0.saturating_sub(self.batch_failures.1 + 1);
+        let in_batch = self.aborts_at.saturating_sub(self.batch_failures + 1);
         let left = self.budget.map_or(in_batch, |budget| budget.saturating_sub(self.failed.len()).min(in_batch));
         let standing = format!(
             " | batch {} of {} | {left} more may fail | {}:{:02}",
-            self.batch.0,
-            self.batch.1,
+            self.batch.number,
+            self.batch.of,
             seconds / 60,
             seconds % 60
         );

@@ -5,11 +5,11 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
 use textwrap::WordSplitter;
+use understudy_base::config::Config;
+use understudy_base::notice::Notice;
+use understudy_base::setting;
 
 use super::progress::Footer;
-use crate::config::Config;
-use crate::host::Notice;
-use crate::settings::setting;
 
 const NARROWEST_BANNER: usize = 79;
 
@@ -70,9 +70,9 @@ impl Screen {
     }
 
     pub fn new(config: &Config, verbosity: u8) -> Screen {
-        let is_refused = config.switch(&setting!("nocolor", "ANSIBLE_NOCOLOR", "no"))
-            || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
-        let is_forced = config.switch(&setting!("force_color", "ANSIBLE_FORCE_COLOR", "no"));
+        let is_refused =
+            config.switch(&setting::ANSIBLE_NOCOLOR) || std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty());
+        let is_forced = config.switch(&setting::ANSIBLE_FORCE_COLOR);
         let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
         Screen {
             verbosity,
@@ -85,7 +85,7 @@ impl Screen {
 
     /// Copies all that is shown to the log file, if the configuration names one.
     pub(super) fn start_log(&mut self, config: &Config, verbosity: u8) {
-        let Some(path) = config.path(&setting!("log_path", "ANSIBLE_LOG_PATH", "")) else { return };
+        let Some(path) = config.path(&setting::DEFAULT_LOG_PATH) else { return };
         match File::options().append(true).create(true).mode(0o600).open(&path) {
             Ok(file) => {
                 let user = understudy_modules::user_name(rustix::process::getuid().as_raw());

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
+use understudy_base::config::Config;
+use understudy_base::error::{Error, Result};
+
 use super::Screen;
 use super::values::Format;
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::event::{Consumer, Event, Status};
+use crate::event::{Event, EventSink, Status};
 
 pub(crate) struct Tree {
     folder: PathBuf,
@@ -23,7 +24,7 @@ impl Tree {
     }
 }
 
-impl Consumer for Tree {
+impl EventSink for Tree {
     fn handle(&mut self, event: &Event) {
         let Event::Result(report) = event else { return };
         // A host's name must not lead out of the folder.

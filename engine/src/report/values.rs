@@ -1,12 +1,13 @@
 //! A result's values as text.
 
+use understudy_base::config::Config;
+use understudy_base::error::Result;
+use understudy_base::setting;
 use understudy_compat::{Dict, json, yaml};
+use understudy_project::plugins::Property;
 
 use super::{Colour, Screen};
-use crate::config::Config;
-use crate::error::Result;
 use crate::event::{Report, Status};
-use crate::settings::setting;
 
 pub(super) struct Format {
     verbosity: u8,
@@ -19,12 +20,12 @@ pub(super) struct Format {
 
 impl Format {
     pub fn new(config: &Config, verbosity: u8, is_yaml: bool) -> Result<Format> {
-        let format = setting!("callback_result_format", "ANSIBLE_CALLBACK_RESULT_FORMAT", "json");
+        let format = setting::callback::RESULT_FORMAT;
         Ok(Format {
             verbosity,
             is_yaml: is_yaml || config.choice(&format, &["json", "yaml"])? == "yaml",
-            is_pretty: config.switch(&setting!("callback_format_pretty", "ANSIBLE_CALLBACK_FORMAT_PRETTY", "yes")),
-            shows_deprecations: config.switch(&setting!("deprecation_warnings", "ANSIBLE_DEPRECATION_WARNINGS", "yes")),
+            is_pretty: config.switch(&setting::callback::PRETTY_RESULTS),
+            shows_deprecations: config.switch(&setting::DEPRECATION_WARNINGS),
             shown: <_>::default(),
         })
     }
@@ -51,7 +52,7 @@ impl Format {
 
     /// Without what the status line already says, and what is shown apart.
     fn essentials(&self, report: &Report) -> Dict {
-        let is_debug = report.task.task.builtin() == Some("debug");
+        let is_debug = report.task.task.has(Property::ShowsValue);
         let has_message = report.values.contains("msg");
         let mut values = report.values.clone();
         values.retain(|key, _| match key.as_str().unwrap_or_default() {

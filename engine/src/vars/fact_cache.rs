@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
+use understudy_base::config::Config;
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::setting;
 use understudy_compat::{Dict, Value, json};
-
-use crate::bridge::Bridge;
-use crate::config::Config;
-use crate::error::{Error, Kind, Result};
-use crate::plugins::{self, Catalog, unqualified};
-use crate::settings::setting;
+use understudy_project::plugins;
+use understudy_project::plugins::{Catalog, unqualified};
+use understudy_python::Bridge;
 
 pub(crate) enum FactCache {
     Files(JsonFiles),
@@ -23,7 +23,7 @@ pub(crate) enum FactCache {
 impl FactCache {
     /// `None` when facts are kept in memory only.
     pub fn from_config(config: &Config, catalog: &Catalog, bridge: &Arc<Bridge>) -> Result<Option<FactCache>> {
-        let name = config.text(&setting!("fact_caching", "ANSIBLE_CACHE_PLUGIN", "memory")).unwrap_or_default();
+        let name = config.text(&setting::CACHE_PLUGIN).unwrap_or_default();
         match unqualified(&name) {
             "memory" | "" => Ok(None),
             "jsonfile" => Ok(Some(FactCache::Files(JsonFiles::from_config(config)?))),
@@ -68,15 +68,13 @@ pub(crate) struct JsonFiles {
 
 impl JsonFiles {
     fn from_config(config: &Config) -> Result<JsonFiles> {
-        let folder = config.path(&setting!("fact_caching_connection", "ANSIBLE_CACHE_PLUGIN_CONNECTION", ""));
+        let folder = config.path(&setting::CACHE_PLUGIN_CONNECTION);
         let folder =
             folder.ok_or_else(|| Error::other("the jsonfile fact cache needs a folder in fact_caching_connection"))?;
-        let seconds = config.integer(&setting!("fact_caching_timeout", "ANSIBLE_CACHE_PLUGIN_TIMEOUT", "86400"))?;
+        let seconds = config.integer(&setting::CACHE_PLUGIN_TIMEOUT)?;
         Ok(JsonFiles {
             folder,
-            prefix: config
-                .text(&setting!("fact_caching_prefix", "ANSIBLE_CACHE_PLUGIN_PREFIX", ""))
-                .unwrap_or_default(),
+            prefix: config.text(&setting::jsonfile::PREFIX).unwrap_or_default(),
             lifetime: seconds.filter(|seconds| *seconds > 0).map(|seconds| Duration::from_secs(seconds as u64)),
         })
     }

@@ -1,6 +1,8 @@
 //! What a host said about itself.
 
-use understudy_compat::{Dict, Value};
+use understudy_compat::{Dict, Value, dict};
+
+use super::unknown::{is_unknown, unknown};
 
 /// Marks a host whose facts were gathered, for smart gathering.
 const GATHERED: &str = "_ansible_facts_gathered";
@@ -13,20 +15,24 @@ pub(crate) struct Facts {
     injected: Dict,
     /// The variable `ansible_facts`.
     namespaced: Value,
+    /// Whether gathering gave an unknown result, so that any fact that is missing may exist.
+    are_unknown: bool,
 }
 
 impl Default for Facts {
     fn default() -> Facts {
-        Facts { all: Dict::new(), injected: Dict::new(), namespaced: Dict::new().into() }
+        Facts { all: Dict::new(), injected: Dict::new(), namespaced: Dict::new().into(), are_unknown: false }
     }
 }
 
 impl Facts {
     /// Takes in new facts, as text that is never templated.
     pub fn update(&mut self, new: &Dict, inject: bool) {
+        self.are_unknown |= new.get(GATHERED).is_some_and(is_unknown);
         for (name, value) in new.to_unsafe() {
+            let value = if name.as_str() == Some(GATHERED) && is_unknown(&value) { true.into() } else { value };
             let text = name.to_string();
-            if !steers_connection(&text) && (inject || text == "ansible_local") {
+            if !is_connection_variable(&text) && (inject || text == "ansible_local") {
                 self.injected.insert(name.clone(), value.clone());
             }
             if let Some(namespaced) = self.namespaced.as_dict_mut() {
@@ -54,13 +60,22 @@ impl Facts {
         self.all.is_true(GATHERED)
     }
 
+    pub fn are_unknown(&self) -> bool {
+        self.are_unknown
+    }
+
+    /// The result of a gathering that has not really run.
+    pub fn unknown() -> Dict {
+        dict! { GATHERED => unknown() }
+    }
+
     pub fn mark_gathered(facts: &mut Dict) {
         facts.insert(GATHERED, true);
     }
 }
 
 /// A host must not choose how it is reached, as whom, or what runs on the controller.
-pub(super) fn steers_connection(name: &str) -> bool {
+pub(super) fn is_connection_variable(name: &str) -> bool {
     const EXACT: &str = "connection host port user password pass private_key_file pipelining timeout shell_type \
         shell_executable executable module_compression remote_tmp async_dir network_os connection_user rsync_path \
         playbook_python facts su sudo scp_extra_args sftp_extra_args host_key_checking common_remote_group";
@@ -90,7 +105,6 @@ pub(super) fn steers_connection(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use understudy_compat::dict;
 
     use super::*;
 

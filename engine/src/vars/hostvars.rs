@@ -7,8 +7,7 @@ use std::sync::{Arc, Weak};
 use understudy_compat::{Dict, Object, ObjectError, Value};
 use understudy_filters::Templar;
 
-use super::{HostRecord, Variables};
-use crate::world::World;
+use super::{HostRecord, VarStore, Variables};
 
 /// How many times one host's variable may lead to another's, which is how a cycle through `hostvars` shows.
 const DEPTH_LIMIT: usize = 128;
@@ -17,10 +16,10 @@ thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(crate) struct HostVars(pub Weak<World>);
+pub(crate) struct HostVars(pub Weak<VarStore>);
 
 struct OneHost {
-    world: Weak<World>,
+    store: Weak<VarStore>,
     host: Arc<HostRecord>,
 }
 
@@ -39,9 +38,9 @@ impl Object for HostVars {
 
     fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
         let find = || {
-            let world = self.0.upgrade()?;
-            let name = world.inventory().find_host(key.as_str()?)?.clone();
-            Some(Value::Object(Arc::new(OneHost { world: self.0.clone(), host: world.host(&name) })))
+            let store = self.0.upgrade()?;
+            let name = store.inventory().find_host(key.as_str()?)?.clone();
+            Some(Value::Object(Arc::new(OneHost { store: self.0.clone(), host: store.host(&name) })))
         };
         Ok(find())
     }
@@ -61,14 +60,14 @@ impl Object for OneHost {
     }
 
     fn keys(&self) -> Option<Vec<Value>> {
-        let world = self.world.upgrade()?;
-        let names = Variables::new(&world).of_host(&self.host).ok()?.names();
+        let store = self.store.upgrade()?;
+        let names = Variables::new(&store).of_host(&self.host).ok()?.names();
         Some(names.into_iter().filter(|name| name.as_str() != Some("hostvars")).collect())
     }
 
     fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
-        let (Some(world), Some(name)) = (self.world.upgrade(), key.as_str()) else { return Ok(None) };
-        let variables = Variables::new(&world).of_host(&self.host).map_err(|error| ObjectError(error.to_string()))?;
+        let (Some(store), Some(name)) = (self.store.upgrade(), key.as_str()) else { return Ok(None) };
+        let variables = Variables::new(&store).of_host(&self.host).map_err(|error| ObjectError(error.to_string()))?;
         let Some(raw) = variables.get(name).filter(|_| name != "hostvars") else { return Ok(None) };
         if !raw.needs_templating() {
             return Ok(Some(raw));
@@ -76,7 +75,7 @@ impl Object for OneHost {
             return Err(ObjectError(format!("recursive loop detected in hostvars['{}']['{name}']", self.host.name)));
         }
         DEPTH.set(DEPTH.get() + 1);
-        let value = Templar::new(&world.templates, &variables).template_lenient(&raw);
+        let value = Templar::new(&store.project.templates, &variables).template_lenient(&raw);
         DEPTH.set(DEPTH.get() - 1);
         value.map(Some).map_err(|error| ObjectError(error.to_string()))
     }

@@ -1,25 +1,23 @@
 //! What templates, and the Python plugins that they call, can reach through a task's variables.
 
+use understudy_base::settings::Severity;
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Scope, Templar};
 use understudy_modules::Request;
+use understudy_project::playbook::Inherited;
+use understudy_project::plugins::Kind;
+use understudy_python::{BridgeError, TaskAccess};
+use understudy_transport::CallError;
 
-use super::Variables;
-use crate::bridge::{BridgeError, TaskAccess};
-use crate::effects::{Read, Reading};
-use crate::host::CallError;
-use crate::playbook::Inherited;
-use crate::plugins::Kind;
-use crate::settings::Reaction;
+use super::{ExternalRead, Read, Variables};
 
 impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
     /// A lookup has `terms`.
     pub fn read(&self, source: &str, terms: Option<&[Value]>, live: &mut dyn FnMut() -> Read) -> Read {
         let host = self.defined("inventory_hostname").and_then(Value::as_str).unwrap_or_default();
-        self.world.effects.read(
-            &Reading {
-                world: self.world,
+        self.store.calls.read(
+            &ExternalRead {
                 host,
                 task: self.task,
                 source,
@@ -31,11 +29,10 @@ impl Variables<'_> {
     }
 
     fn plugin_function(&self, kind: Kind, name: &str, args: &[Value], kwargs: &Dict) -> Option<Read> {
-        // A look ahead runs no plugin, since it cannot know what one does.
-        if self.world.foresight.is_some() {
-            return Some(Err(Error::new(ErrorKind::Other, crate::plan::ONLY_THE_RUN)));
+        if let Err(error) = self.store.calls.check_plugins_allowed() {
+            return Some(Err(error));
         }
-        Some(self.world.bridge.function(kind, name, args, kwargs, self)?.map_err(template_error))
+        Some(self.store.bridge.function(kind, name, args, kwargs, self)?.map_err(template_error))
     }
 }
 
@@ -50,7 +47,7 @@ impl Scope for Variables<'_> {
     }
 
     fn lookup(&self, templar: &Templar, name: &str, terms: &[Value], options: &Dict) -> Result<Vec<Value>, Error> {
-        crate::lookup::run(name, &crate::lookup::Lookup { variables: self, templar, terms, options, is_loop: false })
+        self.store.calls.lookup(self, templar, name, terms, options)
     }
 
     fn plugin_filter(&self, name: &str, args: &[Value], kwargs: &Dict) -> Option<Result<Value, Error>> {
@@ -66,32 +63,32 @@ impl Scope for Variables<'_> {
     }
 
     fn may_have_plugin(&self, name: &str, is_test: bool) -> bool {
-        self.world.bridge.sources_of(if is_test { Kind::Test } else { Kind::Filter }, name).is_some()
+        self.store.bridge.sources_of(if is_test { Kind::Test } else { Kind::Filter }, name).is_some()
     }
 
     fn may_override(&self, name: &str, is_test: bool) -> bool {
-        self.world.catalog.declares_function(if is_test { Kind::Test } else { Kind::Filter }, name)
+        self.project.catalog.declares_function(if is_test { Kind::Test } else { Kind::Filter }, name)
     }
 
     fn is_secret(&self, template: &str) -> bool {
-        self.world.files.is_from_vault(template)
+        self.project.files.is_from_vault(template)
     }
 
     fn warn(&self, message: &str) {
         let no_log = self.task.and_then(|task| task.context.given(Inherited::NoLog).next());
-        match (self.task, no_log.map_or(self.world.settings.no_log, |given| given.to_switch() != Some(false))) {
-            (Some(task), true) => self.world.events.warn(format!("{}: no_log hides a template's warning", task.place)),
-            _ => self.world.events.warn(message),
+        match (self.task, no_log.map_or(self.project.settings.no_log, |given| given.to_switch() != Some(false))) {
+            (Some(task), true) => self.project.warn(format!("{}: no_log hides a template's warning", task.location)),
+            _ => self.project.warn(message),
         }
     }
 
     fn loose_condition(&self, condition: &Value, kind: &str) -> Result<(), Error> {
-        match (self.world.settings.loose_conditions, self.task) {
-            (Reaction::Refuse, _) => {
+        match (self.project.settings.loose_conditions, self.task) {
+            (Severity::Refuse, _) => {
                 let problem = format!("Conditional result was of type '{kind}', and allow_broken_conditionals is off.");
                 return Err(Error::new(ErrorKind::Other, problem));
             }
-            (Reaction::Warn, Some(task)) if self.world.foresight.is_none() => self.world.events.warn(format!(
+            (Severity::Warn, Some(task)) => self.project.warn(format!(
                 "Conditional result at {} was of type '{kind}'.\nFrom ansible-core 2.19 on it must be true or false.",
                 task.location_of(condition)
             )),

@@ -1,9 +1,10 @@
 //! Ansible's order of precedence.
 
+use understudy_base::error::Location;
 use understudy_compat::{Dict, Value};
+use understudy_project::files::{Layer, Layers};
 
-use super::{Layer, Layers, Variables};
-use crate::error::Place;
+use super::Variables;
 
 pub(crate) const SET: &str = "set_fact or register";
 pub(crate) const INCLUDED: &str = "include_vars";
@@ -20,14 +21,14 @@ pub(super) struct Source<'a> {
 pub(crate) struct Definition {
     pub kind: &'static str,
     pub value: Value,
-    pub place: Option<Place>,
+    pub location: Option<Location>,
 }
 
 fn written<'a>(kind: &'static str, layers: Option<&'a Layers>) -> impl Iterator<Item = Source<'a>> {
     layers.into_iter().flatten().rev().map(move |layer| Source { kind, values: layer.values(), layer: Some(layer) })
 }
 
-fn learned<'a>(kind: &'static str, values: Option<&'a Dict>) -> Option<Source<'a>> {
+fn runtime_vars<'a>(kind: &'static str, values: Option<&'a Dict>) -> Option<Source<'a>> {
     values.map(|values| Source { kind, values, layer: None })
 }
 
@@ -35,17 +36,17 @@ impl Variables<'_> {
     /// Strongest first.
     pub(super) fn sources(&self) -> impl Iterator<Item = Source<'_>> {
         let (play, context, role, host) = (self.play, self.context, self.role(), self.host.as_ref());
-        written("--extra-vars", Some(self.world.extra_vars()))
+        written("--extra-vars", Some(&self.project.extra_vars))
             .chain(written("include parameters", context.map(|context| &context.include_parameters)))
             .chain(written("role parameters", role.map(|role| &role.parameters)))
-            .chain(learned(SET, host.map(|host| &*host.learned.set)))
-            .chain(learned(INCLUDED, host.map(|host| &*host.learned.included)))
+            .chain(runtime_vars(SET, host.map(|host| &*host.runtime_vars.set)))
+            .chain(runtime_vars(INCLUDED, host.map(|host| &*host.runtime_vars.included)))
             .chain(written("task or block vars", context.map(|context| &context.variables)))
             .chain(written("role vars", role.map(|role| &role.variables)))
             .chain(written("role vars", play.map(|play| &play.role_variables)))
             .chain(written("vars_files", Some(&self.files)))
             .chain(written("play vars", play.map(|play| &play.variables)))
-            .chain(learned(FACTS, host.map(|host| host.learned.facts.injected())))
+            .chain(runtime_vars(FACTS, host.map(|host| host.runtime_vars.facts.injected())))
             .chain(written("inventory", host.map(|host| &*host.declared)))
             .chain(written("role defaults", role.map(|role| &role.defaults)))
             .chain(written("role defaults", play.map(|play| &play.role_defaults)))
@@ -65,17 +66,19 @@ impl Variables<'_> {
             let mut given: Vec<_> = layer
                 .iter()
                 .flat_map(|layer| layer.definitions_of(name))
-                .map(|(value, place)| (value, Some(place)))
+                .map(|(value, location)| (value, Some(location)))
                 .collect();
             if given.is_empty() {
                 given.push((value, None));
             }
             // One file may stand at two levels, as a role's defaults do.
-            given.retain(|(_, place)| place.is_none() || found.iter().all(|known| known.place.as_ref() != *place));
-            found.extend(given.into_iter().map(|(value, place)| Definition {
+            given.retain(|(_, location)| {
+                location.is_none() || found.iter().all(|known| known.location.as_ref() != *location)
+            });
+            found.extend(given.into_iter().map(|(value, location)| Definition {
                 kind,
                 value: value.clone(),
-                place: place.cloned(),
+                location: location.cloned(),
             }));
         }
         found

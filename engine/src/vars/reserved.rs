@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use understudy_compat::Value;
-
-use crate::event::Events;
-use crate::playbook::keywords;
+use understudy_project::playbook::keywords;
+use understudy_project::project::Project;
 
 /// A variable of such a name hides the function from templates.
 const FUNCTIONS: [&str; 11] =
@@ -19,8 +18,8 @@ static RESERVED: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     keywords.filter(|keyword| !ALLOWED.contains(keyword)).chain(FUNCTIONS).collect()
 });
 
-pub(crate) fn warn_if_reserved(events: &Events, name: &Value) {
+pub(crate) fn warn_if_reserved(project: &Project, name: &Value) {
     if name.as_str().is_some_and(|name| RESERVED.contains(name)) {
-        events.warn(format!("Found variable using reserved name: {name}"));
+        project.warn(format!("Found variable using reserved name: {name}"));
     }
 }

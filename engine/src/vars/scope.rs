@@ -4,22 +4,23 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::settings::VariablesRoot;
 use understudy_compat::{Dict, Value};
 use understudy_filters::Templar;
+use understudy_project::files::{Layers, search};
+use understudy_project::playbook::{Context, PlayScope, RoleUse, Task};
+use understudy_project::project::Project;
 
-use super::facts::steers_connection;
-use super::host::Learned;
-use super::{Facts, HostRecord, Layers, PlayScope};
-use crate::error::{Error, Kind, Result};
+use super::facts::is_connection_variable;
+use super::host::RuntimeVars;
+use super::{Facts, HostRecord, VarStore};
 use crate::event::Delegate;
-use crate::files::search;
-use crate::playbook::{Context, RoleUse, Task};
-use crate::settings::VariablesRoot;
-use crate::world::World;
 
 #[derive(Clone)]
 pub(crate) struct Variables<'a> {
-    pub world: &'a World,
+    pub store: &'a VarStore,
+    pub project: &'a Project,
     pub play: Option<&'a PlayScope>,
     pub context: Option<&'a Context>,
     /// The task that is running, when there is one.
@@ -37,16 +38,17 @@ pub(crate) struct Variables<'a> {
 #[derive(Clone)]
 pub(super) struct HostView {
     pub declared: Arc<Layers>,
-    pub learned: Learned,
+    pub runtime_vars: RuntimeVars,
 }
 
 const ROLE_MAGIC: [&str; 5] = ["role_name", "role_path", "role_uuid", "ansible_role_name", "ansible_collection_name"];
 
 impl<'a> Variables<'a> {
     /// Extra variables, and those that every run has.
-    pub fn new(world: &'a World) -> Variables<'a> {
+    pub fn new(store: &'a VarStore) -> Variables<'a> {
         Variables {
-            world,
+            store,
+            project: &store.project,
             play: None,
             context: None,
             task: None,
@@ -59,7 +61,7 @@ impl<'a> Variables<'a> {
     }
 
     pub fn of_host(mut self, host: &HostRecord) -> Result<Variables<'a>> {
-        self.host = Some(HostView { declared: host.declared(self.world)?, learned: host.learned() });
+        self.host = Some(HostView { declared: host.declared(self.store)?, runtime_vars: host.runtime_vars() });
         self.flattened.take();
         Ok(self)
     }
@@ -73,7 +75,7 @@ impl<'a> Variables<'a> {
             return Ok(self);
         }
         for entry in &play.variable_files {
-            self.load_variable_file(play, &entry.value()).map_err(|error| error.at(&entry.place()))?;
+            self.load_variable_file(play, &entry.value()).map_err(|error| error.at(&entry.location()))?;
             self.flattened.take();
         }
         if !play.variable_files.iter().any(|entry| entry.value().needs_templating()) {
@@ -95,14 +97,14 @@ impl<'a> Variables<'a> {
 
     /// Comes after [`Variables::for_task`]. Looks for `group_vars` and `host_vars` where `playbook_vars_root` says.
     pub fn with_task_folders(mut self, host: &HostRecord) -> Result<Variables<'a>> {
-        let count = match self.world.settings.variables_root {
+        let count = match self.project.settings.variables_root {
             VariablesRoot::Top => return Ok(self),
             VariablesRoot::Bottom => 1,
             VariablesRoot::All => usize::MAX,
         };
         let folders: Vec<_> = self.search_path().into_iter().take(count).map(Arc::from).collect();
-        let declared = Arc::new(host.gather_declared(self.world, &folders)?);
-        self.host = Some(HostView { declared, learned: host.learned() });
+        let declared = Arc::new(host.gather_declared(self.store, &folders)?);
+        self.host = Some(HostView { declared, runtime_vars: host.runtime_vars() });
         self.flattened.take();
         Ok(self)
     }
@@ -117,29 +119,29 @@ impl<'a> Variables<'a> {
             let name = name
                 .as_str()
                 .ok_or_else(|| Error::other(format!("Invalid vars_files entry found: {}", name.repr())))?;
-            match search::find(&[&play.folder], "vars", name).and_then(|file| self.world.files.variables(&file)) {
+            match search::find(&[&play.folder], "vars", name).and_then(|file| self.project.files.variables(&file)) {
                 Err(error) if error.kind() == Kind::Missing => {}
                 layer => return layer.map(|layer| self.files.push(layer)),
             }
         }
-        self.world.events.warn(format!("No file was found for the vars_files entry {entry}"));
+        self.project.warn(format!("No file was found for the vars_files entry {entry}"));
         Ok(())
     }
 
     pub fn templar(&self) -> Templar<'_> {
-        Templar::new(&self.world.templates, self)
+        Templar::new(&self.project.templates, self)
     }
 
     /// Takes in facts that the task's own module returned, for its conditions and its later items.
     pub fn add_facts(&mut self, facts: &Dict) {
         if let Some(host) = &mut self.host {
-            Arc::make_mut(&mut host.learned.facts).update(facts, self.world.settings.inject_facts);
+            Arc::make_mut(&mut host.runtime_vars.facts).update(facts, self.project.settings.inject_facts);
             self.flattened.take();
         }
     }
 
     pub fn facts(&self) -> Option<&Facts> {
-        self.host.as_ref().map(|host| &*host.learned.facts)
+        self.host.as_ref().map(|host| &*host.runtime_vars.facts)
     }
 
     pub fn role(&self) -> Option<&'a RoleUse> {
@@ -152,13 +154,13 @@ impl<'a> Variables<'a> {
             .or_else(|| self.magic(name))
             .or_else(|| self.layered(name))
             .or_else(|| self.connection_default(name))
-            .or_else(|| self.foreseen_fact(name))
+            .or_else(|| self.unknown_fact(name))
     }
 
     fn layered(&self, name: &str) -> Option<Value> {
         let mut definitions = self.layers().filter_map(|layer| layer.get(name));
         let mut value = definitions.next()?.clone();
-        if self.world.settings.merge_hashes {
+        if self.project.settings.merge_hashes {
             for weaker in definitions.map_while(Value::as_dict) {
                 let Value::Dict(stronger) = &value else { break };
                 value = understudy_filters::combine(weaker, stronger, true).into();
@@ -172,20 +174,18 @@ impl<'a> Variables<'a> {
     }
 
     fn magic(&self, name: &str) -> Option<Value> {
-        let world = self.world;
+        let store = self.store;
         match name {
-            "hostvars" => Some(world.hostvars()),
-            "groups" => Some(world.inventory().all_members()),
+            "hostvars" => Some(store.hostvars()),
+            "groups" => Some(store.inventory().all_members()),
             "playbook_dir" => Some(self.playbook_folder().as_ref().into()),
-            "ansible_playbook_python" => Some(world.controller_python().into()),
-            "ansible_facts" if self.facts()?.all().len() == 1 && self.foreseen_fact("ansible_system").is_some() => {
-                Some(crate::plan::unknown())
-            }
+            "ansible_playbook_python" => Some(store.project.controller_python().into()),
+            "ansible_facts" if self.facts()?.all().len() == 1 && self.facts()?.are_unknown() => Some(super::unknown()),
             "ansible_facts" => Some(self.facts()?.namespaced().clone()),
             "ansible_search_path" if self.task.is_some() => {
                 Some(self.search_path().iter().map(PathBuf::as_path).collect())
             }
-            "ansible_delegated_vars" => crate::run::delegated_variables(self, self.task?),
+            "ansible_delegated_vars" => super::target::delegated_variables(self, self.task?),
             "environment" => Some(self.task?.context.environment.iter().collect()),
             "vars" if self.play.is_some() => Some(self.all().into()),
             "role_name" => Some((&self.role()?.role.name).into()),
@@ -194,7 +194,7 @@ impl<'a> Variables<'a> {
             "role_uuid" => Some(format!("{:032x}", self.role()?.role.identity).into()),
             "ansible_collection_name" => Some(self.role()?.role.collection.as_ref().into()),
             _ if name.starts_with("ansible_") || matches!(name, "omit" | "role_names" | "play_hosts") => {
-                world.run_variables.get(name).cloned().or_else(|| self.play?.magic(name))
+                store.project.run_variables.get(name).cloned().or_else(|| self.play?.magic(name))
             }
             _ => None,
         }
@@ -205,13 +205,13 @@ impl<'a> Variables<'a> {
         if !name.starts_with("ansible_") || self.host.is_none() {
             return None;
         }
-        crate::run::connection_variable(self, self.task?, name)
+        super::target::connection_variable(self, self.task?, name)
     }
 
-    /// In a look ahead, any name that may be a fact is unknown once facts have been gathered.
-    fn foreseen_fact(&self, name: &str) -> Option<Value> {
-        let may_be_fact = self.world.foresight.is_some() && name.starts_with("ansible_") && !steers_connection(name);
-        (may_be_fact && self.facts()?.were_gathered()).then(crate::plan::unknown)
+    /// Any name that may be a fact is unknown while the host's facts are.
+    fn unknown_fact(&self, name: &str) -> Option<Value> {
+        (self.facts()?.are_unknown() && name.starts_with("ansible_") && !is_connection_variable(name))
+            .then(super::unknown)
     }
 
     /// The raw value of a variable that the user defined.
@@ -238,7 +238,7 @@ impl<'a> Variables<'a> {
         let host = self.host.as_ref().map(|_| "ansible_facts");
         let task = self.task.into_iter().flat_map(|_| ["environment", "ansible_search_path"]);
         let own = always.into_iter().chain(play).chain(role).chain(host).chain(task);
-        own.map(Value::from).chain(self.world.run_variables.keys().cloned())
+        own.map(Value::from).chain(self.project.run_variables.keys().cloned())
     }
 
     /// The variable `vars`: every raw value, in one mapping.
@@ -255,14 +255,14 @@ impl<'a> Variables<'a> {
     }
 
     pub fn playbook_folder(&self) -> Arc<Path> {
-        self.play.map_or_else(|| self.world.playbook_folder(), |play| play.folder.clone())
+        self.play.map_or_else(|| self.store.playbook_folder(), |play| play.folder.clone())
     }
 
     /// Where files are looked for: the task's roles, innermost first, its own folder, then the playbook's.
     pub fn search_path(&self) -> Vec<PathBuf> {
         let roles = self.role().into_iter().flat_map(|role| role.chain.iter().rev()).map(|role| &*role.folder);
         let playbook = self.playbook_folder();
-        let folders = roles.chain(self.task.and_then(|task| task.place.file.parent())).chain([&*playbook]);
+        let folders = roles.chain(self.task.and_then(|task| task.location.file.parent())).chain([&*playbook]);
         folders.collect::<IndexSet<_>>().into_iter().map(Path::to_owned).collect()
     }
 

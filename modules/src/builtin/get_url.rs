@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use understudy_compat::{Dict, Value, dict};
 
+use crate::Scratch;
 use crate::common::attributes::{self, Attributes, Changes};
 use crate::common::http::{self, Call};
 use crate::common::staged::StagedFile;
 use crate::host::{digest, files};
-use crate::scratch::Scratch;
 use crate::spec::{Kind, int, off, param, path, text};
 use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
 

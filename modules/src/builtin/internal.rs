@@ -6,8 +6,8 @@ use std::path::Path;
 
 use understudy_compat::dict;
 
+use crate::Scratch;
 use crate::host::{describe_error, digest, files};
-use crate::scratch::Scratch;
 use crate::spec::{path, text};
 use crate::task::{Module, OrFail, Outcome, Stop, Task, fail};
 

@@ -8,8 +8,8 @@ use understudy_compat::{dict, shell};
 
 use super::command::{SHELL_SETTING, default_shell};
 use super::internal::receive_as;
+use crate::Scratch;
 use crate::host::files;
-use crate::scratch::Scratch;
 use crate::spec::{path, text};
 use crate::task::process::Output;
 use crate::task::{Module, OrFail, Outcome, Stop, Task};

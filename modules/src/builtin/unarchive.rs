@@ -11,10 +11,10 @@ use understudy_compat::{Dict, dict};
 use walkdir::WalkDir;
 
 use super::internal::receive_as;
+use crate::Scratch;
 use crate::common::attributes::{self, Attributes};
 use crate::common::http::Call;
 use crate::host::{digest, files};
-use crate::scratch::Scratch;
 use crate::spec::{Rule, int, off, on, path, text, texts};
 use crate::task::process::{Output, Program};
 use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};

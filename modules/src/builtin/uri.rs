@@ -8,11 +8,11 @@ use std::time::Instant;
 use understudy_compat::{Dict, Value, dict, json};
 
 use super::internal::receive_as;
+use crate::Scratch;
 use crate::common::attributes::{self, Attributes, Changes};
 use crate::common::http::{self, Call, Response};
 use crate::common::staged::StagedFile;
 use crate::host::files;
-use crate::scratch::Scratch;
 use crate::spec::{Kind, Rule, int, off, param, path, text};
 use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};
 

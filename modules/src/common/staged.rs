@@ -10,8 +10,8 @@ use rustix::fs::XattrFlags;
 use understudy_compat::shell;
 
 use super::attributes::{self, Attributes, Changes};
+use crate::Scratch;
 use crate::host::{files, selinux};
-use crate::scratch::Scratch;
 use crate::task::process::Output;
 use crate::task::{OrFail, Result, Stop, Task, fail};
 

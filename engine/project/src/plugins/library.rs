@@ -1,0 +1,71 @@
+//! The installed Ansible whose Python library the bridge borrows.
+
+use std::env;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::Kind;
+
+/// What to tell someone who needs the library and has none.
+pub const INSTALL_HINT: &str = "Install it with `python3 -m pip install ansible-core`, \
+    or set UNDERSTUDY_PYTHON to a Python that can import ansible.";
+
+#[derive(Debug)]
+pub struct Library {
+    /// The interpreter that can import it.
+    pub python: PathBuf,
+    /// The folder of the `ansible` package.
+    pub package: PathBuf,
+    pub version: String,
+    /// The entries of `sys.path` that hold collections.
+    pub collection_paths: Vec<PathBuf>,
+}
+
+impl Library {
+    /// Asks `UNDERSTUDY_PYTHON`, or else the Python beside this program, those of Ansible's commands, and `python3`.
+    pub(super) fn find() -> Option<Library> {
+        if let Some(python) = env::var_os("UNDERSTUDY_PYTHON").filter(|python| !python.is_empty()) {
+            return Library::of(Path::new(&python));
+        }
+        let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        let beside = env::current_exe().ok().map(|program| program.with_file_name("python3"));
+        let of_commands = path.iter().filter_map(|folder| interpreter_of(&folder.join("ansible-playbook")));
+        let on_path = path.iter().map(|folder| folder.join("python3"));
+        let mut candidates = beside.into_iter().chain(of_commands).chain(on_path).filter(|python| python.is_file());
+        candidates.find_map(|python| Library::of(&python))
+    }
+
+    fn of(python: &Path) -> Option<Library> {
+        let mut command = Command::new(python);
+        command.args(["-c", include_str!("find_library.py")]).stdin(Stdio::null());
+        let answer = String::from_utf8(command.output().ok()?.stdout).ok()?;
+        let mut fields = answer.split('\0');
+        Some(Library {
+            python: fields.next()?.into(),
+            package: fields.next()?.into(),
+            version: fields.next()?.into(),
+            collection_paths: fields.map(PathBuf::from).collect(),
+        })
+    }
+
+    pub fn folder(&self, kind: Kind) -> PathBuf {
+        match kind {
+            Kind::Module | Kind::ModuleUtils => self.package.join(kind.name()),
+            _ => self.package.join("plugins").join(kind.name()),
+        }
+    }
+
+    /// Whether it is older than ansible-core `2.minor`.
+    pub fn predates(&self, minor: u32) -> bool {
+        let own = self.version.strip_prefix("2.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+        own.is_some_and(|own| own < minor)
+    }
+}
+
+fn interpreter_of(script: &Path) -> Option<PathBuf> {
+    let first_line = BufReader::new(File::open(script).ok()?.take(512)).lines().next()?.ok()?;
+    let program = first_line.strip_prefix("#!")?.split_whitespace().next()?;
+    program.contains("python").then(|| program.into())
+}

@@ -1,0 +1,142 @@
+//! The client of the plugin process.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use understudy_base::config::Config;
+use understudy_base::notice::{Notice, Notifier};
+use understudy_compat::{Dict, Value, dict};
+use understudy_project::plugins::{Catalog, INSTALL_HINT, Kind};
+
+use crate::codec::Codec;
+use crate::error::BridgeError;
+use crate::process::Process;
+use crate::task::TaskAccess;
+use crate::{module, questions};
+
+pub struct Bridge {
+    pub modules: module::Modules,
+    pub(crate) catalog: Arc<Catalog>,
+    notifier: Notifier,
+    config_file: Option<PathBuf>,
+    /// The number of `-v` flags, which plugins read from their display.
+    verbosity: u8,
+    /// The process, and the generation of the catalog that it has been told of.
+    process: Mutex<Option<(Arc<Process>, usize)>>,
+    /// Where each filter and test may be, by kind, name and generation of the catalog.
+    pub(crate) function_sources: Mutex<HashMap<(Kind, String, usize), Value>>,
+}
+
+impl Bridge {
+    pub fn new(config: &Config, catalog: Arc<Catalog>, notifier: Notifier, verbosity: u8) -> Bridge {
+        Bridge {
+            modules: module::Modules::new(catalog.clone()),
+            catalog,
+            notifier,
+            config_file: config.file().map(Path::to_owned),
+            verbosity,
+            process: Mutex::default(),
+            function_sources: Mutex::default(),
+        }
+    }
+
+    /// Has the side process do `operation`. `plugin` names what needs it, such as "the filter foo".
+    pub(crate) fn call(
+        &self,
+        plugin: &str,
+        operation: &str,
+        arguments: Dict,
+        task: Option<&dyn TaskAccess>,
+    ) -> Result<Value, BridgeError> {
+        let mut print = |text: &str| self.notifier.notify(Notice::Output(text.to_owned()));
+        converse(&*self.process(plugin)?, operation, arguments, task, &mut print)
+    }
+
+    /// Has the callback plugins do `operation`. What they print goes to `print`.
+    pub fn call_callbacks(
+        &self,
+        plugins: &str,
+        operation: &str,
+        arguments: Dict,
+        print: &mut dyn FnMut(&str),
+    ) -> Result<Value, BridgeError> {
+        converse(&*self.process(plugins)?, operation, arguments, None, print)
+    }
+
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    fn process(&self, plugin: &str) -> Result<Arc<Process>, BridgeError> {
+        let mut slot = self.process.lock();
+        let (process, told) = match slot.take().filter(|(process, _)| !process.has_ended()) {
+            Some((process, told)) => (process, Some(told)),
+            None => (Arc::new(self.start_process(plugin)?), None),
+        };
+        let generation = self.catalog.generation();
+        if told != Some(generation) {
+            converse(&process, "configure", self.search_paths(), None, &mut |_| {})?;
+        }
+        Ok(slot.insert((process, generation)).0.clone())
+    }
+
+    fn start_process(&self, plugin: &str) -> Result<Process, BridgeError> {
+        let missing =
+            || BridgeError::Failed(format!("Ansible's Python library is needed for {plugin}. {INSTALL_HINT}"));
+        let library = self.catalog.library().ok_or_else(missing)?;
+        Process::start(library, self.config_file.as_deref())
+            .map_err(|error| BridgeError::Failed(format!("cannot start {}: {error}", library.python.display())))
+    }
+
+    fn search_paths(&self) -> Dict {
+        let folders: Dict =
+            Kind::ALL.into_iter().map(|kind| (kind.name(), paths(&self.catalog.folders(kind)))).collect();
+        dict! {
+            "folders" => folders,
+            "collections" => paths(&self.catalog.content_collections()),
+            "verbosity" => u32::from(self.verbosity),
+        }
+    }
+}
+
+pub(crate) fn paths(paths: &[PathBuf]) -> Value {
+    paths.iter().map(PathBuf::as_path).collect()
+}
+
+/// Every message is a list that starts with a word. Ours are an operation, or the outcome of a question.
+fn converse(
+    process: &Process,
+    operation: &str,
+    arguments: Dict,
+    task: Option<&dyn TaskAccess>,
+    print: &mut dyn FnMut(&str),
+) -> Result<Value, BridgeError> {
+    tracing::trace!(operation, "plugin call");
+    let (conversation, mut codec) = (process.converse(), Codec::default());
+    let send = |word: &str, content| conversation.send(&vec![word.into(), content].into()).map_err(BridgeError::Failed);
+    send(operation, codec.encode(&arguments.into()).map_err(BridgeError::Failed)?)?;
+    loop {
+        let received = codec.decode(&conversation.receive().map_err(BridgeError::Failed)?);
+        let Some([Value::Str(word), rest @ ..]) = received.as_list() else {
+            return Err(BridgeError::Failed("the Python process that runs plugins spoke out of turn".into()));
+        };
+        match (word.as_str(), rest) {
+            ("value", [value]) => return Ok(value.clone()),
+            ("undefined", [message]) => return Err(BridgeError::Undefined(message.to_string())),
+            ("unreachable", [message]) => return Err(BridgeError::Unreachable(message.to_string())),
+            ("failed", [message]) => return Err(BridgeError::Failed(message.to_string())),
+            ("output", [Value::Str(text)]) => print(text),
+            (question, given) => {
+                let answer = questions::answer(question, given, task);
+                match answer.and_then(|value| codec.encode(&value).map_err(BridgeError::Failed)) {
+                    Ok(value) => send("value", value)?,
+                    Err(BridgeError::Undefined(message)) => send("undefined", message.into())?,
+                    Err(BridgeError::Unreachable(message)) => send("unreachable", message.into())?,
+                    Err(BridgeError::Failed(message)) => send("failed", message.into())?,
+                }
+            }
+        }
+    }
+}

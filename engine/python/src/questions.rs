@@ -1,0 +1,52 @@
+//! What a plugin may ask of the engine while it runs.
+
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use understudy_compat::{Dict, Value, dict};
+use understudy_modules::{Request, Upload, internal};
+
+use crate::error::BridgeError;
+use crate::task::TaskAccess;
+
+fn template_error(message: String) -> BridgeError {
+    match message.contains("undefined") || message.contains("has no attribute") {
+        true => BridgeError::Undefined(message),
+        false => BridgeError::Failed(message),
+    }
+}
+
+/// A value that may be missing is a list of one item or none.
+fn optional(value: Option<Value>) -> Value {
+    value.into_iter().collect()
+}
+
+pub(crate) fn answer(question: &str, given: &[Value], task: Option<&dyn TaskAccess>) -> Result<Value, BridgeError> {
+    let request = |module: &str, args: Dict| Request { module: module.to_owned(), args, ..Request::default() };
+    match (question, given, task) {
+        ("keys", [Value::Object(mapping)], _) => Ok(mapping.keys().unwrap_or_default().into()),
+        ("entry", [Value::Object(mapping), key], _) => {
+            mapping.get(key).map(optional).map_err(|error| template_error(error.0))
+        }
+        ("variable_names", [], Some(task)) => Ok(task.variable_names().into()),
+        ("variable", [name], Some(task)) => Ok(optional(name.as_str().and_then(|name| task.raw_variable(name)))),
+        ("template", [value], Some(task)) => task.template(value).map_err(template_error),
+        ("run_module", [Value::Str(name), Value::Dict(args)], Some(task)) => {
+            Ok(task.run_module(name, Dict::clone(args))?.to_unsafe().into())
+        }
+        ("execute", [command, input], Some(task)) => {
+            let input = input.as_str().and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
+            let upload = input.map(|bytes| Upload::Bytes(bytes.into()));
+            Ok(task.host_call(Request { upload, ..request(internal::EXEC, dict! { "command" => command }) })?.into())
+        }
+        ("put_file", [Value::Str(source), path], Some(task)) => {
+            let upload = Some(Upload::File(PathBuf::from(source.as_str())));
+            Ok(task.host_call(Request { upload, ..request(internal::PUT, dict! { "path" => path }) })?.into())
+        }
+        ("fetch_file", [path, Value::Str(destination)], Some(task)) => {
+            let download = Some(PathBuf::from(destination.as_str()));
+            Ok(task.host_call(Request { download, ..request(internal::GET, dict! { "path" => path }) })?.into())
+        }
+        _ => Err(BridgeError::Failed(format!("a plugin cannot ask for '{question}' here"))),
+    }
+}

@@ -1,0 +1,248 @@
+//! Running a task's action: its attempts, and the conditions that judge each.
+
+use std::time::Duration;
+
+use understudy_base::error::{Error, Result};
+use understudy_compat::{Dict, Value, dict};
+use understudy_project::playbook::{Condition, Inherited, Work};
+use understudy_project::plugins::Resolved;
+
+use super::{FactsKind, HostTask, Outcome, ReportKind};
+use crate::action;
+use crate::action::Invocation;
+use crate::event::JobState;
+use crate::runtime::{ActionError, Attempt, Mode, Phase};
+use crate::vars::{TaskKeywords, Variables, delegate_of, with_module_defaults};
+
+const DEFAULT_RETRIES: u64 = 3;
+const DEFAULT_DELAY: f64 = 5.0;
+
+/// What is settled once, before the first attempt.
+struct PreparedAction {
+    action: Resolved,
+    args: Dict,
+    mode: Mode,
+    attempts: u64,
+    delay: Duration,
+    poll: Duration,
+}
+
+impl HostTask<'_> {
+    pub(crate) fn run_action(&self, variables: &mut Variables) -> Result<Outcome> {
+        self.choose_delegate(variables)?;
+        let (prepared, mut outcome) = self.prepare(variables)?;
+        for attempt in 1..=prepared.attempts {
+            outcome.values = match self.attempt(&prepared, variables, &mut outcome) {
+                Ok(values) => values,
+                Err(ActionError::Fatal(error)) => return Err(error.at(&self.task().location)),
+                Err(ActionError::Failed(message)) => {
+                    return Ok(Outcome { values: Outcome::failure(message).values, ..outcome });
+                }
+                Err(ActionError::Skipped(reason)) => {
+                    let values = dict! { "skipped" => true, "msg" => reason, "changed" => false };
+                    return Ok(Outcome { values, ..outcome });
+                }
+                Err(ActionError::Unreachable(message)) => {
+                    return Ok(Outcome {
+                        values: dict! { "unreachable" => true, "msg" => message }.to_unsafe(),
+                        ..outcome
+                    });
+                }
+            };
+            self.complete(&mut outcome, variables, (prepared.attempts > 1).then_some(attempt));
+            self.judge(&mut outcome, variables);
+            if prepared.attempts == 1 || self.is_satisfied(&outcome, variables)? {
+                break;
+            } else if attempt == prepared.attempts {
+                outcome.values.update(&dict! { "attempts" => attempt - 1, "failed" => true });
+            } else {
+                outcome.values.insert("retries", prepared.attempts);
+                self.report(&outcome, ReportKind::Retry { left: prepared.attempts - attempt });
+                self.wait(prepared.delay);
+                self.runtime.control.check()?;
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Templates `delegate_to` once, since it may pick a host at random.
+    fn choose_delegate(&self, variables: &mut Variables) -> Result<()> {
+        if self.task().context.given(Inherited::DelegateTo).next().is_some() {
+            let chosen = delegate_of(TaskKeywords::new(variables, &variables.templar(), self.task()))?;
+            variables.delegate = chosen;
+        }
+        Ok(())
+    }
+
+    pub(super) fn wait(&self, duration: Duration) {
+        self.runtime.wait(self.key(), duration);
+    }
+
+    fn prepare(&self, variables: &Variables) -> Result<(PreparedAction, Outcome)> {
+        let (task, settings, templar) = (self.task(), &self.project.settings, variables.templar());
+        let keywords = TaskKeywords::new(variables, &templar, task);
+        let action = self.action(keywords)?;
+        let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).ok();
+        let retries = keywords.number("retries", task.retries.as_ref())?.map(|retries| retries as u64);
+        let mode = Mode {
+            check: keywords.switch(Inherited::CheckMode)?.unwrap_or(settings.check),
+            diff: keywords.switch(Inherited::Diff)?.unwrap_or(settings.diff),
+            no_log: keywords.switch(Inherited::NoLog)?.unwrap_or(settings.no_log),
+            timeout: seconds(keywords.count(Inherited::Timeout)?.unwrap_or(settings.task_timeout) as f64)
+                .filter(|limit| !limit.is_zero()),
+            background: keywords
+                .number("async", task.async_seconds.as_ref())?
+                .and_then(seconds)
+                .filter(|limit| !limit.is_zero()),
+        };
+        let notify = keywords.value(Inherited::Notify)?.unwrap_or_else(|| Vec::<Value>::new().into());
+        let outcome = Outcome {
+            no_log: mode.no_log,
+            shows_diff: mode.diff,
+            ignores_errors: keywords.switch(Inherited::IgnoreErrors)?.unwrap_or(false),
+            ignores_unreachable: keywords.switch(Inherited::IgnoreUnreachable)?.unwrap_or(false),
+            delegate: delegate_of(keywords)?,
+            delegates_facts: keywords.switch(Inherited::DelegateFacts)?.unwrap_or(false),
+            notify: notify.one_or_many().iter().map(Value::to_string).collect(),
+            facts: FactsKind::of(&action),
+            ..Outcome::default()
+        };
+        let prepared = PreparedAction {
+            args: with_module_defaults(keywords, &action, keywords.arguments()?)?,
+            action,
+            mode,
+            attempts: retries.unwrap_or(if task.until.is_empty() { 0 } else { DEFAULT_RETRIES }).saturating_add(1),
+            delay: seconds(keywords.number("delay", task.delay.as_ref())?.unwrap_or(DEFAULT_DELAY))
+                .unwrap_or(Duration::from_secs(1)),
+            poll: seconds(keywords.number("poll", task.poll.as_ref())?.unwrap_or(settings.poll_interval as f64))
+                .unwrap_or_default(),
+        };
+        Ok((prepared, outcome))
+    }
+
+    fn action(&self, keywords: TaskKeywords) -> Result<Resolved> {
+        let task = self.task();
+        if let Work::Action(Some(resolved)) = &task.work {
+            return Ok(resolved.clone());
+        }
+        let name = keywords.field("action", &task.action.as_str().into())?.unwrap_or_default().to_string();
+        self.project.catalog.resolve_action(&name, &task.context.collections).ok_or_else(|| {
+            Error::other(format!("The module {name} was not found in configured module paths"))
+                .at(&task.location)
+                .suggest(&name, self.project.catalog.known_actions())
+        })
+    }
+
+    fn attempt(
+        &self,
+        prepared: &PreparedAction,
+        variables: &Variables,
+        outcome: &mut Outcome,
+    ) -> Result<Dict, ActionError> {
+        let templar = variables.templar();
+        let delegate = outcome.delegate.clone();
+        let attempt = Attempt {
+            key: self.key(),
+            phase: Phase::Run,
+            action: &prepared.action,
+            args: &prepared.args,
+            mode: prepared.mode,
+            delegate: delegate.as_ref(),
+            project: self.project,
+            variables,
+            templar: &templar,
+        };
+        let (invocation, effects) = (Invocation::new(attempt, self.runtime), &self.runtime.effects);
+        let mut values = match prepared.action.is_bookkeeping() {
+            true => action::run(&invocation),
+            false => effects.attempt(&attempt, &mut || action::run(&invocation)),
+        }?;
+        if let Some(limit) = prepared.mode.timeout.filter(|_| values.contains("timedout")) {
+            // The host knows only the module that the action called.
+            let (action, seconds) = (&self.task().action, limit.as_secs());
+            values.insert(
+                "msg",
+                format!(
+                    "The {action} action failed to execute in the expected time frame ({seconds}) and was terminated"
+                ),
+            );
+        }
+        let is_running = prepared.mode.background.is_some() && !values.is_true("failed") && !values.is_true("skipped");
+        if !is_running || prepared.poll.is_zero() {
+            return Ok(values);
+        }
+        let mut report = |values: &Dict, state: JobState| {
+            outcome.values = values.clone();
+            self.report(outcome, ReportKind::Job { state });
+        };
+        effects.attempt(&Attempt { phase: Phase::Await, ..attempt }, &mut || {
+            action::await_job(&invocation, &values, prepared.poll, &mut report)
+        })
+    }
+
+    /// Fills in what every result has, and lets the task's conditions and later items see it.
+    fn complete(&self, outcome: &mut Outcome, variables: &mut Variables, attempt: Option<u64>) {
+        let values = &mut outcome.values;
+        outcome.is_shown = values.is_true("_ansible_verbose_always");
+        outcome.has_hidden_itself |= !outcome.no_log && values.is_true("_ansible_no_log");
+        outcome.no_log |= outcome.has_hidden_itself;
+        if outcome.facts == FactsKind::Set && values.is_true("_ansible_facts_cacheable") {
+            outcome.facts = FactsKind::SetAndGathered;
+        }
+        values.retain(|key, _| !key.as_str().is_some_and(|key| key.starts_with("_ansible_")));
+        let has_bad_code = values.get("rc").is_some_and(|code| code.to_string() != "0");
+        values.set_default("failed", has_bad_code);
+        if let Some(attempt) = attempt {
+            values.insert("attempts", attempt);
+        }
+        values.set_default("changed", false);
+        if matches!(outcome.facts, FactsKind::Gathered | FactsKind::Nowhere) {
+            *values = values.to_unsafe();
+        }
+        match (outcome.facts, values.get("ansible_facts").and_then(Value::as_dict)) {
+            (FactsKind::Nowhere, _) | (_, None) => {}
+            (FactsKind::Gathered, Some(facts)) if self.sees_own_result() => variables.add_facts(facts),
+            (FactsKind::Gathered, _) => {}
+            (_, Some(facts)) => variables.overlay.update(facts),
+        }
+    }
+
+    fn sees_own_result(&self) -> bool {
+        let task = self.task();
+        task.looping.is_some()
+            || !(task.changed_when.is_empty() && task.failed_when.is_empty() && task.until.is_empty())
+    }
+
+    /// `changed_when`, then `failed_when`.
+    fn judge(&self, outcome: &mut Outcome, variables: &mut Variables) {
+        let task = self.task();
+        for (key, conditions) in [("changed", &task.changed_when), ("failed", &task.failed_when)] {
+            if conditions.is_empty() || outcome.values.contains("skipped") {
+                continue;
+            }
+            match self.holds(conditions, outcome, variables) {
+                Ok(holds) if key == "changed" => drop(outcome.values.insert(key, holds)),
+                Ok(holds) => outcome.values.update(&dict! { "failed" => holds, "failed_when_result" => holds }),
+                Err(error) => {
+                    let problem = dict! { "failed" => true, format!("{key}_when_result") => error.to_string() };
+                    return outcome.values.update(&problem.to_unsafe());
+                }
+            }
+        }
+    }
+
+    fn is_satisfied(&self, outcome: &Outcome, variables: &mut Variables) -> Result<bool> {
+        match &self.task().until[..] {
+            [] => Ok(!outcome.values.is_true("failed")),
+            until => self.holds(until, outcome, variables),
+        }
+    }
+
+    fn holds(&self, conditions: &[Condition], outcome: &Outcome, variables: &mut Variables) -> Result<bool> {
+        if let Some(name) = &self.task().register {
+            variables.overlay.insert(name, outcome.values.clone());
+        }
+        let templar = variables.templar();
+        Ok(TaskKeywords::new(variables, &templar, self.task()).first_false(conditions)?.is_none())
+    }
+}

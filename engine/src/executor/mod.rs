@@ -1,0 +1,31 @@
+//! Running one task on one host: its conditions, its loop, its attempts.
+
+mod attempt;
+mod host_task;
+mod loops;
+mod outcome;
+mod template_calls;
+
+pub(crate) use self::host_task::HostTask;
+pub(crate) use self::outcome::{FactsKind, Outcome, ReportKind};
+pub(crate) use self::template_calls::RunCalls;
+
+/// What the scheduler hands each task to.
+pub(crate) trait Executor: Sync {
+    fn run(&self, task: &HostTask) -> Outcome;
+
+    /// Whether results may be unknown values. No task then waits for a host, and a keyword or an include that cannot be
+    /// worked out is passed over.
+    fn gives_unknown_results(&self) -> bool {
+        false
+    }
+}
+
+/// Runs each task's action.
+pub(crate) struct ActionExecutor;
+
+impl Executor for ActionExecutor {
+    fn run(&self, task: &HostTask) -> Outcome {
+        task.run()
+    }
+}

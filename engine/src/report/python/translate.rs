@@ -1,0 +1,129 @@
+//! From an event to the call of a callback plugin's method. `callbacks.py` builds the objects described here.
+
+use understudy_compat::{Dict, Value, dict};
+use understudy_project::playbook::{Inherited, Work};
+
+use crate::event::{Event, PlayInfo, Report, Stats, TaskInfo};
+
+pub(super) struct Call {
+    pub method: &'static str,
+    /// Each is the kind of object to build, and its content.
+    pub arguments: Vec<Value>,
+    pub keywords: Dict,
+}
+
+/// `None` if no plugin wants the event, which then costs nothing.
+pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Option<Call> {
+    let method = event.callback_name().filter(|method| is_wanted(method))?;
+    let object = |kind: &str, content: Value| Value::from(vec![kind.into(), content]);
+    let mut keywords = Dict::new();
+    let arguments = match event {
+        Event::PlaybookStart { file, .. } => {
+            vec![object("playbook", dict! { "_file_name" => *file, "_basedir" => file.parent() }.into())]
+        }
+        Event::Prompt(entry) => prompt(entry).map(|value| object("plain", value)).collect(),
+        Event::PlayStart(info) => vec![object("play", play(info).into())],
+        Event::TaskStart(info) => {
+            if !info.task.context.is_handler {
+                keywords.insert("is_conditional", false);
+            }
+            vec![object("task", task(info).into())]
+        }
+        Event::HostStart { task: info, host } => {
+            vec![object("host", (*host).into()), object("task", task(info).into())]
+        }
+        Event::Notified { handler, host } => vec![object("task", task(handler).into()), object("host", (*host).into())],
+        Event::Included { task: info, source, hosts, item } => {
+            let variables: Dict = item.iter().map(|item| ("item", *item)).collect();
+            let hosts: Value = hosts.iter().collect();
+            let included =
+                dict! { "task" => task(info), "file" => *source, "hosts" => hosts, "variables" => variables };
+            vec![object("included", included.into())]
+        }
+        Event::Result(report)
+        | Event::ItemResult(report)
+        | Event::Diff(report)
+        | Event::Retry { report, .. }
+        | Event::Job { report, .. } => {
+            if method == "v2_runner_on_failed" {
+                keywords.insert("ignore_errors", report.is_ignored);
+            }
+            vec![object("result", result(report).into())]
+        }
+        Event::Recap(totals) => vec![object("stats", stats(totals).into())],
+        _ => Vec::new(),
+    };
+    Some(Call { method, arguments, keywords })
+}
+
+fn prompt(entry: &Dict) -> impl Iterator<Item = Value> {
+    let mut options = dict! { "private" => true, "prompt" => entry.get("name"), "confirm" => false };
+    options.update(entry);
+    let in_order = ["name", "private", "prompt", "encrypt", "confirm", "salt_size", "salt", "default", "unsafe"];
+    in_order.into_iter().map(move |name| options.get(name).cloned().unwrap_or_default())
+}
+
+fn play(info: &PlayInfo) -> Dict {
+    let location = info.source.location();
+    let path = format!("{}:{}", location.file.display(), location.line);
+    dict! {
+        "name" => info.name,
+        "_uuid" => &path,
+        "path" => path,
+        "hosts" => info.hosts.iter().collect::<Value>(),
+        "strategy" => if info.is_lockstep { "linear" } else { "free" },
+    }
+}
+
+fn task(info: &TaskInfo) -> Dict {
+    let (task, context) = (info.task, &info.task.context);
+    let role = context.role.as_ref().map(|used| &used.role);
+    let given = |keyword| context.given(keyword).next();
+    let hides = given(Inherited::NoLog).is_some_and(|given| given.to_switch() != Some(false));
+    dict! {
+        "name" => info.title_without_role(),
+        "_uuid" => format!("00000000-0000-0000-0000-{:012x}", task.id),
+        "action" => &task.action,
+        "resolved_action" => match &task.work {
+            Work::Action(Some(resolved)) => &resolved.full_name,
+            _ => &task.action,
+        },
+        "args" => if hides { Dict::new() } else { task.args.clone() },
+        "path" => format!("{}:{}", task.location.file.display(), task.location.line),
+        "role" => role.map(|role| &role.full_name),
+        "role_path" => role.map(|role| &*role.folder),
+        "tags" => context.tags.clone(),
+        "when" => context.conditions.iter().map(|condition| &condition.test).collect::<Value>(),
+        "loop" => task.looping.as_ref().map(|looping| &looping.items),
+        "register" => task.register.as_ref(),
+        "no_log" => hides,
+        "connection" => given(Inherited::Connection),
+        "ignore_errors" => given(Inherited::IgnoreErrors),
+    }
+}
+
+fn result(report: &Report) -> Dict {
+    let (mut task, mut values) = (task(&report.task), report.values.clone());
+    values.insert("_ansible_no_log", report.is_censored);
+    if report.is_shown {
+        values.insert("_ansible_verbose_always", true);
+    }
+    if let Some(label) = report.item {
+        values.insert("_ansible_item_label", label);
+    }
+    if let Some(delegate) = report.delegate {
+        task.insert("delegate_to", &delegate.name);
+        let address = delegate.address.as_deref().unwrap_or(&delegate.name);
+        let variables = dict! { "ansible_host" => address, "ansible_delegated_host" => &delegate.name };
+        values.insert("_ansible_delegated_vars", variables);
+    }
+    dict! { "host" => report.host, "task" => task, "values" => values }
+}
+
+fn stats(totals: &Stats) -> Dict {
+    let hosts = totals.hosts.iter().map(|(host, counts)| {
+        let crate::event::Counts { ok, failed, unreachable, changed, skipped, rescued, ignored } = *counts;
+        (host, vec![ok, failed, unreachable, changed, skipped, rescued, ignored])
+    });
+    dict! { "hosts" => hosts.collect::<Dict>(), "custom" => totals.custom.clone() }
+}

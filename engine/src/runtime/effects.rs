@@ -1,0 +1,66 @@
+//! The seam above host calls: whole attempts of an action, and what the controller reads from outside the playbook.
+//!
+//! A journal stands here and not below, because an action may need files on the controller that the run has since
+//! removed, and because an action plugin may have effects that are no host calls.
+
+use std::time::Duration;
+
+use understudy_base::error::Result;
+use understudy_compat::Dict;
+
+use super::{ActionError, Attempt, TaskKey};
+use crate::vars::{ExternalRead, Read, VarStore};
+
+pub(crate) type Attempted = Result<Dict, ActionError>;
+
+/// How a task, or an item of its loop, ended on a host.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TaskEnd {
+    /// It succeeded, was skipped, or failed in a way that is ignored.
+    Continues,
+    /// It failed, and a `rescue` will take the host up.
+    Rescuable,
+    Lost,
+}
+
+/// The defaults are those of a plain run.
+pub(crate) trait Effects: Send + Sync {
+    /// The first play is about to start.
+    fn begin(&self, _store: &VarStore) -> Result<()> {
+        Ok(())
+    }
+
+    fn start_play(&self) {}
+
+    /// An attempt of an action that is more than bookkeeping on the controller. `live` makes it.
+    fn attempt(&self, _attempt: &Attempt, live: &mut dyn FnMut() -> Attempted) -> Attempted {
+        live()
+    }
+
+    fn read(&self, _reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
+        live()
+    }
+
+    /// Fails if Python filters and tests, which may do anything, must not run.
+    fn check_plugins_allowed(&self) -> Result<(), understudy_filters::Error> {
+        Ok(())
+    }
+
+    fn wait(&self, _key: TaskKey, duration: Duration) {
+        understudy_base::interrupt::sleep(duration);
+    }
+
+    fn end_task(&self, _key: TaskKey, _end: TaskEnd) {}
+
+    /// The host has come through a `rescue`.
+    fn rescued(&self, _host: &str) {}
+
+    /// The run has come to its end, with this exit code.
+    fn finish(&self, _store: &VarStore, _exit_code: u8) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) struct Live;
+
+impl Effects for Live {}

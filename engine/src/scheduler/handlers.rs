@@ -1,0 +1,145 @@
+//! Notifying handlers, and running those that are due.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use understudy_base::error::{Error, Result};
+use understudy_project::playbook::{HandlerGroup, Task};
+
+use super::batch::{Batch, BatchHost};
+use super::flow::{FailureContext, active};
+use crate::event::{Event, TaskInfo};
+use crate::vars::Variables;
+
+pub(super) struct Handlers {
+    groups: Vec<HandlerGroup>,
+    /// Who answers to each name or topic that has been used.
+    answering: HashMap<String, Vec<Arc<Task>>>,
+}
+
+impl Handlers {
+    pub fn new(groups: Vec<HandlerGroup>) -> Handlers {
+        Handlers { groups, answering: HashMap::new() }
+    }
+
+    pub fn add(&mut self, groups: Vec<HandlerGroup>) {
+        self.groups.extend(groups);
+        self.answering.clear();
+    }
+}
+
+impl Batch<'_> {
+    pub(super) fn notify(&self, member: &BatchHost, topic: &str, on_failure: FailureContext) -> Result<()> {
+        if self.answering(topic)?.is_empty() {
+            let problem = format!(
+                "The requested handler '{topic}' was not found in either the main handlers list nor in the listening handlers list"
+            );
+            if !self.project.settings.error_on_missing_handler {
+                self.project.warn(problem);
+                return Ok(());
+            }
+            let groups = self.handlers.lock().groups.clone();
+            let known = groups
+                .iter()
+                .flat_map(|group| group.iter())
+                .flat_map(|handler| handler.listen.iter().cloned().chain([handler.name.to_string()]));
+            return Err(Error::other(problem).suggest(topic, known));
+        }
+        if on_failure.is_in_handler {
+            return self.make_due(member, topic);
+        }
+        // Which handler it means is settled at the flush, since a role included before then may bring a newer one.
+        let notifications = &mut member.progress().notifications;
+        if !notifications.iter().any(|known| known == topic) {
+            notifications.push(topic.to_owned());
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_handlers_due(&self, member: &BatchHost) -> bool {
+        let progress = member.progress();
+        !(progress.notifications.is_empty() && progress.due_handlers.is_empty())
+    }
+
+    /// Runs the due handlers in the order of their definition. One that a later one notifies waits for the next flush.
+    pub(super) fn flush_handlers(&self, hosts: &[&BatchHost], on_failure: FailureContext) -> Result<()> {
+        let mut hosts = active(hosts);
+        hosts.retain(|member| self.has_handlers_due(member));
+        for member in &hosts {
+            let topics = std::mem::take(&mut member.progress().notifications);
+            topics.iter().try_for_each(|topic| self.make_due(member, topic))?;
+        }
+        let groups = if hosts.is_empty() { Vec::new() } else { self.handlers.lock().groups.clone() };
+        for handler in groups.iter().flat_map(|group| group.iter()) {
+            let mut due = active(&hosts);
+            due.retain(|member| member.progress().due_handlers.remove(&handler.id));
+            self.task(handler, &due, FailureContext { is_in_handler: true, ..on_failure })?;
+        }
+        Ok(())
+    }
+
+    fn make_due(&self, member: &BatchHost, topic: &str) -> Result<()> {
+        for task in self.answering(topic)? {
+            if member.progress().due_handlers.insert(task.id) {
+                let handler = TaskInfo { task: &task, title: &task.title(&task.name) };
+                self.runtime.events.emit(Event::Notified { handler, host: member.name() });
+            }
+        }
+        Ok(())
+    }
+
+    /// The newest handler of that name, and every one that listens to it but for older ones of the same name.
+    fn answering(&self, topic: &str) -> Result<Vec<Arc<Task>>> {
+        let groups = {
+            let handlers = self.handlers.lock();
+            match handlers.answering.get(topic) {
+                Some(known) => return Ok(known.clone()),
+                None => handlers.groups.clone(),
+            }
+        };
+        let scope = self.scope();
+        let variables = Variables::new(self.store).in_play(&scope)?;
+        let (mut named, mut listening, mut seen) = (None, Vec::new(), HashSet::new());
+        for handler in groups.iter().rev().flat_map(|group| group.iter()) {
+            let name = self.handler_name(handler, &variables);
+            if named.is_none() && name.as_ref().is_some_and(|name| is_called(handler, name, topic)) {
+                named = Some(handler.clone());
+            }
+            if handler.listen.iter().any(|known| is_called(handler, known, topic))
+                && name.is_none_or(|name| seen.insert(name))
+            {
+                listening.push(handler.clone());
+            }
+        }
+        let answering: Vec<_> = named.into_iter().chain(listening).collect();
+        self.handlers.lock().answering.insert(topic.to_owned(), answering.clone());
+        Ok(answering)
+    }
+
+    fn handler_name(&self, handler: &Task, variables: &Variables) -> Option<String> {
+        if !handler.name.needs_templating() {
+            return handler.name.is_truthy().then(|| handler.name.to_string());
+        }
+        let name = variables.clone().in_context(&handler.context).templar().template(&handler.name);
+        if let (Err(error), true) = (&name, handler.listen.is_empty()) {
+            self.project.warn(format!(
+                "Handler '{}' is unusable because it has no listen topics and the name could not be templated \
+                 (host-specific variables are not supported in handler names). The error: {error}",
+                handler.name
+            ));
+        }
+        name.ok().map(|name| name.to_string())
+    }
+}
+
+/// A role's handler also answers to `role : name`, and to `role : topic` for a topic that it listens to.
+fn is_called(handler: &Task, name: &str, topic: &str) -> bool {
+    let is_own_role = |role: &str| {
+        handler
+            .context
+            .role
+            .as_ref()
+            .is_some_and(|own| [&own.role.name, &own.role.full_name].iter().any(|own| own.as_str() == role))
+    };
+    topic == name || topic.strip_suffix(name).and_then(|rest| rest.strip_suffix(" : ")).is_some_and(is_own_role)
+}

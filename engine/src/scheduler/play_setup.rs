@@ -1,0 +1,183 @@
+//! What is decided when a play starts: its hosts, batches and thresholds. No host's variables count here.
+
+use understudy_base::error::{Error, Result};
+use understudy_base::settings::Gathering;
+use understudy_compat::{Text, Value};
+use understudy_filters::Templar;
+use understudy_project::files::Spanned;
+use understudy_project::playbook::{Play, PlayScope, Step};
+use understudy_project::project::Project;
+
+use super::prompts::answers;
+use super::rollout::{BatchSize, Limits};
+use super::strategy::Strategy;
+use crate::event::{BatchNumber, Events, PlayInfo};
+use crate::load::tags;
+use crate::vars::{ExternalRead, HostRecord, VarStore, Variables};
+
+pub(crate) struct PlaySetup<'a> {
+    pub play: &'a Play,
+    pub scope: PlayScope,
+    pub patterns: Vec<String>,
+    /// In the play's `order`.
+    pub hosts: Vec<Text>,
+    /// In the inventory's order.
+    pub all_hosts: Value,
+    order: Option<String>,
+    pub serial: Vec<BatchSize>,
+    pub max_fail_percentage: Option<f64>,
+    pub(super) strategy: Strategy,
+    pub gather_facts: Option<bool>,
+    pub force_handlers: bool,
+    /// The play's steps that the run's tags select.
+    pub gathering: Vec<Step>,
+    pub sections: [Vec<Step>; 3],
+}
+
+/// A play's keywords, templated.
+struct Fields<'a> {
+    source: &'a Spanned,
+    variables: &'a Variables<'a>,
+    templar: Templar<'a>,
+}
+
+impl Fields<'_> {
+    fn get<T>(&self, name: &str, expected: &str, convert: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+        let Some(given) = self.source.get(name) else { return Ok(None) };
+        let value = self.templar.template(&given.value()).map_err(|error| {
+            let problem = given.error(format!("The field '{name}' has an invalid value. The error was: {error}"));
+            match error.is_undefined() {
+                true => {
+                    problem.hint("a play's keywords see its vars and --extra-vars, but no inventory variables or facts")
+                }
+                false => problem,
+            }
+        })?;
+        if value.is_none() || self.variables.project.is_omit(&value) {
+            return Ok(None);
+        }
+        let invalid = || {
+            given.error(format!("the field '{name}' has an invalid value ({}): it must be {expected}", value.repr()))
+        };
+        convert(&value).map(Some).ok_or_else(invalid)
+    }
+}
+
+fn each<T>(value: &Value, convert: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
+    value.one_or_many().iter().map(convert).collect()
+}
+
+fn patterns(value: &Value) -> Option<Vec<String>> {
+    match value.as_list() {
+        Some(parts) => Some(parts.iter().map(patterns).collect::<Option<Vec<_>>>()?.concat()),
+        None => value.as_dict().is_none().then(|| vec![value.to_string()]),
+    }
+}
+
+impl<'a> PlaySetup<'a> {
+    /// `vars_prompt` is asked only if there are `events` to announce it.
+    pub fn new(store: &VarStore, play: &'a Play, events: Option<&Events>) -> Result<PlaySetup<'a>> {
+        let mut setup = PlaySetup::without_hosts(store, play, events)?;
+        if !setup.patterns.is_empty() {
+            setup.hosts = store
+                .select_hosts(&setup.patterns)
+                .map_err(|error| error.at(&play.source.location()))?
+                .into_iter()
+                .collect();
+        }
+        setup.all_hosts = setup.hosts.iter().collect();
+        setup.hosts = ordered(store, setup.hosts, setup.order.as_deref())?;
+        Ok(setup)
+    }
+
+    pub fn without_hosts(store: &VarStore, play: &'a Play, events: Option<&Events>) -> Result<PlaySetup<'a>> {
+        let mut scope = play.scope.clone();
+        scope.variables.push(std::sync::Arc::new(answers(store, play, events)?.into()));
+        let early = scope.clone();
+        let variables = Variables::new(store).in_play(&early)?;
+        let fields = Fields { source: &play.source, variables: &variables, templar: variables.templar() };
+        let patterns = fields.get("hosts", "a pattern or a list of them", patterns)?.unwrap_or_default();
+        let name = play.source.get("name").map(|name| name.value()).filter(Value::is_truthy);
+        scope.name = match name {
+            Some(name) => fields.templar.template_lenient(&name).unwrap_or(name).to_string(),
+            None => patterns.join(","),
+        };
+        let serial =
+            fields.get("serial", "a number, a percentage or a list of them", |value| each(value, BatchSize::parse))?;
+        let percentage = |value: &Value| value.to_string().replace('%', "").trim().parse().ok();
+        let strategy = fields.get("strategy", "a name", |value| Some(value.to_string()))?;
+        let strategy = Strategy::named(strategy.as_ref().unwrap_or(&store.project.settings.strategy));
+        let select = |steps| tags::select(steps, &variables);
+        let [before, main, after] = &play.sections;
+        Ok(PlaySetup {
+            play,
+            all_hosts: Value::None,
+            hosts: Vec::new(),
+            order: fields.get("order", "a name", |value| Some(value.to_string()))?,
+            serial: serial.unwrap_or_default(),
+            max_fail_percentage: fields.get("max_fail_percentage", "a percentage", percentage)?,
+            strategy: strategy.map_err(|error| error.at(&play.source.location()))?,
+            gather_facts: fields.get("gather_facts", "true or false", Value::to_switch)?,
+            force_handlers: fields
+                .get("force_handlers", "true or false", Value::to_switch)?
+                .unwrap_or(store.project.settings.force_handlers),
+            gathering: select(&play.gather_facts)?,
+            sections: [select(before)?, select(main)?, select(after)?],
+            patterns,
+            scope,
+        })
+    }
+
+    pub(super) fn needs_facts(&self, project: &Project, host: &HostRecord) -> bool {
+        match project.settings.gathering {
+            Gathering::Implicit => self.gather_facts != Some(false),
+            Gathering::Explicit => self.gather_facts == Some(true),
+            Gathering::Smart => self.gather_facts != Some(false) && !host.facts().were_gathered(),
+        }
+    }
+
+    pub fn limits(&self, project: &Project) -> Limits {
+        let is_fatal = self.play.source.get("any_errors_fatal").map(|given| given.value().is_truthy());
+        let is_lockstep = self.strategy == Strategy::Linear;
+        Limits {
+            max_fail_percentage: self.max_fail_percentage.filter(|_| is_lockstep),
+            any_errors_fatal: is_lockstep && is_fatal.unwrap_or(project.settings.any_errors_fatal),
+            budget: project.options.max_failures,
+        }
+    }
+
+    pub(super) fn info<'b>(&'b self, project: &Project, hosts: &'b [Text], batch: BatchNumber) -> PlayInfo<'b> {
+        PlayInfo {
+            name: &self.scope.name,
+            source: &self.play.source,
+            patterns: &self.patterns,
+            hosts,
+            batch,
+            aborts_at: self.limits(project).aborts_at(hosts.len()),
+            is_lockstep: self.strategy == Strategy::Linear,
+        }
+    }
+}
+
+fn ordered(store: &VarStore, mut hosts: Vec<Text>, order: Option<&str>) -> Result<Vec<Text>> {
+    match order.unwrap_or("inventory") {
+        "inventory" => {}
+        "reverse_inventory" => hosts.reverse(),
+        "sorted" => hosts.sort(),
+        "reverse_sorted" => hosts.sort_by(|a, b| b.cmp(a)),
+        "shuffle" => {
+            let reading = ExternalRead { host: "", task: None, source: "shuffle", terms: &[], lookup: None };
+            if let Ok(seed) = store.calls.read(&reading, &mut || Ok(fastrand::u32(..).into())) {
+                fastrand::Rng::with_seed(seed.as_i64().unwrap_or_default().unsigned_abs()).shuffle(&mut hosts);
+            }
+        }
+        other => {
+            return Err(Error::new(
+                understudy_base::error::Kind::Options,
+                format!("Invalid 'order' specified for inventory hosts: {other}"),
+            )
+            .hint("it is one of inventory, reverse_inventory, sorted, reverse_sorted and shuffle"));
+        }
+    }
+    Ok(hosts)
+}

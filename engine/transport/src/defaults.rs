@@ -1,0 +1,80 @@
+//! What holds for a connection when no variable or keyword says otherwise.
+
+use understudy_base::config::{Config, ConfigError};
+use understudy_base::options::ConnectionOptions;
+use understudy_base::setting;
+use understudy_base::setting::Setting;
+
+use crate::target::{Secret, Ssh};
+
+/// The command line laid over the configuration.
+pub struct Defaults {
+    pub connection: String,
+    pub user: Option<String>,
+    pub port: Option<u16>,
+    pub ssh: Ssh,
+    pub escalate: bool,
+    pub become_method: String,
+    pub become_user: String,
+    pub become_program: Option<String>,
+    pub become_flags: Option<String>,
+    pub become_password: Option<Secret>,
+    pub becomes_same_user: bool,
+    pub python: String,
+    pub remote_tmp: String,
+}
+
+impl Defaults {
+    pub fn connection(&self) -> &str {
+        &self.connection
+    }
+
+    pub fn new(config: &Config, options: &ConnectionOptions) -> Result<Defaults, ConfigError> {
+        let text = |option: &Option<String>, setting| option.clone().or_else(|| config.text(setting));
+        let private_key = options.private_key.clone().or_else(|| config.path(&setting::DEFAULT_PRIVATE_KEY_FILE));
+        let ssh = Ssh {
+            program: config
+                .text(&setting::ssh::SSH_EXECUTABLE)
+                .unwrap_or_else(|| setting::ssh::SSH_EXECUTABLE.default.to_owned()),
+            // Ansible's default only sets up a control master, which one lasting connection does not need.
+            args: config
+                .text(&setting::ssh::SSH_ARGS)
+                .filter(|_| config.is_set(&setting::ssh::SSH_ARGS))
+                .unwrap_or_default(),
+            common_args: text(&options.ssh_common_args, &setting::ssh::SSH_COMMON_ARGS).unwrap_or_default(),
+            extra_args: text(&options.ssh_extra_args, &setting::ssh::SSH_EXTRA_ARGS).unwrap_or_default(),
+            private_key: private_key.map(|file| file.to_string_lossy().into_owned()),
+            passphrase: None,
+            password: options.password.clone().and_then(Secret::new),
+            checks_host_key: config.switch(&setting::ssh::HOST_KEY_CHECKING),
+            timeout: options.timeout.or(in_range(config, &setting::ssh::TIMEOUT)?).unwrap_or(10),
+            retries: in_range(config, &setting::ssh::RECONNECTION_RETRIES)?.unwrap_or(0),
+        };
+        Ok(Defaults {
+            connection: text(&options.connection, &setting::DEFAULT_TRANSPORT).unwrap_or_default(),
+            user: text(&options.user, &setting::DEFAULT_REMOTE_USER),
+            port: in_range(config, &setting::DEFAULT_REMOTE_PORT)?,
+            ssh,
+            escalate: options.escalate || config.switch(&setting::DEFAULT_BECOME),
+            become_method: text(&options.become_method, &setting::DEFAULT_BECOME_METHOD).unwrap_or_default(),
+            become_user: text(&options.become_user, &setting::DEFAULT_BECOME_USER).unwrap_or_default(),
+            become_program: config.text(&setting::DEFAULT_BECOME_EXE),
+            become_flags: config.text(&setting::DEFAULT_BECOME_FLAGS),
+            become_password: text(&options.become_password, &setting::sudo::BECOME_PASS).and_then(Secret::new),
+            becomes_same_user: config.switch(&setting::BECOME_ALLOW_SAME_USER),
+            python: config.text(&setting::INTERPRETER_PYTHON).unwrap_or_default(),
+            remote_tmp: config.text(&setting::sh::REMOTE_TMP).unwrap_or_default(),
+        })
+    }
+}
+
+fn in_range<T: TryFrom<i64>>(config: &Config, setting: &Setting) -> Result<Option<T>, ConfigError> {
+    let narrow = |number: i64| {
+        T::try_from(number).map_err(|_| ConfigError::Invalid {
+            name: setting.ini.first().map(|(_, key)| key.to_string()).unwrap_or_default(),
+            value: number.to_string(),
+            expected: "a small number that is not negative".to_owned(),
+        })
+    };
+    config.integer(setting)?.map(narrow).transpose()
+}

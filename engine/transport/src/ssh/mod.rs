@@ -1,0 +1,76 @@
+//! SSH. libssh2 takes a login that it is sure of, and the system's `ssh` has the last word on every other.
+
+mod channel;
+mod client;
+mod keepalive;
+mod known_hosts;
+mod session;
+mod settings;
+mod shared_settings;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+pub use client::Client;
+use session::ConnectError;
+pub use session::Session;
+use settings::Settings;
+pub use shared_settings::SharedSettings;
+use understudy_base::notice::{Notice, Notifier};
+
+use crate::error::CallError;
+use crate::target::{Login, Ssh};
+
+/// How libssh2 words the refusal of a host whose `MaxSessions` is used up.
+pub const NO_CHANNEL: &str = "Channel open failure";
+
+pub(super) enum Connection {
+    Library(Session),
+    System(Box<Client>),
+}
+
+pub(super) fn open(
+    login: &Login,
+    options: &Ssh,
+    shared: &SharedSettings,
+    notifier: &Notifier,
+) -> Result<Connection, CallError> {
+    let arguments = client::arguments(login, options)?;
+    let settings = shared.ask(&options.program, &arguments, &login.address);
+    let is_installed = !matches!(settings, Ok(None));
+    let settings = settings.map(|settings| settings.unwrap_or_else(|| Settings::assume(login, options)));
+    let reason = match settings.as_ref().map(|settings| Session::open(settings, options)) {
+        Ok(Ok(session)) => return Ok(Connection::Library(session)),
+        Ok(Err(ConnectError::Final(message))) => return Err(CallError::Unreachable(message)),
+        Ok(Err(ConnectError::Unsure(reason))) => reason,
+        Err(reason) => reason.clone(),
+    };
+    if !is_installed {
+        return Err(CallError::Unreachable(failure(&format!("{reason}, and {} is not installed", options.program))));
+    }
+    notifier.notify(Notice::Verbose(3, format!("<{}> connecting with {}: {reason}", login.address, options.program)));
+    let own_socket = settings.ok().and_then(|settings| settings.get("controlpath").map(PathBuf::from));
+    let client = Client::new(login, options, arguments, own_socket);
+    client
+        .map(Box::new)
+        .map(Connection::System)
+        .map_err(|error| CallError::Failed(format!("cannot prepare for ssh: {error}")))
+}
+
+/// Makes a control master of the user's own take no more sessions, so that the next one is a new login.
+pub fn retire_master(login: &Login, options: &Ssh, shared: &SharedSettings) {
+    let Ok(arguments) = client::arguments(login, options) else { return };
+    if let Ok(Some(settings)) = shared.ask(&options.program, &arguments, &login.address)
+        && settings.get("controlpath").is_some()
+    {
+        let _ = Command::new(&options.program).args(arguments).args(["-O", "stop", "--", &login.address]).output();
+    }
+}
+
+pub(super) fn failure(reason: &str) -> String {
+    format!("Failed to connect to the host via ssh: {reason}")
+}
+
+fn wrong_password(reason: &str) -> String {
+    format!("Invalid/incorrect password: {reason}")
+}

@@ -1,0 +1,201 @@
+//! Everything needed to reach one host as one user.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use understudy_compat::{Dict, Value, dict};
+
+/// A password, which `Debug` does not show.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Secret(pub String);
+
+impl Secret {
+    pub fn new(text: String) -> Option<Secret> {
+        (!text.is_empty()).then_some(Secret(text))
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(hidden)")
+    }
+}
+
+/// One host, as one user.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub login: Arc<Login>,
+    pub escalation: Option<Become>,
+    /// `ansible_python_interpreter`.
+    pub python: String,
+    /// The command for a module whose `#!` line names another interpreter than Python, if a variable gives one.
+    pub script_interpreter: Option<String>,
+    pub remote_tmp: String,
+    /// Whether a result should say which Python was discovered.
+    pub reports_python: bool,
+    /// Where a local task starts.
+    pub folder: Option<PathBuf>,
+}
+
+/// How to get a shell on a host. Targets with equal logins share connections.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Login {
+    pub address: String,
+    pub user: Option<String>,
+    pub port: Option<u16>,
+    pub transport: Transport,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Transport {
+    Local,
+    Ssh(Ssh),
+    Container {
+        program: &'static str,
+        extra_args: String,
+    },
+    Chroot,
+    /// A Python plugin, with the variables that it reads as JSON. There are none if the plugin was not found,
+    /// which is an error only once a task needs the host.
+    Plugin {
+        name: String,
+        variables: Option<Secret>,
+        password: Option<Secret>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Ssh {
+    pub program: String,
+    pub args: String,
+    pub common_args: String,
+    pub extra_args: String,
+    pub private_key: Option<String>,
+    pub passphrase: Option<Secret>,
+    pub password: Option<Secret>,
+    pub checks_host_key: bool,
+    /// In seconds.
+    pub timeout: u64,
+    pub retries: u32,
+}
+
+/// `become`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Become {
+    pub method: String,
+    pub user: String,
+    pub program: Option<String>,
+    pub flags: Option<String>,
+    pub password: Option<Secret>,
+}
+
+impl Target {
+    /// Makes local tasks start in `folder`, as Ansible starts them in the playbook's.
+    pub fn in_folder(self, folder: &Path) -> Target {
+        Target { folder: self.is_local().then(|| folder.to_owned()), ..self }
+    }
+
+    /// The same host, on connections of their own that give up connecting after `seconds`.
+    pub fn with_timeout(&self, seconds: u64) -> Target {
+        let Transport::Ssh(ssh) = &self.login.transport else { return self.clone() };
+        Target { login: self.login.through(Transport::Ssh(Ssh { timeout: seconds, ..ssh.clone() })), ..self.clone() }
+    }
+
+    /// See [`Login::plugin`].
+    pub fn connection_plugin(&self) -> Option<Dict> {
+        self.login.plugin()
+    }
+
+    pub fn address(&self) -> &str {
+        &self.login.address
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.login.transport == Transport::Local
+    }
+
+    /// The names that [`Target::magic_variable`] knows.
+    pub const MAGIC_VARIABLES: [&str; 14] = [
+        "ansible_connection",
+        "ansible_host",
+        "ansible_ssh_host",
+        "ansible_user",
+        "ansible_ssh_user",
+        "ansible_port",
+        "ansible_ssh_port",
+        "ansible_timeout",
+        "ansible_ssh_timeout",
+        "ansible_private_key_file",
+        "ansible_ssh_private_key_file",
+        "ansible_ssh_executable",
+        "ansible_shell_executable",
+        "ansible_pipelining",
+    ];
+
+    /// What Ansible gives a task for a connection variable that the user has not set.
+    pub fn magic_variable(&self, name: &str) -> Option<Value> {
+        let ssh = if let Transport::Ssh(ssh) = &self.login.transport { Some(ssh) } else { None };
+        match name {
+            "ansible_connection" => Some(self.connection_name().into()),
+            "ansible_host" | "ansible_ssh_host" => Some(self.address().into()),
+            "ansible_user" | "ansible_ssh_user" => self.login.user.as_ref().map(Value::from),
+            "ansible_port" | "ansible_ssh_port" => self.login.port.map(Value::from),
+            "ansible_timeout" | "ansible_ssh_timeout" => Some(ssh.map_or(10, |ssh| ssh.timeout).into()),
+            "ansible_private_key_file" | "ansible_ssh_private_key_file" => ssh?.private_key.as_ref().map(Value::from),
+            "ansible_ssh_executable" => Some(ssh?.program.as_str().into()),
+            "ansible_shell_executable" => Some("/bin/sh".into()),
+            "ansible_pipelining" => Some(true.into()),
+            _ => None,
+        }
+    }
+
+    pub fn connection_name(&self) -> &str {
+        match &self.login.transport {
+            Transport::Local => "local",
+            Transport::Ssh(_) => "ssh",
+            Transport::Container { program, .. } => program,
+            Transport::Chroot => "chroot",
+            Transport::Plugin { name, .. } => name,
+        }
+    }
+
+    /// The command that `become` starts with, if it is on.
+    pub fn become_command(&self) -> Option<String> {
+        let Become { method, user, program, flags, .. } = self.escalation.as_ref()?;
+        let flags = flags.as_deref().unwrap_or(if method == "sudo" { SUDO_FLAGS } else { "" });
+        Some(format!("{} {flags} (as {user})", program.as_ref().unwrap_or(method)))
+    }
+
+    /// The method and the user of `become`, if it is on.
+    pub fn becomes(&self) -> Option<(&str, &str)> {
+        self.escalation.as_ref().map(|escalation| (escalation.method.as_str(), escalation.user.as_str()))
+    }
+}
+
+impl Login {
+    /// What the bridge needs to set up the connection plugin, if there is one and it was found.
+    pub fn plugin(&self) -> Option<Dict> {
+        let Transport::Plugin { name, variables, password } = &self.transport else { return None };
+        let context = dict! {
+            "remote_addr" => &self.address,
+            "remote_user" => self.user.as_ref(),
+            "port" => self.port,
+            "password" => password.as_ref().map(|password| &password.0),
+        };
+        Some(dict! { "name" => name, "variables" => &variables.as_ref()?.0, "context" => context })
+    }
+
+    pub fn through(&self, transport: Transport) -> Arc<Login> {
+        Arc::new(Login { address: self.address.clone(), user: self.user.clone(), port: self.port, transport })
+    }
+}
+
+impl Ssh {
+    pub fn has_secrets(&self) -> bool {
+        self.password.is_some() || self.passphrase.is_some()
+    }
+}
+
+/// The flags that Ansible gives sudo unless `become_flags` names others.
+pub const SUDO_FLAGS: &str = "-H -S -n";
