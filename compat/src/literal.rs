@@ -23,7 +23,7 @@ pub fn unescape(body: &str) -> Option<String> {
         } else if let Some((c, after)) = decode_escape(escape).or_else(|| decode_octal(escape)) {
             text.push(c);
             rest = after;
-        } else if escape.is_empty() || escape.starts_with(['x', 'u', 'U']) {
+        } else if escape.is_empty() || escape.starts_with(['x', 'u', 'U', 'N']) {
             return None;
         } else {
             text.push('\\');

@@ -82,6 +82,11 @@ impl<'a> Call<'a> {
         self.subject().str()
     }
 
+    /// The input, which must be text or bytes.
+    pub(crate) fn str_or_bytes(&self) -> Result<Text> {
+        if self.input.downcast::<python::Bytes>().is_some() { self.data() } else { self.str().map(Text::from) }
+    }
+
     pub(crate) fn number(&self) -> Result<f64> {
         self.subject().number()
     }
@@ -133,6 +138,10 @@ impl<'a> Arg<'a> {
 
     pub(crate) fn int(self) -> Result<i64> {
         self.typed("an integer of at most 64 bits", |value| python::integer(value)?.try_into().ok())
+    }
+
+    pub(crate) fn large_int(self) -> Result<i128> {
+        self.typed("an integer", python::integer)
     }
 
     pub(crate) fn int_or(self, default: i64) -> Result<i64> {

@@ -101,7 +101,10 @@ impl Templates {
 
     /// Unlike in `{{ }}`, a backslash in a condition's strings is an escape.
     pub(crate) fn condition(&self, source: &str) -> Result<Arc<Template>> {
-        cached(&self.conditions, source, || syntax::compile_expression(source, &Syntax::new(false)))
+        cached(&self.conditions, source, || {
+            // Ansible puts it in an `if` tag, which may end in a colon.
+            syntax::compile_expression(source.trim_end().strip_suffix(':').unwrap_or(source), &Syntax::new(false))
+        })
     }
 
     pub(crate) fn file(&self, source: &str, syntax: &Syntax) -> Result<Arc<Template>> {

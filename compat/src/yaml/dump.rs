@@ -45,7 +45,16 @@ pub enum Flow {
 pub fn dump(value: &Value, style: &Style) -> String {
     let mut steps = Vec::new();
     represent(value, style, &mut steps);
-    emit(&steps, style)
+    let text = emit(&steps, style);
+    if !text.contains(is_astral) {
+        return text;
+    }
+    text.chars().map(|c| if is_astral(c) { format!("\\U{:08X}", u32::from(c)) } else { c.into() }).collect()
+}
+
+/// The libyaml within PyYAML escapes these characters, such as emoji, and ours does not.
+fn is_astral(c: char) -> bool {
+    c > '\u{ffff}'
 }
 
 fn is_flow<'a>(style: &Style, mut children: impl Iterator<Item = &'a Value>) -> bool {
@@ -93,7 +102,8 @@ fn represent(value: &Value, style: &Style, steps: &mut Vec<Output>) {
     let quoted = matches!(value, Value::Str(_));
     let plain = !quoted || (scalar::type_of(&text) == Type::Str && text != "=");
     let block = (style.literal_lines && text.contains('\n')).then_some('|');
-    steps.push(Output::Scalar { tag, text, plain, quoted, style: style.scalar_style.or(block) });
+    let style = text.contains(is_astral).then_some('"').or(style.scalar_style).or(block);
+    steps.push(Output::Scalar { tag, text, plain, quoted, style });
 }
 
 /// YAML 1.1 wants a dot in every float.

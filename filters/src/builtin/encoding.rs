@@ -43,7 +43,7 @@ fn from_json(call: &Call) -> Result<Value> {
     let [profile, strict] = call.bind_named(["profile", "strict"])?;
     check_profile(profile)?;
     Call { named: &[], ..*call }.bare()?;
-    let text = if call.input.downcast::<Bytes>().is_some() { call.data()? } else { call.subject().str()?.into() };
+    let text = call.str_or_bytes()?;
     if strict.flag_or(true) { json::parse(&text) } else { json::parse_lenient(&text) }.map_err(Error::other)
 }
 
@@ -197,7 +197,7 @@ fn decode(call: &Call) -> Result<Value> {
 
 fn seal(call: &Call) -> Result<Value> {
     let [secret, salt, id, wraps, old_id] = call.bind(["secret", "salt", "vault_id", "wrap_object", "vaultid"])?;
-    let (plain, secret) = (binary::to_bytes(call.str()?), secret.str()?.as_bytes());
+    let (plain, secret) = (binary::to_bytes(&call.str_or_bytes()?), secret.str()?.as_bytes());
     let id = Some(id.str_or(old_id.str_or("filter_default")?)?);
     let envelope = match salt.given() {
         Some(salt) if !salt.is_truthy() => fail!("Unable to encrypt: the salt is empty"),

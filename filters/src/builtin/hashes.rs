@@ -33,6 +33,8 @@ fn digest(call: &Call, algorithm: &str) -> Result<Value> {
         "sha256" => of::<sha2::Sha256>,
         "sha384" => of::<sha2::Sha384>,
         "sha512" => of::<sha2::Sha512>,
+        "sha512_224" => of::<sha2::Sha512_224>,
+        "sha512_256" => of::<sha2::Sha512_256>,
         "sha3_224" => of::<sha3::Sha3_224>,
         "sha3_256" => of::<sha3::Sha3_256>,
         "sha3_384" => of::<sha3::Sha3_384>,
@@ -47,13 +49,13 @@ fn digest(call: &Call, algorithm: &str) -> Result<Value> {
 fn to_uuid(call: &Call) -> Result<Value> {
     let namespace = call.bind(["namespace"])?[0].or("361E6D51-FAEC-444A-9079-341386DA8E2E").to_string();
     let Ok(namespace) = Uuid::parse_str(&namespace) else { fail!("Invalid value '{namespace}' for 'namespace'") };
-    let digest = sha1::Sha1::new().chain_update(namespace.as_bytes()).chain_update(call.text()?.as_bytes()).finalize();
+    let digest = sha1::Sha1::new().chain_update(namespace.as_bytes()).chain_update(call.data()?.as_bytes()).finalize();
     Ok(uuid::Builder::from_sha1_bytes(std::array::from_fn(|at| digest[at])).into_uuid().to_string().into())
 }
 
 fn password_hash(call: &Call) -> Result<Value> {
     let [scheme, salt, salt_size, rounds, ident] = call.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
-    let (password, scheme) = (call.str()?, scheme.str_or("sha512")?);
+    let (password, scheme) = (&call.str_or_bytes()?, scheme.str_or("sha512")?);
     let salt_size = salt_size.given().map(|_| salt_size.size()).transpose()?;
     let salt = match salt.given().filter(|salt| salt.is_truthy()) {
         Some(given) => given.clone(),

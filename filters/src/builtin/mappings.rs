@@ -15,7 +15,10 @@ pub(super) const FILTERS: Filters = &[
     ("type_debug", |call| Ok(python::class_name(call.bare()?.input).into())),
     ("combine", combine_all),
     ("extract", extract),
-    ("items", |call| methods::pairs(call.bare()?.input)),
+    ("items", |call| match call.bare()?.input {
+        Value::Undefined(_) => Ok(Vec::<Value>::new().into()),
+        mapping => methods::pairs(mapping),
+    }),
     ("dict2items", dict_to_items),
     ("items2dict", items_to_dict),
     ("subelements", subelements),
@@ -108,7 +111,9 @@ fn combine_all(call: &Call) -> Result<Value> {
             );
         }
         Ok(if base == over {
-            over
+            python::map_children(&over, |value| Ok(value.clone()))?
+        } else if base.as_dict().is_some() && !over.is_truthy() {
+            base
         } else {
             merge(&*python::entries(&base)?, &*python::entries(&over)?, recursive.flag(), lists).into()
         })

@@ -47,7 +47,8 @@ const FAMILIES: [Filters; 11] = [
 ];
 
 /// These are given undefined values. For the rest, one is an error.
-const TOLERANT: [&str; 23] = [
+const TOLERANT: [&str; 24] = [
+    "items",
     "default",
     "d",
     "mandatory",
@@ -159,6 +160,10 @@ impl Callee {
         if templar.scope().may_have_plugin(&self.name, self.is_test) { Ok(()) } else { Err(self.unknown()) }
     }
 
+    pub(crate) fn copies(&self) -> bool {
+        short(&self.name) == "list"
+    }
+
     /// Whether it has an answer for a vaulted string that cannot be decrypted.
     pub(crate) fn sees_vaults(&self) -> bool {
         let is_about_types = self.is_test && self.is_tolerant;
@@ -179,8 +184,9 @@ impl Callee {
         trace::check_stack()?;
         if !self.is_tolerant {
             python::defined(input)?;
-            // `map('default', x)` and its kin leave the judgement to the filter that they call.
-            if &*self.name != "map" {
+            // `map('default', x)` and its kin leave the judgement to the filter that they call, if they call it.
+            if !matches!(short(&self.name), "map" | "select" | "reject" | "selectattr" | "rejectattr" | "regex_replace")
+            {
                 args.iter()
                     .chain(named.iter().map(|(_, value)| value))
                     .try_for_each(|value| python::defined(value).map(drop))?;

@@ -52,7 +52,11 @@ fn finite(number: f64) -> Result<Value> {
 }
 
 fn to_float(value: &Value) -> Option<f64> {
-    python::float(value).or_else(|| digits(value.as_str()?)?.parse().ok())
+    python::float(value).or_else(|| digits(spelling(value)?)?.parse().ok())
+}
+
+fn spelling(value: &Value) -> Option<&str> {
+    value.as_str().or_else(|| str::from_utf8(&value.downcast::<python::Bytes>()?.0).ok())
 }
 
 /// Python lets single underscores stand between digits.
@@ -64,7 +68,7 @@ fn int(call: &Call) -> Result<Value> {
     let [default, base] = call.bind(["default", "base"])?;
     let base = base.int_or(10)?;
     let from_text = || {
-        let mut text = digits(call.input.as_str()?)?.to_lowercase();
+        let mut text = digits(spelling(call.input)?)?.to_lowercase();
         let mut radix = if base == 0 { 10 } else { base };
         for (prefix, implied) in [("0x", 16), ("0o", 8), ("0b", 2)] {
             if (base == 0 || base == implied) && text.trim_start_matches(['-', '+']).starts_with(prefix) {
@@ -169,12 +173,12 @@ fn draw(call: &Call, seed: Option<&Value>, with: impl Fn(Random) -> Result<Value
 
 fn random(call: &Call) -> Result<Value> {
     let [start, step, seed] = call.bind(["start", "step", "seed"])?;
-    let unless_false = |arg: Arg, default| if arg.flag() { arg.int() } else { Ok(default) };
-    if python::integer(call.input).is_some() {
+    let unless_false = |arg: Arg, default| if arg.flag() { arg.large_int() } else { Ok(default) };
+    if let Some(stop) = python::integer(call.input) {
         let (start, step) = (unless_false(start, 0)?, unless_false(step, 1)?);
-        let length = python::range_length(start, call.subject().int()?, step)?;
+        let length = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
         return draw(call, seed.given(), |mut random| {
-            Ok((i128::from(start) + random.below(length)? as i128 * i128::from(step)).into())
+            Ok(start.wrapping_add((random.below_large(length)? as i128).wrapping_mul(step)).into())
         });
     }
     if start.flag() || step.flag() {

@@ -5,7 +5,7 @@ use understudy_compat::Value;
 
 use super::{Callee, Filters};
 use crate::call::{Arg, Call};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::python::{self, Comparison, Operator};
 
 pub(super) const FILTERS: Filters = &[
@@ -22,7 +22,7 @@ pub(super) const FILTERS: Filters = &[
     ("join", join),
     ("min", |call| extreme(call, Comparison::Less)),
     ("max", |call| extreme(call, Comparison::Greater)),
-    ("attr", |call| python::item(call.input, call.only("name")?)),
+    ("attr", |call| Ok(python::attribute(call.input, call.only("name")?))),
 ];
 
 /// The steps of a dotted attribute such as `a.0.b`.
@@ -85,7 +85,10 @@ fn select(call: &Call, by_attribute: bool, wanted: bool) -> Result<Value> {
         fail!("Missing parameter for attribute name")
     };
     let path = Path::new(attribute.first());
-    let test = rest.split_first().map(|(name, args)| (Callee::test(&name.to_string()), args));
+    let test = rest
+        .split_first()
+        .map(|(name, args)| Ok::<_, Error>((Callee::test(&python::text(name)?), args)))
+        .transpose()?;
     each(call, |item| {
         let subject = path.follow(item)?;
         let verdict = match &test {

@@ -101,7 +101,7 @@ fn truthy(call: &Call) -> Result<bool> {
 
 fn regex(call: &Call, usual_kind: &str) -> Result<bool> {
     let [source, ignore_case, multiline, kind] = call.bind(["pattern", "ignorecase", "multiline", "match_type"])?;
-    let (source, text) = (source.str_or("")?, call.text()?);
+    let (source, text) = (source.str_or("")?, call.data()?);
     match kind.str_or(usual_kind)? {
         "search" => Ok(patterns::compile(source, ignore_case, multiline)?.is_match(&text)),
         "match" => Ok(patterns::compile(source, ignore_case, multiline)?.matches_start(&text)),

@@ -28,7 +28,7 @@ pub(super) const FILTERS: Filters = &[
     ("wordwrap", wordwrap),
     ("comment", comment),
     ("wordcount", |call| Ok(Pattern::new(r"\w+")?.find_all(&call.bare()?.text()?).count().into())),
-    ("quote", |call| Ok(shell::quote(&if call.bare()?.input.is_none() { "".into() } else { call.text()? }).into())),
+    ("quote", |call| Ok(shell::quote(&if call.bare()?.input.is_none() { "".into() } else { call.data()? }).into())),
     ("strftime", time::format_epoch),
     ("to_datetime", time::parse),
 ];

@@ -78,7 +78,7 @@ impl<'a> Render<'a> {
     pub(super) fn method(&mut self, place: &Expr, name: &Text, arguments: &[Argument]) -> Result<Value> {
         let owner = self.eval(place)?;
         if methods::exists(&owner, name) || objects::has_method(&owner, name) {
-            let arguments = self.arguments(arguments)?;
+            let (owner, arguments) = self.holding(owner, |this| this.arguments(arguments))?;
             self.run_method(owner, Some(place), name, &arguments)
         } else {
             self.call(&python::item(&owner, &name.into())?, arguments)
@@ -98,12 +98,18 @@ impl<'a> Render<'a> {
     fn bind_parameters(&mut self, definition: &Macro, arguments: Arguments) -> Result<()> {
         let mut positional = arguments.positional.into_iter();
         let mut named: Dict = arguments.named.into_iter().collect();
+        let mut defaults = Vec::new();
         for (name, default) in &definition.parameters {
-            let value = match (positional.next().or_else(|| named.remove(name)), default) {
-                (Some(given), _) => given,
-                (None, Some(default)) => self.eval(default)?,
-                (None, None) => Value::Undefined(format!("parameter '{name}' was not provided").into()),
-            };
+            let given = positional.next().or_else(|| named.remove(name));
+            defaults.extend(default.as_ref().filter(|_| given.is_none()).map(|default| (name, default)));
+            self.set(
+                name,
+                given.unwrap_or_else(|| Value::Undefined(format!("parameter '{name}' was not provided").into())),
+            );
+        }
+        // A default may read a parameter that comes after it.
+        for (name, default) in defaults {
+            let value = self.eval(default)?;
             self.set(name, value);
         }
         if definition.takes.caller && definition.parameters.iter().all(|(name, _)| name.as_str() != "caller") {

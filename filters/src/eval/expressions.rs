@@ -110,7 +110,13 @@ impl Render<'_> {
     fn apply(&mut self, input: &Expr, callee: &Callee, arguments: &[Argument]) -> Result<Value> {
         let input = if callee.sees_vaults() { self.eval_or_sealed(input)? } else { self.eval(input)? };
         let arguments = self.arguments(arguments)?;
-        callee.invoke(self.templar, &input, &arguments.positional, &arguments.named)
+        let result = callee.invoke(self.templar, &input, &arguments.positional, &arguments.named)?;
+        // `list` shares its input's items, which is a copy only until one of the two is changed.
+        if self.mutates && callee.copies() {
+            python::map_children(&result, |item| Ok(item.clone()))
+        } else {
+            Ok(result)
+        }
     }
 
     /// As [`Render::eval`], but a vaulted string that cannot be decrypted stands for itself.

@@ -5,6 +5,7 @@ mod expressions;
 mod globals;
 mod held;
 mod loading;
+mod loops;
 mod mutation;
 mod objects;
 mod output;
@@ -50,6 +51,8 @@ pub(crate) struct Render<'a> {
     /// Variables that must stay as first read: impure ones, and our own copies in a template that mutates.
     held: Vec<(Text, Value)>,
     mutates: bool,
+    /// Values that wait while more is evaluated, such as the list of a loop. A mutation reaches them too.
+    operands: Vec<Value>,
     /// Counts reads of anything but a variable. An expression that did one is not shared with other hosts.
     local_reads: usize,
     /// Carries the taint into a shared expression, which is traced apart.
@@ -77,6 +80,7 @@ impl<'a> Render<'a> {
             pinned: 0,
             held: Vec::new(),
             mutates: false,
+            operands: Vec::new(),
             local_reads: 0,
             has_read_unsafe: false,
             blocks: Vec::new(),

@@ -21,6 +21,14 @@ pub(super) fn deep_copy(value: &Value) -> Result<Value> {
 }
 
 impl Render<'_> {
+    /// Runs `body`, and gives `value` back with whatever changes that made to it.
+    pub(super) fn holding<T>(&mut self, value: Value, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Value, T)> {
+        self.operands.push(value);
+        let result = body(self);
+        let value = self.operands.pop().unwrap_or_default();
+        Ok((value, result?))
+    }
+
     pub(super) fn mutate(
         &mut self,
         owner: Value,
@@ -44,7 +52,8 @@ impl Render<'_> {
         }
         let mut changed = owner.clone();
         let result = methods::mutate(&mut changed, &call)?;
-        for (_, value) in self.frames.iter_mut().flat_map(|frame| &mut frame.locals).chain(&mut self.held) {
+        let named = self.frames.iter_mut().flat_map(|frame| &mut frame.locals).chain(&mut self.held);
+        for value in named.map(|(_, value)| value).chain(&mut self.operands) {
             if let Some(namespace) = value.downcast::<Namespace>() {
                 let mut entries = namespace.entries();
                 let replaced =

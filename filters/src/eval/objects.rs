@@ -33,7 +33,8 @@ pub(super) struct Cycler {
 
 #[derive(Debug)]
 pub(super) struct Loop {
-    items: Held<Arc<List>>,
+    /// Those that have been taken so far.
+    items: Held<Mutex<Arc<List>>>,
     index: AtomicUsize,
     depth: usize,
     definition: Arc<ForLoop>,
@@ -110,11 +111,31 @@ impl Cycler {
 
 impl Loop {
     pub(super) fn new(items: Arc<List>, depth: usize, definition: Arc<ForLoop>, frame: usize) -> Loop {
-        Loop { items: Held(items), index: 0.into(), depth, definition, frame, last_seen: Held(Mutex::new(None)) }
+        Loop {
+            items: Held(Mutex::new(items)),
+            index: 0.into(),
+            depth,
+            definition,
+            frame,
+            last_seen: Held(Mutex::new(None)),
+        }
     }
 
-    pub(super) fn move_to(&self, index: usize) {
-        self.index.store(index, Ordering::Relaxed);
+    fn items(&self) -> MutexGuard<'_, Arc<List>> {
+        self.items.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn length(&self) -> usize {
+        self.items().len()
+    }
+
+    pub(super) fn push(&self, item: Value) {
+        Arc::make_mut(&mut self.items()).items_mut().push(item);
+    }
+
+    /// Goes on to the item at `index`, if there is one.
+    pub(super) fn move_to(&self, index: usize) -> Option<Value> {
+        self.items().get(index).cloned().inspect(|_| self.index.store(index, Ordering::Relaxed))
     }
 
     /// What `loop(items)` runs, in which frame, and at what depth.
@@ -126,7 +147,7 @@ impl Loop {
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        let (index, length) = (self.index.load(Ordering::Relaxed), self.items.len());
+        let (index, length) = (self.index.load(Ordering::Relaxed), self.length());
         Some(match name {
             "index" => (index + 1).into(),
             "index0" => index.into(),
@@ -137,8 +158,8 @@ impl Loop {
             "length" => length.into(),
             "depth" => (self.depth + 1).into(),
             "depth0" => self.depth.into(),
-            "previtem" => self.items.get(index.checked_sub(1)?)?.clone(),
-            "nextitem" => self.items.get(index + 1)?.clone(),
+            "previtem" => self.items().get(index.checked_sub(1)?)?.clone(),
+            "nextitem" => self.items().get(index + 1)?.clone(),
             _ => return None,
         })
     }

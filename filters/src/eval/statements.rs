@@ -1,13 +1,11 @@
-//! Statements: output, branches, loops and assignments.
-
-use std::sync::Arc;
+//! Statements: output, branches and assignments.
 
 use understudy_compat::Value;
 
-use super::objects::{Loop, Namespace};
+use super::objects::Namespace;
 use super::{Conversion, Output, Render};
 use crate::error::{Result, fail};
-use crate::syntax::{Action, ForLoop, Statement, Target};
+use crate::syntax::{Action, Statement, Target};
 use crate::{python, trace};
 
 /// How a run of statements ended.
@@ -69,6 +67,7 @@ impl Render<'_> {
                 self.block(&block.name, 0, out).map(|()| self.top = top)
             }
             Action::Block(block) => self.block(&block.name, 0, out),
+            Action::Extends(_) if self.parent_template.is_some() => fail!("extended multiple times"),
             Action::Extends(name) => self.require(name).map(|parent| self.parent_template = Some(parent)),
             Action::Include { name, ignore_missing, with_context } => {
                 self.include(name, *ignore_missing, *with_context, out)
@@ -89,39 +88,7 @@ impl Render<'_> {
         self.as_printed(out.finish()?)
     }
 
-    pub(super) fn for_loop(&mut self, it: &Arc<ForLoop>, items: &Value, depth: usize, out: &mut Output) -> Result<()> {
-        let mut items = python::items(items)?;
-        if let Some(filter) = &it.filter {
-            let mut kept = Vec::new();
-            self.nested(|this| {
-                items.iter().try_for_each(|item| {
-                    this.assign(&it.target, item.clone())?;
-                    kept.extend(this.test(filter)?.then(|| item.clone()));
-                    Ok(())
-                })
-            })?;
-            items = Arc::new(kept.into());
-        }
-        if items.is_empty() {
-            return self.nested(|this| this.statements(&it.otherwise, out)).map(drop);
-        }
-        let state = Arc::new(Loop::new(items.clone(), depth, it.clone(), self.current));
-        let name = "loop".into();
-        for (index, item) in items.iter().enumerate() {
-            state.move_to(index);
-            let flow = self.nested(|this| {
-                this.set(&name, Value::Object(state.clone()));
-                this.assign(&it.target, item.clone())?;
-                this.statements(&it.body, out)
-            })?;
-            if flow == Flow::Break {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
+    pub(super) fn assign(&mut self, target: &Target, value: Value) -> Result<()> {
         match target {
             Target::Name(name) => self.set(name, value),
             Target::Attribute(owner, name) => match self.eval(owner)?.downcast::<Namespace>() {

@@ -62,20 +62,24 @@ pub(crate) fn item(owner: &Value, key: &Value) -> Result<Value> {
     if let Some(found) = entry(owner, key)? {
         return Ok(found);
     }
+    Ok(attribute(owner, key))
+}
+
+/// Python's `getattr`, which does not see entries.
+pub(crate) fn attribute(owner: &Value, key: &Value) -> Value {
     let kind = if owner.is_none() { "None".into() } else { format!("{} object", owner.type_name()) };
     let message = match key {
-        Value::Str(name) => match eval::attribute_of(owner, name)
-            .or_else(|| field(owner, name))
-            .or_else(|| time::attribute(owner, name))
-            .or_else(|| numbers::attribute(owner, name))
-        {
-            Some(found) => return Ok(found),
-            None => format!("'{kind}' has no attribute {}", key.repr()),
-        },
-        Value::Undefined(_) => return Ok(key.clone()),
+        Value::Str(name) => {
+            let mut finders = [field, time::attribute, numbers::attribute].into_iter();
+            match eval::attribute_of(owner, name).or_else(|| finders.find_map(|find| find(owner, name))) {
+                Some(found) => return found,
+                None => format!("'{kind}' has no attribute {}", key.repr()),
+            }
+        }
+        Value::Undefined(_) => return key.clone(),
         _ => format!("{kind} has no element {}", key.repr()),
     };
-    Ok(Value::Undefined(message.into()))
+    Value::Undefined(message.into())
 }
 
 fn field(owner: &Value, name: &str) -> Option<Value> {

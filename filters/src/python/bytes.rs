@@ -131,7 +131,7 @@ fn to_hex(call: &Call) -> Result<Value> {
     let (bytes, group) = (owner(call)?, group.int_or(1)?);
     let size = if group == 0 { usize::MAX } else { group.unsigned_abs() as usize };
     let groups: Vec<_> = if group < 0 { bytes.chunks(size).collect() } else { bytes.rchunks(size).rev().collect() };
-    strings::joined(&groups.into_iter().map(hex::encode).collect_vec(), separator.str_or("")?)
+    strings::joined(&groups.into_iter().map(hex::encode).collect_vec(), &super::text(&to_text(separator.or(""))?)?)
 }
 
 /// Runs the method of `str` on text that has one character for each byte.

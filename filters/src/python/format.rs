@@ -1,5 +1,6 @@
 //! `%` formatting and `str.format`.
 
+use understudy_compat::codec::{Codec, Handler};
 use understudy_compat::{Text, Value};
 
 use super::{MAX_ITEMS, check_size, entry, float, integer, is_mapping, item, plain, text, truncate};
@@ -66,6 +67,7 @@ pub(crate) fn percent(template: &str, values: &Value) -> Result<String> {
         };
         spec.width = number(&mut rest)?;
         spec.precision = take(&mut rest, ".").map(|_| number(&mut rest)).transpose()?;
+        take(&mut rest, "hlL");
         let Some(kind) = take(&mut rest, "sradiuoxXeEfFgGc") else {
             fail!("unsupported format character in '{template}'")
         };
@@ -106,7 +108,8 @@ impl Fields<'_> {
             let (field, spec) = rest[1..end].split_once(':').unwrap_or((&rest[1..end], ""));
             let value = match field.split_once('!') {
                 Some((field, "s")) => text(&self.value(field)?)?.into(),
-                Some((field, "r" | "a")) => plain(&self.value(field)?)?.repr().into(),
+                Some((field, "a")) => ascii(&self.value(field)?)?.into(),
+                Some((field, "r")) => plain(&self.value(field)?)?.repr().into(),
                 _ => self.value(field)?,
             };
             let spec = if may_nest { self.fill(spec, false)? } else { spec.into() };
@@ -130,6 +133,12 @@ impl Fields<'_> {
         let Some(found) = found else { fail!("format() was given no value for {{{field}}}") };
         path.try_fold(found.clone(), |owner, step| item(&owner, &step.parse().map_or(step.into(), Value::Int)))
     }
+}
+
+/// `ascii(value)`.
+fn ascii(value: &Value) -> Result<String> {
+    let escaped = Codec::named("ascii")?.encode_with(&plain(value)?.repr(), Handler::BackslashReplace)?;
+    Ok(escaped.into_iter().map(char::from).collect())
 }
 
 /// `format(value, spec)`.
@@ -183,7 +192,9 @@ impl Spec {
         match (kind, integer(value), float(value)) {
             ('s', ..) => Ok(self.text(&text(value)?)),
             ('r', ..) if matches!(value, Value::Undefined(_)) => Ok(self.text(value.type_name())),
-            ('r' | 'a', ..) => Ok(self.text(&plain(value)?.repr())),
+            ('c', ..) if value.as_str().is_some_and(|text| text.chars().count() == 1) => Ok(self.text(&text(value)?)),
+            ('a', ..) => Ok(self.text(&ascii(value)?)),
+            ('r', ..) => Ok(self.text(&plain(value)?.repr())),
             ('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'c', Some(number), _) => self.integer(number),
             ('d' | 'i' | 'u', _, Some(number)) => self.integer(truncate(number)?),
             ('e' | 'E' | 'f' | 'F' | 'g' | 'G', _, Some(number)) => Ok(self.float(number)),
@@ -208,9 +219,9 @@ impl Spec {
             },
             _ => ("", size.to_string()),
         };
-        let digits =
-            self.group(&format!("{digits:0>0$}", self.precision.unwrap_or(0)), if prefix.is_empty() { 3 } else { 4 });
-        Ok(self.signed(number < 0, if self.alternate { prefix } else { "" }, &digits))
+        let digits = format!("{digits:0>0$}", self.precision.unwrap_or(0));
+        let every = if prefix.is_empty() { 3 } else { 4 };
+        Ok(self.signed(number < 0, if self.alternate { prefix } else { "" }, (&digits, every), ""))
     }
 
     fn float(&self, number: f64) -> String {
@@ -228,7 +239,7 @@ impl Spec {
         };
         let body = if self.kind.is_some_and(|kind| kind.is_ascii_uppercase()) { body.to_uppercase() } else { body };
         let (whole, fraction) = body.split_at(body.bytes().take_while(u8::is_ascii_digit).count());
-        self.signed(number.is_sign_negative() && !number.is_nan(), "", &(self.group(whole, 3) + fraction))
+        self.signed(number.is_sign_negative() && !number.is_nan(), "", (whole, 3), fraction)
     }
 
     /// So many significant digits, with an exponent only where that is shorter.
@@ -258,9 +269,14 @@ impl Spec {
         grouped
     }
 
-    fn signed(&self, is_negative: bool, prefix: &str, digits: &str) -> String {
+    fn signed(&self, is_negative: bool, prefix: &str, (whole, every): (&str, usize), fraction: &str) -> String {
         let sign: String = (if is_negative { Some('-') } else { self.sign }).into_iter().collect();
-        self.pad(&(sign + prefix), digits, if self.zero { '=' } else { '>' })
+        // Zeros that pad are grouped as well.
+        let pads = self.zero && self.align.is_none() && self.grouping.is_some() && !whole.is_empty();
+        let room = if pads { self.width.saturating_sub(sign.len() + prefix.len() + fraction.len()) } else { 0 };
+        let zeros = (room - room.saturating_sub(1) / (every + 1)).saturating_sub(whole.len());
+        let digits = self.group(&("0".repeat(zeros) + whole), every) + fraction;
+        self.pad(&(sign + prefix), &digits, if self.zero { '=' } else { '>' })
     }
 
     fn pad(&self, prefix: &str, body: &str, usual_align: char) -> String {

@@ -162,6 +162,7 @@ fn mutate_list(list: &mut Vec<Value>, call: &Call) -> Result<Value> {
             _ => fail!("pop index out of range"),
         },
         "sort" => match call.bind(["reverse", "key"])? {
+            _ if !call.args.is_empty() => fail!("sort() takes no positional arguments"),
             [_, key] if key.given().is_some() => fail!("sort() takes no key here: use the sort filter's attribute"),
             [reverse, _] => *list = sort_by_key(list, reverse.flag(), |item| Ok(item.clone()))?,
         },
@@ -201,6 +202,7 @@ fn mutate_dict(dict: &mut Dict, call: &Call) -> Result<Value> {
         }
         "__delitem__" => _ = mutate_dict(dict, &Call { name: "pop", ..*call })?,
         "popitem" => {
+            call.bare()?;
             let Some(last) = dict.keys().last().cloned() else { fail!("popitem(): dictionary is empty") };
             return Ok(Value::tuple([last.clone(), dict.remove_key(&last).into()]));
         }

@@ -19,7 +19,7 @@ pub(crate) mod vaulted;
 pub(crate) use understudy_compat::MAX_TEXT;
 use understudy_compat::{Dict, Flavor, List, MAX_DEPTH, Text, Value};
 
-pub(crate) use access::{child, contains, entries, entry, is_mapping, item, items, length, slice, stored};
+pub(crate) use access::{attribute, child, contains, entries, entry, is_mapping, item, items, length, slice, stored};
 pub(crate) use bytes::Bytes;
 pub(crate) use operators::{Operator, negate};
 pub(crate) use order::{Comparison, equal, sort_by_key};

@@ -28,18 +28,25 @@ impl Random {
 
     /// A number from 0 up to, but not including, `limit`.
     pub fn below(&mut self, limit: usize) -> Result<usize> {
+        self.below_large(limit as u128).map(|drawn| drawn as usize)
+    }
+
+    pub(crate) fn below_large(&mut self, limit: u128) -> Result<u128> {
         if limit == 0 {
             fail!("cannot choose from an empty range");
         }
         let bits = limit.ilog2() + 1;
         loop {
-            let drawn = match &mut self.0 {
-                None => getrandom::u64().map_err(Error::other)? >> (64 - bits),
-                Some(twister) if bits <= 32 => u64::from(twister.next_u32() >> (32 - bits)),
-                Some(twister) => u64::from(twister.next_u32()) | u64::from(twister.next_u32() >> (64 - bits)) << 32,
-            };
-            if drawn < limit as u64 {
-                return Ok(drawn as usize);
+            let mut drawn = 0;
+            for shift in (0..bits).step_by(32) {
+                let word = match &mut self.0 {
+                    None => getrandom::u32().map_err(Error::other)?,
+                    Some(twister) => twister.next_u32(),
+                };
+                drawn |= u128::from(word >> (shift + 32).saturating_sub(bits)) << shift;
+            }
+            if drawn < limit {
+                return Ok(drawn);
             }
         }
     }

@@ -120,12 +120,27 @@ pub(crate) fn recase(text: &str, mut wants_upper: impl FnMut(char) -> bool) -> S
 
 pub(crate) fn capitalize(text: &str) -> String {
     let mut is_first = true;
-    recase(text, |_| std::mem::take(&mut is_first))
+    in_title_case(text, |_| std::mem::take(&mut is_first))
 }
 
 fn title(text: &str) -> String {
     let mut in_word = false;
-    recase(text, |c| !std::mem::replace(&mut in_word, is_cased(c)))
+    in_title_case(text, |c| !std::mem::replace(&mut in_word, is_cased(c)))
+}
+
+/// As [`recase`], but where one letter becomes two, as `ß` does, only the first is a capital.
+fn in_title_case(text: &str, mut starts_word: impl FnMut(char) -> bool) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            _ if !starts_word(c) => out.extend(c.to_lowercase()),
+            'Ǆ'..='ǆ' => out.push('ǅ'),
+            'Ǉ'..='ǉ' => out.push('ǈ'),
+            'Ǌ'..='ǌ' => out.push('ǋ'),
+            _ => out.extend(c.to_uppercase().take(1).chain(c.to_uppercase().skip(1).flat_map(char::to_lowercase))),
+        }
+    }
+    out
 }
 
 pub(crate) fn split(call: &Call, from_right: bool) -> Result<Value> {
@@ -195,16 +210,18 @@ fn windowed<'a>(call: &Call<'a>) -> Result<(Arg<'a>, Option<String>, usize)> {
 }
 
 fn has_affix(call: &Call, test: fn(&str, &str) -> bool) -> Result<Value> {
-    let (affix, Some(window), _) = windowed(call)? else { return Ok(false.into()) };
+    let (affix, window, _) = windowed(call)?;
+    let test = |affix| window.as_ref().is_some_and(|window| test(window, affix));
     Ok(Value::Bool(match affix.required()? {
-        Value::Tuple(choices) => choices.iter().filter_map(Value::as_str).any(|choice| test(&window, choice)),
-        _ => test(&window, affix.str()?),
+        Value::Tuple(choices) => choices.iter().filter_map(Value::as_str).any(test),
+        _ => test(affix.str()?),
     }))
 }
 
 fn find(call: &Call, from_right: bool) -> Result<Option<Value>> {
-    let (part, Some(window), skipped) = windowed(call)? else { return Ok(None) };
-    let found = if from_right { window.rfind(part.str()?) } else { window.find(part.str()?) };
+    let (part, window, skipped) = windowed(call)?;
+    let (part, Some(window)) = (part.str()?, window) else { return Ok(None) };
+    let found = if from_right { window.rfind(part) } else { window.find(part) };
     Ok(found.map(|at| (skipped + window[..at].chars().count()).into()))
 }
 

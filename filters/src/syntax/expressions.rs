@@ -5,7 +5,7 @@ use understudy_compat::{Text, Value};
 
 use super::lexer::Token;
 use super::parser::Parser;
-use super::{Argument, Expr, Plugin, PluginKind};
+use super::{Argument, Expr, Lookahead, Plugin, PluginKind};
 use crate::builtin::Callee;
 use crate::error::{Error, Result};
 use crate::memo::Memo;
@@ -253,6 +253,9 @@ impl Parser<'_> {
         let line = self.line();
         Ok(match self.next() {
             Token::Name(name) => {
+                if name == "loop" {
+                    self.lookahead = self.lookahead.max(self.loop_use());
+                }
                 self.reads.varargs |= name == "varargs";
                 self.reads.kwargs |= name == "kwargs";
                 self.reads.caller |= name == "caller";
@@ -276,6 +279,16 @@ impl Parser<'_> {
             })?),
             other => return Err(Error::syntax(format_args!("unexpected {other}")).at_line(line)),
         })
+    }
+
+    /// What the use of `loop` that has just been passed asks for.
+    fn loop_use(&self) -> Lookahead {
+        match (self.peek(), self.peek_at(1)) {
+            (Token::Symbol("."), Token::Name("last" | "nextitem")) => Lookahead::One,
+            (Token::Symbol("."), Token::Name("length" | "revindex" | "revindex0")) => Lookahead::All,
+            (Token::Symbol("." | "("), _) => Lookahead::None,
+            _ => Lookahead::All,
+        }
     }
 
     fn subscript(&mut self, owner: Expr) -> Result<Expr> {

@@ -303,7 +303,9 @@ impl<'a> Lexer<'a> {
         let length = closing.ok_or_else(|| Error::syntax("unexpected end of string"))?;
         let body = self.take(length + 2)[1..=length].replace('\n', &self.syntax.newline);
         let text = if literal_backslashes { Some(body) } else { literal::unescape(&body) };
-        text.map(Token::String).ok_or_else(|| Error::syntax("a string has a truncated \\x, \\u or \\U escape"))
+        text.map(Token::String).ok_or_else(|| {
+            Error::syntax("a string has a \\N escape, which is not supported, or a truncated \\x, \\u or \\U escape")
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use understudy_compat::Text;
 
 use super::lexer::Token;
-use super::{Block, Plugin, Syntax, Template};
+use super::{Block, Lookahead, Plugin, Syntax, Template};
 use crate::builtin::Callee;
 use crate::error::{Error, Result};
 use crate::trace;
@@ -28,6 +28,8 @@ pub(super) struct Parser<'a> {
     pub lookups: Vec<Plugin>,
     pub mutates: bool,
     pub reads: SpecialNames,
+    /// Of the innermost loop.
+    pub lookahead: Lookahead,
     /// The names of the statements that are open.
     pub open: Vec<&'a str>,
     /// How deep the tree of the expression under way may have become.

@@ -8,7 +8,7 @@ use understudy_compat::Text;
 use super::expressions::constant_named;
 use super::lexer::Token;
 use super::parser::Parser;
-use super::{Action, Argument, Block, Expr, ForLoop, Macro, Statement, Target};
+use super::{Action, Argument, Block, Expr, ForLoop, Lookahead, Macro, Statement, Target};
 use crate::error::{Error, Result};
 
 const MAX_BLOCKS: usize = 128;
@@ -83,6 +83,9 @@ impl Parser<'_> {
         if self.open.len() > MAX_BLOCKS {
             return Err(super::too_complex(MAX_BLOCKS, "nested blocks"));
         }
+        if matches!(name, "include" | "import" | "from" | "block") {
+            self.lookahead = Lookahead::All;
+        }
         self.next();
         self.open.push(name);
         parse(self).inspect(|_| _ = self.open.pop())
@@ -110,14 +113,12 @@ impl Parser<'_> {
     fn for_loop(&mut self) -> Result<Action> {
         let target = self.targets(false)?;
         self.expect("in")?;
-        Ok(Action::For(Arc::new(ForLoop {
-            target,
-            items: self.tuple(Self::or)?,
-            filter: self.eat("if").then(|| self.expression()).transpose()?,
-            recursive: self.eat("recursive"),
-            body: self.branch(&["endfor", "else"])?,
-            otherwise: self.otherwise("endfor")?,
-        })))
+        let (items, filter) = (self.tuple(Self::or)?, self.eat("if").then(|| self.expression()).transpose()?);
+        let (recursive, outer) = (self.eat("recursive"), std::mem::take(&mut self.lookahead));
+        let body = self.branch(&["endfor", "else"])?;
+        let lookahead = std::mem::replace(&mut self.lookahead, outer);
+        let otherwise = self.otherwise("endfor")?;
+        Ok(Action::For(Arc::new(ForLoop { target, items, filter, recursive, lookahead, body, otherwise })))
     }
 
     fn assignable_name(&mut self) -> Result<Text> {

@@ -69,8 +69,20 @@ pub(crate) struct ForLoop {
     pub items: Expr,
     pub filter: Option<Expr>,
     pub recursive: bool,
+    pub lookahead: Lookahead,
     pub body: Vec<Statement>,
     pub otherwise: Vec<Statement>,
+}
+
+/// How many items past the current one a loop's body needs to know of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Lookahead {
+    #[default]
+    None,
+    /// For `loop.last` and `loop.nextitem`.
+    One,
+    /// For `loop.length` and its kin, or because `loop` is handed on.
+    All,
 }
 
 #[derive(Debug)]

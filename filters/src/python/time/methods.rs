@@ -136,6 +136,8 @@ pub(crate) fn attribute(owner: &Value, name: &str) -> Option<Value> {
         "day" if has_date => at.local.day().into(),
         "min" if has_date => limit("0001-01-01")?.into(),
         "max" if has_date => limit("9999-12-31T23:59:59.999999")?.into(),
+        "min" => Time::of(&limit("1900-01-01")?),
+        "max" => Time::of(&limit("1900-01-01T23:59:59.999999")?),
         "resolution" => Duration(if at.has_time { 1 } else { DAY }).into(),
         _ if !at.has_time => return None,
         "hour" => at.local.hour().into(),
