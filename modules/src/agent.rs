@@ -11,10 +11,16 @@ use understudy_compat::dict;
 
 use crate::Scratch;
 use crate::builtin::internal;
+use crate::host::login::LoginWatch;
 use crate::request::Reply;
 use crate::transfer::Transfer;
 use crate::wire::{self, Message};
 use crate::{dispatch, job};
+
+/// The argument for an agent that `sudo` or `su` has started. It then declines with [`STALE_LOGIN`] when need be.
+pub const WATCH_LOGIN: &str = "--watch-login";
+/// The reason with which an agent declines every request once a new login could differ from its own.
+pub const STALE_LOGIN: &str = "understudy.stale-login";
 
 /// Runs the agent on standard input and output.
 pub fn main() -> ExitCode {
@@ -32,7 +38,8 @@ fn serve_standard_streams() -> io::Result<()> {
     hang_up_on_signals()?;
     // `Stdout` would split a frame at its last newline.
     let mut output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    serve(io::stdin(), &mut output)
+    let login = std::env::args_os().any(|argument| argument == WATCH_LOGIN).then(LoginWatch::start);
+    serve_login(io::stdin(), &mut output, login)
 }
 
 /// Makes SIGHUP, SIGINT and SIGTERM look like the end of the connection, so that the agent cleans up.
@@ -55,9 +62,13 @@ fn hang_up_on_signals() -> io::Result<()> {
 
 /// Says hello, then answers requests until `input` closes.
 pub fn serve(input: impl Read + AsFd, output: &mut dyn Write) -> io::Result<()> {
+    serve_login(input, output, None)
+}
+
+fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Option<LoginWatch>) -> io::Result<()> {
     wire::write_hello(output)?;
     let mut remote = Remote { input: BufReader::new(input), output, inline: None };
-    let mut staged = Vec::new();
+    let mut staged = Vec::<Scratch>::new();
     loop {
         let (request, offer, body) = match wire::read_frame(&mut remote.input) {
             Ok((Message::Request { request, offer }, body)) => (request, offer, body),
@@ -66,7 +77,12 @@ pub fn serve(input: impl Read + AsFd, output: &mut dyn Write) -> io::Result<()> 
             Err(error) => return Err(error),
         };
         remote.inline = offer.as_ref().is_some_and(|offer| offer.inline).then_some(body);
-        let answer = match dispatch::run(&request, offer, &mut remote) {
+        // Staged files go with the agent, so the task that staged them ends under this login.
+        staged.retain(|folder| folder.path().exists());
+        let is_stale = staged.is_empty() && login.as_mut().is_some_and(LoginWatch::is_stale);
+        let reply =
+            if is_stale { Reply::Declined(STALE_LOGIN.into()) } else { dispatch::run(&request, offer, &mut remote) };
+        let answer = match reply {
             Reply::Declined(reason) => Message::Declined { reason },
             Reply::Done(result) => {
                 let made = result.get_str("folder").filter(|_| request.module == internal::STAGE);
@@ -107,6 +123,10 @@ impl<I: Read + AsFd> Transfer for Remote<'_, I> {
     }
 
     fn has_hung_up(&self) -> bool {
-        poll(&mut [PollFd::new(self.input.get_ref(), PollFlags::RDHUP)], Some(&Timespec::default())) == Ok(1)
+        #[cfg(target_os = "linux")]
+        let closed = PollFlags::RDHUP;
+        #[cfg(not(target_os = "linux"))]
+        let closed = PollFlags::HUP;
+        poll(&mut [PollFd::new(self.input.get_ref(), closed)], Some(&Timespec::default())) == Ok(1)
     }
 }

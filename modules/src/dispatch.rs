@@ -7,6 +7,7 @@ use std::time::Instant;
 use understudy_compat::{Dict, Value, dict};
 
 use crate::arguments::Args;
+use crate::common::attributes;
 use crate::host::{Environment, files};
 use crate::request::{Reply, Request, Upload};
 use crate::task::{Module, Outcome, Stop, Task};
@@ -29,6 +30,9 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
     let Some(module) = builtin::find(&request.module) else {
         return Reply::Declined(format!("there is no native module {}", request.module));
     };
+    if !cfg!(target_os = "linux") && needs_linux(request) {
+        return Reply::Declined("it runs only on Linux".into());
+    }
     let mut task = Task {
         args: Args::default(),
         check_mode: request.check_mode,
@@ -56,10 +60,18 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
     Reply::Done(complete(result, module, &task))
 }
 
+fn needs_linux(request: &Request) -> bool {
+    builtin::LINUX_ONLY.contains(&request.module.as_str())
+        || request.module == "wait_for" && request.args.get_str("state") == Some("drained")
+}
+
 fn execute(module: &Module, task: &Task) -> Outcome {
     if task.check_mode && !module.supports_check_mode {
         let message = format!("remote module ({}) does not support check mode", module.name);
         return Ok(dict! { "skipped" => true, "msg" => message });
+    }
+    if attributes::wants_default_label(task) {
+        attributes::require_default_labels(task)?;
     }
     catch_unwind(AssertUnwindSafe(|| (module.run)(task))).unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());

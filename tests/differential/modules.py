@@ -14,6 +14,7 @@ import argparse
 import fnmatch
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -85,6 +86,8 @@ def main() -> int:
     parser.add_argument("understudy", type=Path)
     parser.add_argument("globs", nargs="*", default=["*"], help="the cases to run")
     parser.add_argument("--reference", type=Path, help="keep Ansible's answers in this file, and reuse them")
+    parser.add_argument("--sample", type=int, help="run only this many of the cases")
+    parser.add_argument("--seed", default="", help="chooses the sample")
     options = parser.parse_args()
     python = os.environ.get("UNDERSTUDY_PYTHON")
     if not python or os.geteuid() != 0:
@@ -92,6 +95,9 @@ def main() -> int:
         return 0
 
     cases = load_cases(python, options.globs)
+    if options.sample:
+        chosen = random.Random(options.seed).sample(list(cases), min(options.sample, len(cases)))
+        cases = {name: case for name, case in cases.items() if name in chosen}
     if options.reference and options.reference.exists():
         theirs = json.loads(options.reference.read_text())
     else:

@@ -56,6 +56,7 @@ copy-on-host: {given: echo x > s; chmod 700 s; echo y > f, task: {copy: {src: "{
 copy-tree-on-host: {given: mkdir -p s/a t; echo 1 > s/a/f, task: {copy: {src: "{{ d }}/s/", dest: "{{ d }}/t", remote_src: true, owner: daemon}}}
 template: {given: "printf '{%% if true %%}\\n{{ 1 + 1 }}\\n{%% endif %%}\\n' > t.j2", loose: [after_header], task: {template: {src: "{{ d }}/t.j2", dest: "{{ d }}/f"}}}
 template-delimiters: {given: "printf '<< 2 >> {{ x }}\\n' > t.j2; mkdir o", loose: [after_header], task: {template: {src: "{{ d }}/t.j2", dest: "{{ d }}/o", variable_start_string: "<<", variable_end_string: ">>", newline_sequence: '\r\n'}}}
+copy-tree-over-on-host: {given: mkdir s t; echo 1 > s/f; echo 22 > t/f; chown daemon t/f, task: {copy: {src: "{{ d }}/s/", dest: "{{ d }}/t", remote_src: true}}}
 fetch: {given: echo x > f, task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got"}}}
 fetch-flat: {given: echo x > f, task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got/", flat: true}}}
 fetch-missing: {task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got", fail_on_missing: false}}}
@@ -93,6 +94,34 @@ uri-form: {task: {uri: {url: "http://127.0.0.1:8080/", method: POST, body: {a: [
 uri-missing: {task: {uri: {url: "http://127.0.0.1:8080/missing"}}}
 uri-refused: {task: {uri: {url: "http://127.0.0.1:8081/"}}}
 uri-unfollowed: {task: {uri: {url: "http://127.0.0.1:8080/moved", follow_redirects: none, status_code: 302}}}
+uri-empty-header: {task: {uri: {url: "{{ web }}/", headers: {x-empty-ONE: "", User-agent: own, X-Number: 5}}}}
+uri-dots: {task: {uri: {url: "{{ web }}/a/../b/./c?x=[1]#part"}}}
+uri-json-null: {task: {uri: {url: "{{ web }}/", method: DELETE, body_format: json}}}
+uri-form-marks: {task: {uri: {url: "{{ web }}/", method: POST, body: {a: "~*é +"}, body_format: form-urlencoded}}}
+uri-empty-post: {task: {uri: {url: "{{ web }}/", method: POST, force: true}}}
+uri-head: {task: {uri: {url: "{{ web }}/moved", method: HEAD, return_content: true}}}
+uri-charset: {task: {uri: {url: "{{ web }}/with?Content-Type=application/a%2Bjson;+Charset=%22cp1252%22", return_content: true}}}
+uri-unknown-encoding: {task: {uri: {url: "{{ web }}/with?Content-Encoding=odd&X-A=1&X-A=2", dest: "{{ d }}/f"}}}
+uri-gzip: {task: {uri: {url: "{{ web }}/packed", return_content: true}}}
+uri-file-name: {task: {uri: {url: "{{ web }}/a%20b/", dest: "{{ d }}"}}}
+uri-challenge: {task: {uri: {url: "{{ web }}/private", user: me, password: hunter2}}}
+uri-url-credentials: {task: {uri: {url: "http://me:p%40ss@127.0.0.1:8080/private"}}}
+uri-netrc: {given: echo machine 127.0.0.1 login me password pass > n; chmod 600 n, task: {uri: {url: "{{ web }}/"}, environment: {NETRC: "{{ d }}/n"}}}
+uri-redirect-cookie: {task: {uri: {url: "{{ web }}/status/302?Location=../a+b&Set-Cookie=k%3Dv;Path%3D/", headers: {X-A: a, X-B: b}, unredirected_headers: [x-b]}}}
+uri-redirect-post: {task: {uri: {url: "{{ web }}/status/303?Location=/a", method: POST, body: x, follow_redirects: all}}}
+uri-redirect-keeps-body: {task: {uri: {url: "{{ web }}/status/307?Location=/a", method: PUT, body: x, follow_redirects: all}}}
+uri-redirect-unsafe: {task: {uri: {url: "{{ web }}/status/302?Location=next", method: POST}}}
+uri-redirect-to-missing: {task: {uri: {url: "{{ web }}/status/301?Location=/missing", status_code: 404}}}
+uri-redirect-loop: {loose: [msg], task: {uri: {url: "{{ web }}/loop"}}}
+uri-proxy-upper: {task: {uri: {url: "http://127.0.0.1:8081/a"}, environment: {HTTP_PROXY: "127.0.0.1:8080"}}}
+uri-proxy-all: {task: {uri: {url: "{{ web }}/a"}, environment: {all_proxy: "http://127.0.0.1:8081"}}}
+uri-proxy-network: {task: {uri: {url: "http://127.0.0.1:8081/a"}, environment: {http_proxy: "http://u:p@127.0.0.1:8080", no_proxy: 127.0.0.0/8}}}
+uri-proxy-port: {task: {uri: {url: "{{ web }}/a"}, environment: {http_proxy: "http://127.0.0.1:8081", NO_PROXY: "x, 127.0.0.1:8080"}}}
+uri-proxy-off: {task: {uri: {url: "{{ web }}/a", use_proxy: false}, environment: {http_proxy: "http://127.0.0.1:8081"}}}
+get_url-attachment: {task: {get_url: {url: "{{ web }}/with?Content-Disposition=attachment;+filename=%22../n%22", dest: "{{ d }}"}}}
+get_url-not-200: {task: {get_url: {url: "{{ web }}/status/202", dest: "{{ d }}/f"}}}
+get_url-unmodified: {given: touch f, task: {get_url: {url: "{{ web }}/file.txt", dest: "{{ d }}/f", mode: "0600"}}}
+get_url-packed: {task: {get_url: {url: "{{ web }}/packed", dest: "{{ d }}/f", decompress: false}}}
 get_url: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}/f", mode: "0600"}}}
 get_url-folder: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}"}}}
 get_url-bad-checksum: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}/f", checksum: "md5:00"}}}
@@ -136,6 +165,7 @@ service:
     chmod +x /etc/init.d/trial
   probe: ls /etc/rc2.d
   task: {service: {name: trial, state: started, enabled: true, use: service}}
+async_status-missing: {loose: [results_file], task: {async_status: {jid: none}}}
 service_facts: {task: {service_facts: }}
 
 apt-install:

@@ -8,37 +8,15 @@ import stat
 import subprocess
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+
+from web_server import Handler
 
 # Both engines see the cases at one path, so that their results can be compared as they are.
 ROOT = Path("/mnt")
 PASSES = {"check": ["--check", "--diff"], "first": ["--diff"], "second": []}
-
-
-class Echo(BaseHTTPRequestHandler):
-    """Answers by path: a file, a redirect, a missing page, or the request itself as JSON."""
-
-    def answer(self) -> None:
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        shown = {name: self.headers.get(name) for name in ("Content-Type", "Authorization", "User-Agent", "X-Own")}
-        status, headers, body = {
-            "/file.txt": (304 if "If-Modified-Since" in self.headers else 200, {}, "payload\n"),
-            "/moved": (302, {"Location": "/file.txt"}, ""),
-            "/missing": (404, {}, "gone"),
-        }.get(self.path, (200, {"Content-Type": "application/json"}, json.dumps([self.command, shown, sent])))
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": str(len(body))}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command != "HEAD" and status != 304:
-            self.wfile.write(body.encode())
-
-    do_GET = do_HEAD = do_POST = do_PUT = answer
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
 
 
 def isolate(scratch: Path) -> None:
@@ -55,7 +33,7 @@ def isolate(scratch: Path) -> None:
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/run"], check=True)
     subprocess.run(["mount", "-t", "sysfs", "sysfs", "/sys"], check=True)
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8080), Echo).serve_forever, daemon=True).start()
+    threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8080), Handler).serve_forever, daemon=True).start()
 
 
 def shell(script: str, folder: Path) -> str:
@@ -77,7 +55,7 @@ def snapshot(folder: Path) -> dict[str, Any]:
 
 def playbook(cases: dict[str, Any]) -> list[dict[str, Any]]:
     tasks = [
-        {**case["task"], "vars": {"d": str(ROOT / name)}, "register": f"r{number}", "ignore_errors": True}
+        {**case["task"], "vars": {"d": str(ROOT / name), "web": "http://127.0.0.1:8080"}, "register": f"r{number}", "ignore_errors": True}
         for number, (name, case) in enumerate(cases.items())
     ]
     results = ", ".join(f"r{number}" for number in range(len(cases)))

@@ -72,6 +72,7 @@ fn run(task: &Task) -> Outcome {
     if !Path::new(source).is_dir() {
         fail!("Source ({source}) {}", if files::exists(source) { "is not a directory" } else { "does not exist" });
     }
+    attributes::require_default_labels(task)?;
     let fragments =
         fragments(source.as_ref(), args.optional("regexp"), args.flag("ignore_hidden")).map_err(Stop::failed)?;
     let join = || {

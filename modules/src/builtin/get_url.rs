@@ -9,7 +9,8 @@ use understudy_compat::{Dict, Value, dict};
 
 use crate::Scratch;
 use crate::common::attributes::{self, Attributes, Changes};
-use crate::common::http::{self, Call};
+use crate::common::http::url::Url;
+use crate::common::http::{self, Call, Response};
 use crate::common::staged::StagedFile;
 use crate::host::{digest, files};
 use crate::spec::{Kind, int, off, param, path, text};
@@ -64,31 +65,40 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
         return Ok(());
     }
 
+    if !dest.is_file() {
+        attributes::require_default_labels(task)?;
+    }
     let mut call = Call::new(task, args.text("url"))?;
     if wanted.is_none() && !args.flag("force") {
         call.unless_older_than(dest);
+    } else if dest.is_file() {
+        call.default_header("cache-control", "no-cache");
     }
-    let response = call.turn("head", task.check_mode).send(&body)?;
+    if task.check_mode {
+        call.method = "HEAD".into();
+    }
+    let response = call.send(&body)?;
     result.update(&dict! { "elapsed" => start.elapsed().as_secs(), "msg" => &response.message });
-    if !response.is_success() {
+    if response.status != 200 {
         result.retain(|key, _| !key.to_string().starts_with("checksum_"));
         return match response.status {
-            304 => attributes
-                .enforce(dest)
-                .map(|changed| result.update(&dict! { "changed" => changed, "status_code" => 304 })),
+            304 => {
+                result.insert("status_code", 304);
+                Ok(())
+            }
             -1 => fail!("{}", response.message),
             status => fail!("Request failed"; "status_code" => status, "response" => response.message),
         };
     }
-    let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
-    if task.check_mode {
-        // A HEAD request tells nothing of the content.
-        File::create(&body).or_fail("Unable to write", &body)?;
-    }
+    let dest = if dest.is_dir() { dest.join(file_name(&response)) } else { dest.to_owned() };
     let (new, old) = (digest::checksum(&body), digest::checksum(&dest));
     result.update(&dict! { "src" => body.as_path(), "dest" => dest.as_path(), "checksum_src" => new.clone(), "checksum_dest" => old.clone() });
     if !files::folder_of(&dest).exists() {
         fail!("Destination {} does not exist", files::folder_of(&dest).display());
+    }
+    let guarded = if dest.exists() { &dest } else { files::folder_of(&dest) };
+    if !files::can_access(guarded, rustix::fs::Access::WRITE_OK) {
+        fail!("Destination {} is not writable", guarded.display());
     }
     if task.check_mode {
         result.insert("changed", new != old);
@@ -110,6 +120,14 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
     Ok(())
 }
 
+/// The name to save the content under, when `dest` is a folder.
+fn file_name(response: &Response) -> &str {
+    let attachment = response.header("content-disposition").and_then(|value| value.strip_prefix("attachment;"));
+    let offered =
+        attachment.and_then(|rest| rest.trim_start().strip_prefix("filename=")?.split('"').find(|it| !it.is_empty()));
+    http::safe_file_name(offered.unwrap_or(Url::split(&response.url).file_name()))
+}
+
 /// The algorithm and the digest of the `checksum` argument, which may name a list to download to `temp_file`.
 fn expected_checksum<'a>(task: &'a Task, temp_file: &Path) -> Result<Option<(&'a str, String)>> {
     let Some(given) = task.args.non_empty("checksum") else { return Ok(None) };
@@ -129,10 +147,10 @@ fn expected_checksum<'a>(task: &'a Task, temp_file: &Path) -> Result<Option<(&'a
 
 fn listed_digest(task: &Task, list: &str, temp_file: &Path) -> Result<String> {
     let response = Call::new(task, list)?.send(temp_file)?;
-    if !response.is_success() {
+    if response.status != 200 {
         fail!("Request failed"; "status_code" => response.status, "response" => response.message, "url" => list);
     }
-    let (text, name) = (files::read_text(temp_file).unwrap_or_default(), http::url_file_name(task.args.text("url")));
+    let (text, name) = (files::read_text(temp_file).unwrap_or_default(), Url::split(task.args.text("url")).file_name());
     let mut entries = text.lines().filter_map(|line| line.split_once(' '));
     let own = entries.find(|(_, file)| file.trim_start_matches([' ', '*', '.', '/']) == name).map(|(digest, _)| digest);
     match own.or(Some(text.trim()).filter(|alone| !alone.contains(char::is_whitespace))) {

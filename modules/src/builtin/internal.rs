@@ -7,7 +7,7 @@ use std::path::Path;
 use understudy_compat::dict;
 
 use crate::Scratch;
-use crate::host::{describe_error, digest, files};
+use crate::host::{describe_error, digest, files, login};
 use crate::spec::{path, text};
 use crate::task::{Module, OrFail, Outcome, Stop, Task, fail};
 
@@ -24,8 +24,11 @@ pub const PUT: &str = "understudy.put";
 /// Sends the file `path` to the request's download, unless its SHA-1 is `unless_checksum`.
 /// Returns `checksum` and `sent`; a failure has `problem`: `missing`, `directory` or `unreadable`.
 pub const GET: &str = "understudy.get";
+/// Returns a `stamp` that changes with the settings that `sudo` and `su` read.
+pub const LOGIN_STAMP: &str = "understudy.login-stamp";
 
 pub(super) const MODULES: &[Module] = &[
+    Module::new(LOGIN_STAMP, |_| Ok(dict! { "stamp" => login::settings_stamp().to_string() }), &[]),
     Module::new(EXEC, exec, &[text("command").required(), text("executable")]),
     Module::new(STAGE, stage, &[text("name").default("source")]),
     Module::new(UNSTAGE, unstage, &[path("folder").required()]),

@@ -69,6 +69,22 @@ const MODULES: &[Module] = &[
     wait_for::MODULE,
 ];
 
+/// The modules that read `/proc` or drive Linux's own tools. On a Mac, the local connection declines them.
+pub(crate) const LINUX_ONLY: &[&str] = &[
+    "apt",
+    "dnf",
+    "getent",
+    "group",
+    "package_facts",
+    "service",
+    "service_facts",
+    "setup",
+    "systemd",
+    "systemd_service",
+    "user",
+    "yum",
+];
+
 /// The short names of the native modules.
 pub fn names() -> &'static [&'static str] {
     static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| MODULES.iter().map(|module| module.name).collect());

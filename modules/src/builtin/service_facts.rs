@@ -1,5 +1,7 @@
 //! `service_facts`
 
+use std::collections::HashMap;
+
 use understudy_compat::{Dict, dict};
 
 use crate::host::system;
@@ -50,10 +52,15 @@ fn units(task: &Task) -> Result<Dict> {
             found.insert(name, (if sub == "running" { "running" } else { "stopped" }, status));
         }
     }
+    // An alias is not among the loaded units, yet it has the state of its unit.
+    let unlisted = rows(&installed).filter_map(|row| row.first().copied());
+    let states =
+        active_states(task, unlisted.filter(|name| !name.contains("@.") && !found.contains_key(name)).collect())?;
     for row in rows(&installed) {
         if let [name, status, ..] = row[..] {
-            // systemd has loaded every unit that is active; it cannot say of a template.
-            let known = found.entry(name).or_insert((if name.contains("@.") { "unknown" } else { "inactive" }, status));
+            // systemd cannot say of a template.
+            let state = states.get(name).map_or("unknown", String::as_str);
+            let known = found.entry(name).or_insert((state, status));
             known.1 = if is_bad(&known.1) { known.1 } else { status };
         }
     }
@@ -61,4 +68,18 @@ fn units(task: &Task) -> Result<Dict> {
         (name, dict! { "name" => name, "state" => state, "status" => status, "source" => "systemd" })
     };
     Ok(found.into_iter().map(describe).collect())
+}
+
+/// The `ActiveState` of each unit, from one call.
+fn active_states<'a>(task: &Task, names: Vec<&'a str>) -> Result<HashMap<&'a str, String>> {
+    if names.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let shown = task.tool("systemctl")?.args(["show", "--property=ActiveState", "--"]).args(&names).run()?.stdout;
+    let states: Vec<_> =
+        shown.lines().filter_map(|line| line.strip_prefix("ActiveState=")).map(str::to_owned).collect();
+    if states.len() != names.len() {
+        decline!("systemctl did not report on every unit");
+    }
+    Ok(names.into_iter().zip(states).collect())
 }

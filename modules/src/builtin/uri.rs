@@ -5,11 +5,14 @@ use std::io;
 use std::path::Path;
 use std::time::Instant;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use understudy_compat::codec::{Codec, Handler};
 use understudy_compat::{Dict, Value, dict, json};
 
 use super::internal::receive_as;
 use crate::Scratch;
 use crate::common::attributes::{self, Attributes, Changes};
+use crate::common::http::url::{self, Url};
 use crate::common::http::{self, Call, Response};
 use crate::common::staged::StagedFile;
 use crate::host::files;
@@ -53,6 +56,9 @@ fn run(task: &Task) -> Outcome {
             return Ok(dict! { "stdout" => format!("skipped, since '{path}' {state}"), "changed" => false });
         }
     }
+    if args.has("dest") {
+        attributes::require_default_labels(task)?;
+    }
     let parent = task.environment.temp_folder();
     let scratch = Scratch::new_in(&parent).or_fail("Unable to make a temporary folder", &parent)?;
     let body = scratch.path().join("answer");
@@ -67,7 +73,7 @@ fn run(task: &Task) -> Outcome {
         result.insert("body", is_small.then(|| files::read_text(&body)).flatten().unwrap_or_default());
     }
     if let Some(dest) = args.non_empty("dest").map(Path::new).filter(|_| response.status > 0) {
-        let dest = if dest.is_dir() { dest.join(response.file_name()) } else { dest.to_owned() };
+        let dest = if dest.is_dir() { dest.join(file_name(&response)) } else { dest.to_owned() };
         if is_expected && response.status != 304 {
             let (attributes, mut changes) = (Attributes::of(task), Changes::default());
             let staged = StagedFile::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
@@ -82,34 +88,27 @@ fn run(task: &Task) -> Outcome {
 }
 
 /// The request. Its body, unless that is a file on the host, goes to `temp_file`.
-fn prepare<'a, 't>(task: &'a Task<'t>, temp_file: &Path) -> Result<Call<'a, 't>> {
+fn prepare<'a, 't>(task: &'a Task<'t>, temp_file: &'a Path) -> Result<Call<'a, 't>> {
     let (args, method) = (&task.args, task.args.text("method").to_uppercase());
     if method.is_empty() || !method.bytes().all(|letter| letter.is_ascii_uppercase()) {
         fail!("Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
     }
-    let (mut call, is_safe) = (Call::new(task, args.text("url"))?, matches!(method.as_str(), "GET" | "HEAD"));
-    match args.text("follow_redirects") {
-        "all" | "yes" | "urllib2" if !is_safe => decline!("it follows redirects only for GET and HEAD"),
-        policy => call.turn("no-location", !is_safe || matches!(policy, "no" | "none")),
-    };
-    if method == "HEAD" {
-        call.turn("head", true)
-    } else {
-        call.set("request", &method)
-    };
+    let mut call = Call::new(task, args.text("url"))?;
+    call.method = method;
     if let Some(dest) = args.non_empty("dest").filter(|_| !args.flag("force")) {
         call.unless_older_than(dest.as_ref());
     }
     let format = args.text("body_format");
     let text = match (format, args.get("body")) {
         ("form-multipart", _) => decline!("it does not implement body_format form-multipart"),
+        ("json", None) => Some("null".to_owned()),
         (_, None) => None,
         (_, Some(Value::Str(text))) => Some(text.to_string()),
         ("json", Some(data)) => Some(json::dump(data, &json::Style { ascii: true, ..Default::default() })),
         ("form-urlencoded", Some(data)) => Some(encode_form(data)?),
         (_, Some(_)) => fail!("body must be a string, unless body_format says how to encode it"),
     };
-    let source = match (text, args.non_empty("src")) {
+    call.body = match (text, args.non_empty("src")) {
         (Some(text), _) => {
             fs::write(temp_file, text).or_fail("Unable to prepare the body", temp_file).map(|()| Some(temp_file))?
         }
@@ -119,14 +118,9 @@ fn prepare<'a, 't>(task: &'a Task<'t>, temp_file: &Path) -> Result<Call<'a, 't>>
         }
         (None, source) => source.map(Path::new),
     };
-    match source {
-        Some(source) => drop(call.set("data-binary", format!("@{}", source.display()))),
-        None if matches!(method.as_str(), "POST" | "PUT" | "PATCH") => call.default_header("Content-Length", "0"),
-        None => {}
-    }
     match format {
-        "json" => call.default_header("Content-Type", "application/json"),
-        "form-urlencoded" => call.default_header("Content-Type", "application/x-www-form-urlencoded"),
+        "json" => call.default_header("content-type", "application/json"),
+        "form-urlencoded" => call.default_header("content-type", "application/x-www-form-urlencoded"),
         _ => {}
     }
     Ok(call)
@@ -146,13 +140,33 @@ fn encode_form(data: &Value) -> Result<String> {
     let Some(pairs) = pairs else {
         fail!("failed to parse body as form_urlencoded: it is not a mapping or a list of pairs"; "elapsed" => 0)
     };
-    let mut form = form_urlencoded::Serializer::new(String::new());
-    for (name, values) in pairs {
-        for value in values.one_or_many().iter().filter(|value| !value.is_none()) {
-            form.append_pair(&name.to_string(), &value.to_string());
-        }
+    let fields = pairs.into_iter().flat_map(|(name, values)| {
+        let given = values.one_or_many().iter().filter(|value| !value.is_none());
+        given.map(move |value| format!("{}={}", escape_field(name), escape_field(value)))
+    });
+    Ok(fields.collect::<Vec<_>>().join("&"))
+}
+
+fn escape_field(value: &Value) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b' ');
+    utf8_percent_encode(&value.to_string(), RESERVED).to_string().replace(' ', "+")
+}
+
+/// The name to save the body under, when `dest` is a folder.
+fn file_name(response: &Response) -> String {
+    let from_url = url::unescape(files::base_name(Url::split(&response.url).path.trim_end_matches('/')));
+    http::safe_file_name(response.parameter("content-disposition", "filename").unwrap_or(&from_url)).to_owned()
+}
+
+/// The body as text, in the character set that the response names.
+fn decode(task: &Task, response: &Response, body: &Path) -> Result<String> {
+    let charset = response.parameter("content-type", "charset").and_then(|name| name.split(',').next());
+    let content = fs::read(body).or_fail("Unable to read the response", body)?;
+    let text = Codec::named(charset.unwrap_or("utf-8")).and_then(|codec| codec.decode_with(&content, Handler::Replace));
+    if text.is_err() && task.args.text("method").eq_ignore_ascii_case("GET") {
+        decline!("it does not know the response's character set");
     }
-    Ok(form.finish())
+    text.map_err(|error| Stop::failed(format!("Unable to decode the response: {error}. Use dest to save it as it is.")))
 }
 
 fn describe(task: &Task, response: &Response, body: &Path) -> Outcome {
@@ -166,10 +180,8 @@ fn describe(task: &Task, response: &Response, body: &Path) -> Outcome {
         "redirected" => response.url != url, "url" => &response.url, "status" => response.status,
         "msg" => &response.message, "changed" => false,
     });
-    if let Some(location) =
-        response.header("location").filter(|location| location.starts_with('/') && !location.starts_with("//"))
-    {
-        result.insert("location", url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/") + location);
+    if let Some(location) = response.header("location") {
+        result.insert("location", url::join(url, location));
     }
     if response.is_success() {
         let pairs: Vec<_> = response.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
@@ -177,17 +189,15 @@ fn describe(task: &Task, response: &Response, body: &Path) -> Outcome {
             &dict! { "cookies_string" => pairs.join("; "), "cookies" => response.cookies.iter().collect::<Dict>() },
         );
     }
-    let kind =
-        response.header("content-type").and_then(|value| value.split(';').next()?.trim().rsplit(['/', '+']).next());
-    let may_be_json = kind.is_some_and(|kind| matches!(kind.to_lowercase().as_str(), "json" | "javascript" | "text"));
+    let media_type = response.header("content-type").and_then(|value| value.split([';', ',']).next()?.split_once('/'));
+    let subtype = media_type.map(|(_, subtype)| subtype.split_once('+').map_or(subtype, |(_, suffix)| suffix));
+    let may_be_json = subtype.is_some_and(|name| matches!(name.trim().to_lowercase().as_str(), "json" | "javascript"));
     let is_too_long = body.metadata().is_ok_and(|found| found.len() > MAX_CONTENT);
     if is_too_long && task.args.flag("return_content") {
         fail!("The answer is over the limit of {} MiB for return_content. Use dest instead.", MAX_CONTENT >> 20);
     }
     if (may_be_json || task.args.flag("return_content")) && !is_too_long {
-        let content = files::read_text(body)
-            .filter(|_| !task.args.text("method").eq_ignore_ascii_case("HEAD"))
-            .unwrap_or_default();
+        let content = decode(task, response, body)?;
         if let Some(data) = may_be_json.then(|| json::parse(&content).ok()).flatten() {
             result.insert("json", data);
         }

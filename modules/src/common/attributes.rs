@@ -8,7 +8,7 @@ use understudy_compat::{Dict, Value, dict};
 
 use crate::host::{accounts, files, flags, mode, selinux};
 use crate::spec::{Kind, Param, off, param, text};
-use crate::task::{OrFail, Result, Stop, Task, fail};
+use crate::task::{OrFail, Result, Stop, Task, decline, fail};
 
 /// The arguments of every module that makes files.
 pub(crate) const PARAMS: &[Param] = &[
@@ -22,6 +22,8 @@ pub(crate) const PARAMS: &[Param] = &[
     text("attributes").aliases(&["attr"]),
     off("unsafe_writes").fallback("ANSIBLE_UNSAFE_WRITES"),
 ];
+
+const LABEL_PARTS: [&str; 4] = ["seuser", "serole", "setype", "selevel"];
 
 /// What differed, before and after.
 #[derive(Default)]
@@ -105,12 +107,12 @@ impl<'a, 't> Attributes<'a, 't> {
     }
 
     fn apply_label(&self, file: &Path, name: &Path, changes: &mut Changes) -> Result<()> {
-        let parts = ["seuser", "serole", "setype", "selevel"].map(|part| self.task.args.optional(part));
+        let parts = LABEL_PARTS.map(|part| self.task.args.optional(part));
         if parts == [None; 4] || !selinux::is_enabled() {
             return Ok(());
         }
         let current = selinux::label(file);
-        let default = if parts.contains(&Some("_default")) { default_label(self.task, name) } else { Vec::new() };
+        let default = if wants_default_label(self.task) { default_label(self.task, name) } else { Vec::new() };
         let choose = |(index, part): (usize, Option<&str>)| match part {
             None => current.get(index).cloned(),
             Some("_default") => default.get(index).or(current.get(index)).cloned(),
@@ -194,4 +196,17 @@ pub(crate) fn default_label(task: &Task, path: &Path) -> Vec<String> {
         .filter(|output| output.stdout.contains(':'))
         .map(|output| selinux::split(&output.stdout))
         .unwrap_or_default()
+}
+
+/// Declines if a label is to come from the policy, and this host lacks the tool that reads the policy.
+pub(crate) fn require_default_labels(task: &Task) -> Result<()> {
+    if selinux::is_enabled() && task.environment.find_tool("matchpathcon").is_none() {
+        decline!("this host has SELinux, but no matchpathcon to find a file's default label");
+    }
+    Ok(())
+}
+
+/// Whether an argument asks for part of the policy's label.
+pub(crate) fn wants_default_label(task: &Task) -> bool {
+    LABEL_PARTS.iter().any(|part| task.args.text(part) == "_default")
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use understudy_compat::{Dict, dict};
 
-use crate::common::attributes::{Attributes, Changes};
+use crate::common::attributes::{self, Attributes, Changes};
 use crate::common::staged::StagedFile;
 use crate::host::files;
 use crate::spec::{Param, off, path, switch, text};
@@ -43,6 +43,9 @@ impl<'a, 't> TextFile<'a, 't> {
             Err(error) if error.kind() == ErrorKind::InvalidData => decline!("the file is not in UTF-8"),
             other => Some(other.or_fail(&format!("Unable to read the contents of {path}"), path)?),
         };
+        if content.is_none() && task.args.flag("create") {
+            attributes::require_default_labels(task)?;
+        }
         Ok(TextFile { task, path, content })
     }
 

@@ -49,16 +49,23 @@ impl StagedFile {
 
     /// Takes on the owner, mode and extended attributes of the file that it replaces, then those asked for.
     pub fn set_attributes(&self, attributes: &Attributes, changes: &mut Changes) -> Result<()> {
-        if self.destination.symlink_metadata().is_ok_and(|old| !old.is_symlink()) {
-            copy_attributes(&self.destination, &self.path)
-                .or_fail("Could not keep the attributes", &self.destination)?;
-        } else if selinux::is_enabled() {
-            let label = attributes::default_label(attributes.task, &self.destination);
-            if !label.is_empty() {
-                selinux::set_label(&self.path, &label).or_fail("invalid selinux context", &self.destination)?;
-            }
+        match self.destination.symlink_metadata() {
+            Err(_) => self.set_default_label(attributes.task)?,
+            // As in Ansible, a file that replaces a link has the label that its folder gives it.
+            Ok(old) if old.is_symlink() => {}
+            Ok(_) => copy_attributes(&self.destination, &self.path)
+                .or_fail("Could not keep the attributes", &self.destination)?,
         }
         attributes.apply_as(&self.path, &self.destination, changes)
+    }
+
+    /// Gives it the SELinux label that the policy has for its destination, if there is one.
+    pub fn set_default_label(&self, task: &Task) -> Result<()> {
+        let label = if selinux::is_enabled() { attributes::default_label(task, &self.destination) } else { Vec::new() };
+        if !label.is_empty() {
+            selinux::set_label(&self.path, &label).or_fail("invalid selinux context", &self.destination)?;
+        }
+        Ok(())
     }
 
     /// Runs the task's `validate` command on the staged file, and returns its output if it fails.
@@ -96,7 +103,7 @@ impl StagedFile {
 }
 
 /// Copies the owner and extended attributes as far as this user may, and the mode.
-fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
+pub(crate) fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
     let old = fs::metadata(from)?;
     let _ = chown(to, Some(old.uid()), Some(old.gid())).or_else(|_| chown(to, None, Some(old.gid())));
     copy_extended_attributes(from, to);

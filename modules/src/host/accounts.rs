@@ -43,6 +43,19 @@ pub(crate) fn getent(arguments: &[&str]) -> String {
     output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 
+/// The entry for a name or a number, from macOS's directory service, in the form of a line of the file.
+fn from_directory(database: &str, field: usize, key: &str) -> Option<String> {
+    let (category, id, fields) = match database {
+        "passwd" => ("user", "uid", &["name", "password", "uid", "gid", "gecos", "dir", "shell"][..]),
+        _ => (database, "gid", &["name", "password", "gid", "users"][..]),
+    };
+    let query = ["-q", category, "-a", if field == 0 { "name" } else { id }, key];
+    let record = String::from_utf8(Command::new("dscacheutil").args(query).output().ok()?.stdout).ok()?;
+    let value = |name: &&str| record.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+    value(&"name")?;
+    Some(fields.iter().map(|name| value(name).unwrap_or_default().trim()).collect::<Vec<_>>().join(":"))
+}
+
 /// The line of `database` whose field number `field` is `key`.
 fn entry(database: &str, field: usize, key: &str) -> Option<String> {
     let pick = |text: String| text.lines().find(|line| line.split(':').nth(field) == Some(key)).map(str::to_owned);
@@ -50,7 +63,9 @@ fn entry(database: &str, field: usize, key: &str) -> Option<String> {
     let ask = || {
         Some(getent(&[database, key]).lines().next()?.to_owned()).filter(|_| field != 0 || key.parse::<u32>().is_err())
     };
-    files::read_text(format!("/etc/{database}")).and_then(pick).or_else(ask)
+    files::read_text(format!("/etc/{database}"))
+        .and_then(pick)
+        .or_else(|| if cfg!(target_os = "macos") { from_directory(database, field, key) } else { ask() })
 }
 
 pub(crate) fn user_named(name: &str) -> Option<User> {

@@ -32,15 +32,17 @@ const FLAGS: &[(char, u32, &str)] = &[
     ('m', 0x400, ""),
 ];
 
-/// Only files and folders have flags, and opening a device could have effects.
+/// Only Linux's files and folders have these flags, and opening a device could have effects.
 fn open(path: &Path) -> Option<OwnedFd> {
-    path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_dir())?;
+    path.symlink_metadata().ok().filter(|found| cfg!(target_os = "linux") && (found.is_file() || found.is_dir()))?;
     rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty()).ok()
 }
 
 /// The letters of the flags that are set.
 pub(crate) fn letters(path: &Path) -> Option<String> {
-    let set = rustix::fs::ioctl_getflags(open(path)?).ok()?.bits();
+    const GET_FLAGS: Opcode = opcode::read::<std::ffi::c_long>(b'f', 1);
+    // SAFETY: for this request every file system writes one `int`.
+    let set = unsafe { rustix::ioctl::ioctl(open(path)?, Getter::<GET_FLAGS, u32>::new()) }.ok()?;
     Some(FLAGS.iter().filter(|(_, bit, _)| set & bit != 0).map(|(letter, ..)| letter).collect())
 }
 

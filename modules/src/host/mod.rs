@@ -7,6 +7,7 @@ mod environment;
 pub(crate) mod files;
 pub(crate) mod flags;
 pub(crate) mod interfaces;
+pub(crate) mod login;
 pub(crate) mod mode;
 pub(crate) mod resolve;
 pub(crate) mod selinux;

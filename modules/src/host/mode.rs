@@ -12,7 +12,14 @@ pub(crate) fn show(mode: u32) -> String {
 pub(crate) fn umask() -> u32 {
     let status = files::read_text("/proc/self/status").unwrap_or_default();
     let field = status.lines().find_map(|line| line.strip_prefix("Umask:"));
-    field.and_then(|digits| u32::from_str_radix(digits.trim(), 8).ok()).unwrap_or(0o022)
+    // Linux before 4.7 and macOS lack that field.
+    let from_shell =
+        || String::from_utf8(std::process::Command::new("/bin/sh").args(["-c", "umask"]).output().ok()?.stdout).ok();
+    field
+        .map(str::to_owned)
+        .or_else(from_shell)
+        .and_then(|digits| u32::from_str_radix(digits.trim(), 8).ok())
+        .unwrap_or(0o022)
 }
 
 /// The mode that `wanted` gives to a file whose mode is `current`, or what is wrong with it.

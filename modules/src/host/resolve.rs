@@ -1,7 +1,7 @@
 //! Host names. A static program cannot load the name service's libraries, so it asks `getent` for what
 //! `/etc/hosts` lacks.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, ToSocketAddrs};
 
 use super::{accounts::getent, files};
 
@@ -25,7 +25,9 @@ pub(crate) fn addresses(name: &str) -> Vec<IpAddr> {
     let listed = hosts_file();
     let own = records(&listed).filter(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
     let mut found: Vec<_> = own.map(|(address, _)| address).collect();
-    if found.is_empty() {
+    if found.is_empty() && cfg!(target_os = "macos") {
+        found.extend((name, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()));
+    } else if found.is_empty() {
         found.extend(records(&getent(&["ahosts", name])).map(|(address, _)| address));
         found.dedup();
     }

@@ -154,6 +154,9 @@ fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, sour
         fail!("Copied file does not match the expected checksum. Transfer failed.";
             "checksum" => checksum, "expected_checksum" => expected);
     }
+    if !dest.exists() || args.flag("remote_src") {
+        attributes::require_default_labels(task)?;
+    }
     if args.text("dest").ends_with('/') {
         let for_folders = attributes.with_mode(args.get("directory_mode").cloned());
         create_folders(folder, |new| for_folders.enforce(new).map(drop))?;
@@ -167,6 +170,7 @@ fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, sour
     match source.filter(|_| args.flag("remote_src")) {
         Some(source) => {
             copy_metadata(source, &staged.path, dest.exists()).or_fail("failed to copy", source)?;
+            staged.set_default_label(task)?;
             attributes.apply_as(&staged.path, dest, &mut Changes::default())?;
         }
         None => staged.set_attributes(attributes, &mut Changes::default())?,

@@ -1,12 +1,14 @@
 //! `apt`, through `apt-get` and `dpkg-query`.
 
+mod select;
+
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
-use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Dict, dict};
 
-use crate::host::system;
+use self::select::{LITERAL_NAMES, name_of, status};
+use crate::host::{files, system};
 use crate::spec::{Rule, int, off, path, switch, text, texts};
 use crate::task::process::Program;
 use crate::task::{Module, Outcome, Result, Stop, Task, decline, fail};
@@ -58,7 +60,8 @@ fn run(task: &Task) -> Outcome {
     if let Some(odd) = packages.iter().find(|package| !is_plain(package)) {
         decline!("it takes only a package's name, or name=version, and not '{odd}'");
     }
-    let has_work = !packages.is_empty() || args.text("upgrade") != "no" || args.flag("autoremove");
+    let refreshes = args.flag("update_cache") || args.int("cache_valid_time").is_some_and(|time| time != 0);
+    let has_work = !packages.is_empty() || args.text("upgrade") != "no" || args.flag("autoremove") && !refreshes;
     let cache = refresh_cache(task)?;
     let mut result = match (args.text("upgrade"), args.text("state")) {
         _ if !has_work => dict! { "changed" => cache.get("cache_updated") },
@@ -75,8 +78,9 @@ fn run(task: &Task) -> Outcome {
 }
 
 fn is_plain(package: &str) -> bool {
-    let name = package.split('=').next().unwrap_or_default();
-    name.starts_with(|first: char| first.is_ascii_alphanumeric())
+    let name = name_of(package);
+    package.matches('=').count() < 2
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
         && !name.ends_with('-')
         && name.chars().all(|mark| mark.is_ascii_alphanumeric() || "+-.:_".contains(mark))
 }
@@ -133,45 +137,42 @@ fn apt_get<'a, 't>(task: &'a Task<'t>) -> Result<Program<'a, 't>> {
         .args(task.check_mode.then_some("--simulate")))
 }
 
-/// dpkg's word for a package's state, such as `installed`, and its version.
-fn status(task: &Task, package: &str) -> Result<(String, String)> {
-    let name = package.split('=').next().unwrap_or_default();
-    let output = task.tool("dpkg-query")?.args(["-W", "-f", "${db:Status-Status} ${Version}\\n", name]).run()?;
-    let line = output.stdout.lines().find(|line| line.starts_with("installed ")).or(output.stdout.lines().next());
-    let (state, version) = line.and_then(|line| line.split_once(' ')).unwrap_or(("not-installed", ""));
-    Ok((state.into(), version.into()))
-}
-
-fn has_version(package: &str, version: &str) -> bool {
-    package.split_once('=').is_none_or(|(_, wanted)| fnmatch(wanted, version))
-}
-
 fn install(task: &Task, packages: &[&str]) -> Outcome {
-    let mut wanted = Vec::new();
-    for package in packages {
-        let (state, version) = status(task, package)?;
-        if task.args.text("state") == "latest" || state != "installed" || !has_version(package, &version) {
-            wanted.push(*package);
+    let wanted = select::to_install(task, packages)?;
+    let mut result = dict! { "changed" => false };
+    if !wanted.is_empty() {
+        result = perform(task, &apt_get(task)?.args(["-o", LITERAL_NAMES, "install"]).args(wanted))?;
+        result.insert("changed", true);
+    }
+    if !task.check_mode {
+        mark_manual(task, packages)?;
+    }
+    Ok(result)
+}
+
+/// Keeps `autoremove` from taking a package that the task names. `apt-mark` is slow, so it runs only when needed.
+fn mark_manual(task: &Task, packages: &[&str]) -> Result<()> {
+    let states = files::read_text("/var/lib/apt/extended_states").unwrap_or_default();
+    let automatic = states.split("\n\n").filter(|entry| entry.contains("Auto-Installed: 1"));
+    let automatic: Vec<_> = automatic.filter_map(|entry| entry.lines().next()?.strip_prefix("Package: ")).collect();
+    let mut names = Vec::new();
+    for name in packages.iter().map(|package| name_of(package)) {
+        if automatic.contains(&name.split(':').next().unwrap_or(name)) || !status(task, name)?.is_installed() {
+            names.push(name);
         }
     }
-    if wanted.is_empty() {
-        return Ok(dict! { "changed" => false });
+    if !names.is_empty() {
+        task.tool("apt-mark")?.untranslated().args(["-o", LITERAL_NAMES, "manual"]).args(names).check()?;
     }
-    // Otherwise apt-get takes an unknown name with a dot or a plus for a regular expression.
-    let result = perform(task, &apt_get(task)?.args(["-o", "APT::Cmd::Pattern-Only=true", "install"]).args(wanted))?;
-    Ok(if result.is_true("changed") {
-        result
-    } else {
-        dict! { "changed" => false }
-    })
+    Ok(())
 }
 
 fn remove(task: &Task, packages: &[&str]) -> Outcome {
     let (purges, mut present) = (task.args.flag("purge"), Vec::new());
     for package in packages {
-        let (state, version) = status(task, package)?;
-        if state != "not-installed" && (purges || state != "config-files") && has_version(package, &version) {
-            present.extend(package.split('=').next());
+        let found = status(task, package)?;
+        if found.state != "not-installed" && (purges || found.state != "config-files") && found.matches(package) {
+            present.push(name_of(package));
         }
     }
     if present.is_empty() {
