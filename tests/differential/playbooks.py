@@ -180,8 +180,8 @@ class Writer:
         ways = {True: "ansible_host=127.0.0.1 ansible_port=@CLOSED_PORT@", False: "ansible_connection=local"}
         texts = {name: json.dumps(content, indent=1) + "\n" for name, content in self.files.items()}
         texts["inventory"] = "".join(f"{host} {ways[host == lost]}\n" for host in self.hosts)
-        # With more forks, the order of Ansible's includes is a race.
-        texts["args"] = "--forks 1" + (" --skip-tags slow\n" if self.chance(0.2) else "\n")
+        # With more forks, the order of Ansible's includes is a race. Ours must give the same result with any number.
+        texts["args"] = "ANSIBLE_FORKS=1" + (" --skip-tags slow\n" if self.chance(0.2) else "\n")
         for name, text in texts.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
@@ -195,7 +195,7 @@ def compare(cases: Path, options: argparse.Namespace) -> int:
     check = [sys.executable, str(CHECK), "--cases", str(cases)]
     if unrecorded:
         subprocess.run([*check, "--record", *unrecorded, "--", options.ansible], check=True, stdout=subprocess.DEVNULL)
-    return subprocess.call([*check, *names, "--", options.understudy])
+    return max(subprocess.call([*check, *names, "--", options.understudy, "--forks", forks]) for forks in ("1", "5"))
 
 
 def main() -> int:

@@ -1,5 +1,7 @@
 //! Callback, vars and inventory plugins, with the library that `UNDERSTUDY_PYTHON` names.
 
+mod secrets;
+
 use std::process::Command;
 
 fn run(stdout_callback: &str) -> Option<String> {

@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """usage: check.py UNDERSTUDY
 
-Runs molecule and ansible-runner through understudy's shims. They and ansible-core must be installed beside this
-interpreter. ansible-runner's events and totals must equal those that it gets from Ansible.
+Runs molecule, ansible-runner and ARA through understudy's shims. They and ansible-core must be installed beside this
+interpreter. What ansible-runner and ARA record must equal what they get from Ansible.
 """
 
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,16 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 TOOLS = Path(sys.executable).parent
 TOTALS = ["ok", "changed", "dark", "failures", "skipped", "rescued", "ignored", "processed", "artifact_data"]
+ARA_QUERIES = [
+    "select name, status from playbooks",
+    "select name from labels",
+    "select name, status from plays",
+    "select name, action, lineno, handler, status from tasks",
+    "select name, ok, changed, failed, skipped from hosts",
+    "select status, changed, ignore_errors from results",
+    "select key, type from records",
+    "select count(*) from files",
+]
 
 
 def shell(command, folder, path):
@@ -36,6 +47,15 @@ def job(folder, command, path):
     return kinds, totals
 
 
+def recorded_by_ara(folder, path):
+    """What ARA's offline client puts in its database."""
+    shutil.copytree(HERE / "ara", folder)
+    ran = shell('eval "$(python -m ara.setup.env)" && ansible-playbook -i hosts site.yml --tags one', folder, path)
+    assert ran.returncode == 0 and "WARNING]: Failure" not in ran.stderr, ran.stdout + ran.stderr
+    database = sqlite3.connect(folder / ".ara/server/ansible.sqlite")
+    return {query: sorted(database.execute(query)) for query in ARA_QUERIES}
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -49,7 +69,9 @@ def main():
             assert (kinds, totals) == expected, (kinds - expected[0], expected[0] - kinds, totals, expected[1])
         molecule = shell("molecule test", shutil.copytree(HERE / "molecule", scratch / "molecule"), ours)
         assert molecule.returncode == 0, molecule.stdout + molecule.stderr
-    print("3 passed, 0 failed")
+        expected, found = recorded_by_ara(scratch / "ara-ansible", [TOOLS]), recorded_by_ara(scratch / "ara", ours)
+        assert found == expected, (found, expected)
+    print("4 passed, 0 failed")
 
 
 if __name__ == "__main__":

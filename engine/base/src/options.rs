@@ -82,6 +82,9 @@ pub struct Options {
     pub junit: Option<PathBuf>,
     /// Write every event here, as JSON lines.
     pub events: Option<PathBuf>,
+    /// The playbooks, as the command line names them.
+    #[doc(hidden)]
+    pub arguments: Vec<String>,
     /// Extra variables that win over `extra_vars`.
     #[doc(hidden)]
     pub variables: understudy_compat::Dict,

@@ -160,6 +160,16 @@ fn loose_conditions(config: &Config) -> Severity {
     }
 }
 
+/// A warning for each setting that is given and has no effect here, where the user might miss that effect.
+pub fn ignored(config: &Config) -> impl Iterator<Item = String> {
+    let is_on = |setting: &Setting| !matches!(setting.value_type, setting::ValueType::Switch) || config.switch(setting);
+    let given = setting::all()
+        .filter(move |setting| setting.support == Support::Ignored && config.is_set(setting) && is_on(setting));
+    given
+        .filter_map(|setting| setting.ini.last())
+        .map(|(section, key)| format!("The setting {key} in [{section}] has no effect in understudy."))
+}
+
 fn refuse_unimplemented(config: &Config) -> Result<()> {
     for setting in setting::all() {
         let Support::RefusedUnless(harmless) = setting.support else { continue };

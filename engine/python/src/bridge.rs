@@ -21,8 +21,8 @@ pub struct Bridge {
     pub(crate) catalog: Arc<Catalog>,
     notifier: Notifier,
     config_file: Option<PathBuf>,
-    /// The number of `-v` flags, which plugins read from their display.
-    verbosity: u8,
+    /// What plugins read as `context.CLIARGS`.
+    command_line: Dict,
     /// The process, and the generation of the catalog that it has been told of.
     process: Mutex<Option<(Arc<Process>, usize)>>,
     /// Where each filter and test may be, by kind, name and generation of the catalog.
@@ -30,13 +30,13 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(config: &Config, catalog: Arc<Catalog>, notifier: Notifier, verbosity: u8) -> Bridge {
+    pub fn new(config: &Config, catalog: Arc<Catalog>, notifier: Notifier, command_line: Dict) -> Bridge {
         Bridge {
-            modules: module::Modules::new(catalog.clone()),
+            modules: module::Modules::new(catalog.clone(), notifier.clone(), config),
             catalog,
             notifier,
             config_file: config.file().map(Path::to_owned),
-            verbosity,
+            command_line,
             process: Mutex::default(),
             function_sources: Mutex::default(),
         }
@@ -86,6 +86,7 @@ impl Bridge {
         let missing =
             || BridgeError::Failed(format!("Ansible's Python library is needed for {plugin}. {INSTALL_HINT}"));
         let library = self.catalog.library().ok_or_else(missing)?;
+        library.warn_if_untested(&self.notifier);
         Process::start(library, self.config_file.as_deref())
             .map_err(|error| BridgeError::Failed(format!("cannot start {}: {error}", library.python.display())))
     }
@@ -96,7 +97,7 @@ impl Bridge {
         dict! {
             "folders" => folders,
             "collections" => paths(&self.catalog.content_collections()),
-            "verbosity" => u32::from(self.verbosity),
+            "command_line" => self.command_line.clone(),
         }
     }
 }

@@ -19,7 +19,7 @@ pub enum BridgeError {
 impl From<CallError> for BridgeError {
     fn from(error: CallError) -> BridgeError {
         match error {
-            CallError::Unreachable(message) => BridgeError::Unreachable(message),
+            CallError::Unreachable(message) | CallError::Refused(_, message) => BridgeError::Unreachable(message),
             CallError::Failed(message) => BridgeError::Failed(message),
         }
     }

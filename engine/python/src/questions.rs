@@ -9,13 +9,6 @@ use understudy_modules::{Request, Upload, internal};
 use crate::error::BridgeError;
 use crate::task::TaskAccess;
 
-fn template_error(message: String) -> BridgeError {
-    match message.contains("undefined") || message.contains("has no attribute") {
-        true => BridgeError::Undefined(message),
-        false => BridgeError::Failed(message),
-    }
-}
-
 /// A value that may be missing is a list of one item or none.
 fn optional(value: Option<Value>) -> Value {
     value.into_iter().collect()
@@ -26,11 +19,11 @@ pub(crate) fn answer(question: &str, given: &[Value], task: Option<&dyn TaskAcce
     match (question, given, task) {
         ("keys", [Value::Object(mapping)], _) => Ok(mapping.keys().unwrap_or_default().into()),
         ("entry", [Value::Object(mapping), key], _) => {
-            mapping.get(key).map(optional).map_err(|error| template_error(error.0))
+            mapping.get(key).map(optional).map_err(|error| BridgeError::Failed(error.0))
         }
         ("variable_names", [], Some(task)) => Ok(task.variable_names().into()),
         ("variable", [name], Some(task)) => Ok(optional(name.as_str().and_then(|name| task.raw_variable(name)))),
-        ("template", [value], Some(task)) => task.template(value).map_err(template_error),
+        ("template", [value], Some(task)) => task.template(value),
         ("run_module", [Value::Str(name), Value::Dict(args)], Some(task)) => {
             Ok(task.run_module(name, Dict::clone(args))?.to_unsafe().into())
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::error::BridgeError;
 use understudy_compat::{Dict, Value};
 use understudy_modules::Request;
 use understudy_transport::{CallError, Target};
@@ -13,8 +14,8 @@ pub trait TaskAccess {
     /// A variable as it was written, not templated.
     fn raw_variable(&self, name: &str) -> Option<Value>;
 
-    /// Templates a value with the task's variables. The error of an undefined variable contains "undefined".
-    fn template(&self, value: &Value) -> Result<Value, String>;
+    /// Templates a value with the task's variables.
+    fn template(&self, value: &Value) -> Result<Value, BridgeError>;
 
     /// Runs a module, never its action plugin, on the task's host.
     fn run_module(&self, name: &str, args: Dict) -> Result<Dict, CallError>;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import sys
 import traceback
 from typing import Any
 
@@ -11,7 +12,7 @@ from ansible import errors
 from ansible.plugins import loader as loaders
 
 from . import connections, library
-from .stand_ins import PlayContext, Task
+from .stand_ins import Fields, PlayContext, Task, running_play
 from .values import Engine, Templar, Variables
 
 
@@ -79,6 +80,16 @@ def _execute_module(self: Any, module_name: str | None = None, module_args: Any 
     return result
 
 
+def _enclosing_block() -> Any:
+    """For a plugin that climbs to the play that its callback saw. It checks the class, which it has thus imported."""
+    module = sys.modules.get("ansible.playbook.play")
+    if not (module and running_play):
+        return None
+    play = module.Play()
+    play.name, play._uuid = running_play[0].name, running_play[0]._uuid
+    return Fields(_play=play, _parent=None, _role=None)
+
+
 def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, Any], context: dict[str, Any]) -> Any:
     with library.loading:
         # Only now, because the import is slow. It must come before a plugin's own, which may override the method.
@@ -101,6 +112,7 @@ def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, An
         templar=Templar(loader=loader, variables=variables),
         shared_loader_obj=loaders,
     )
+    plugin._task._parent = _enclosing_block()
     try:
         return plugin.run(task_vars=variables)
     except (errors.AnsibleActionFail, errors.AnsibleActionSkip) as ending:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import uuid
 from typing import Any
 
 from ansible import context
 
-from . import library
+from . import library, stand_ins
 from .stand_ins import Fields, Named, Task
 from .values import Engine
 
+# Plugins store a play's id, so it must differ from run to run.
+_RUN = uuid.uuid4()
 _plugins: list[Any] = []
 _tasks: dict[str, Task] = {}
 
@@ -25,14 +29,46 @@ class Host(Named):
         return self.name
 
 
+class VariableManager:
+    """Knows only the play's `vars` and the extra variables."""
+
+    def __init__(self, play_vars: dict[str, Any], extra_vars: dict[str, Any]) -> None:
+        self.extra_vars = self._extra_vars = extra_vars
+        self._variables = {**play_vars, **extra_vars}
+
+    def get_vars(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {**self._variables, "vars": dict(self._variables)}
+
+
 class Play(Named):
-    OPTIONAL = "serial check_mode connection remote_user become _variable_manager"
+    OPTIONAL = "serial check_mode connection remote_user become"
+
+    def __init__(self, path: str, extra_vars: dict[str, Any], files: list[str], **fields: Any) -> None:
+        super().__init__(path=path, **fields)
+        self._uuid = str(uuid.uuid5(_RUN, path))
+        self._variable_manager = VariableManager(fields["vars"], extra_vars)
+        self._loader = library.data_loader(os.path.dirname(path))
+        self._loader._FILE_CACHE = _FileNames.fromkeys(files)
+        stand_ins.running_play[:] = [self]
 
     def get_path(self) -> str:
         return str(vars(self)["path"])
 
-    def get_variable_manager(self) -> None:
-        return None
+    def get_variable_manager(self) -> VariableManager:
+        return self._variable_manager
+
+    def get_loader(self) -> Any:
+        return self._loader
+
+    def get_vars(self) -> dict[str, Any]:
+        return dict(vars(self)["vars"])
+
+
+class _FileNames(dict):  # type: ignore[type-arg]
+    """Lists the files that the engine has read, yet makes the library's loader read each for itself."""
+
+    def __contains__(self, name: object) -> bool:
+        return self.get(name) is not None
 
 
 class Result:
@@ -92,7 +128,7 @@ def _included(task: dict[str, Any], file: str, hosts: list[str], variables: dict
 _BUILDERS: dict[str, Any] = {
     "plain": lambda value: value,
     "playbook": lambda fields: Fields(**fields),
-    "play": lambda fields: Play(tags=[], vars={}, **fields),
+    "play": lambda fields: Play(tags=[], **fields),
     "task": _task,
     "host": Host,
     "result": lambda fields: Result(**fields),
@@ -101,13 +137,10 @@ _BUILDERS: dict[str, Any] = {
 }
 
 
-def load(
-    engine: Engine, stdout: str | None, enabled: list[str], found: list[str], options: dict[str, Any]
-) -> list[str]:
+def load(engine: Engine, stdout: str | None, enabled: list[str], found: list[str]) -> list[str]:
     """Loads the plugins that are to run, and returns the names of the methods that they define."""
     from ansible.plugins.callback import CallbackBase
 
-    library.set_command_line(options)
     if stdout:
         _start(stdout)
     for name in dict.fromkeys([*found, *enabled]):

@@ -46,7 +46,7 @@ def loader_of(kind: str) -> Any:
     return getattr(loaders, f"{_LOADERS.get(kind, kind)}_loader")
 
 
-def set_command_line(options: dict[str, Any]) -> None:
+def _set_command_line(options: dict[str, Any]) -> None:
     """Fills `context.CLIARGS` as ansible-playbook does, with `options` over the defaults."""
     defaults = {
         **dict.fromkeys(_UNSET_OPTIONS.split()),
@@ -57,9 +57,10 @@ def set_command_line(options: dict[str, Any]) -> None:
     context.CLIARGS = CLIArgs({**defaults, **options, "tags": options.get("tags") or ["all"]})
 
 
-def configure(folders: dict[str, list[str]], collections: list[str], verbosity: int) -> None:
+def configure(folders: dict[str, list[str]], collections: list[str], command_line: dict[str, Any]) -> None:
     """Has Ansible's loaders search where the engine does."""
-    display.verbosity = verbosity
+    display.verbosity = command_line["verbosity"]
+    _set_command_line(command_line)
     with loading:
         for kind, paths in folders.items():
             for path in paths:

@@ -7,6 +7,9 @@ import os
 import uuid
 from typing import Any
 
+# The play that callback plugins were last told of, if any.
+running_play: list[Any] = []
+
 
 class Fields:
     """Holds the given fields. Any other that its class lists reads as None."""

@@ -40,8 +40,10 @@ def rehearse(basic):
     given = {"text": "a", "number": "1", "switch": True, "items": ["b"], "table": {"c": 1.5}}
     kinds = {"text": "path", "number": "int", "switch": "bool", "items": "list", "table": "dict"}
     for _ in range(10):  # Python specialises a function after its eighth call.
-        basic.jsonify(basic.remove_values(dict(given, count=1, nothing=None), set()))
-        basic.heuristic_log_sanitize("a", set())
+        # A library that leaves masking to the controller deprecates these, and each module would inherit the warning.
+        if not hasattr(basic, "_secrets"):
+            basic.jsonify(basic.remove_values(dict(given, count=1, nothing=None), set()))
+            basic.heuristic_log_sanitize("a", set())
         basic.ModuleArgumentSpecValidator({name: {"type": kind} for name, kind in kinds.items()}).validate(given)
 
 

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 use std::time::Duration;
 
+use crate::event::Masks;
 use understudy_base::error::nearest;
 use understudy_base::notice::Notice;
 use understudy_compat::{Dict, Value};
@@ -81,6 +82,15 @@ impl<'a> Invocation<'a> {
         if module.builtin.as_deref() == Some("setup") && !self.target()?.python.starts_with("auto") {
             args.insert("_understudy_python", &self.target()?.python);
         }
+        // Over SSH, `raw` runs in the login shell.
+        let uses_shell = match module.builtin.as_deref() {
+            Some("command" | "script") => true,
+            Some("raw") => self.target()?.is_local(),
+            _ => false,
+        };
+        if uses_shell && let Some(shell) = self.target()?.own_shell() {
+            args.insert("_understudy_shell", shell);
+        }
         let background = |time_limit| Background { time_limit, folder: self.job_folder() };
         let name = module.builtin.as_deref().unwrap_or(module.short_name());
         Ok(Request {
@@ -139,7 +149,27 @@ impl<'a> Invocation<'a> {
         }
         let call = HostCall { id: self.calls.next(), host: self.host(), target: &target, module, request };
         self.runtime.events.flush();
-        Ok(self.runtime.hosts.call(&call)?.to_unsafe())
+        let result = self.runtime.hosts.call(&call)?;
+        Ok(self.take_secrets(result, &call.request.args).to_unsafe())
+    }
+
+    /// From ansible-core 2.22 on, a module returns its secrets in clear and lists them for the controller to mask.
+    ///
+    /// All are masked in what is shown. Those that came in `args` also leave the result, as older modules have it.
+    /// One that the module made stays there, since a later task may need it.
+    fn take_secrets(&self, mut result: Dict, args: &Dict) -> Dict {
+        let Some(secrets) = result.remove("_ansible_new_secrets") else { return result };
+        self.project.files.secrets.touch();
+        let given = Masks::default();
+        for secret in secrets.one_or_many().iter().map(Value::to_string) {
+            self.runtime.events.masks.add(&secret);
+            let alone = Masks::default();
+            alone.add(&secret);
+            if alone.result(args) != *args {
+                given.add(&secret);
+            }
+        }
+        given.result(&result)
     }
 }
 

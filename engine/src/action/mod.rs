@@ -68,7 +68,6 @@ fn failure(message: impl ToString) -> Dict {
     dict! { "failed" => true, "msg" => message.to_string() }
 }
 
-#[cfg(test)]
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     NATIVE.iter().map(|(name, _)| *name)
 }

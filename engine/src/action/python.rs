@@ -49,8 +49,8 @@ impl TaskAccess for Invocation<'_> {
         self.variables.raw_variable(name)
     }
 
-    fn template(&self, value: &Value) -> Result<Value, String> {
-        self.templar.template(value).map_err(|error| error.to_string())
+    fn template(&self, value: &Value) -> Result<Value, BridgeError> {
+        TaskAccess::template(self.variables, value)
     }
 
     fn run_module(&self, name: &str, args: Dict) -> Result<Dict, CallError> {

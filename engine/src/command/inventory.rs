@@ -9,6 +9,7 @@ use understudy_base::config::Config;
 use understudy_base::error::{Error, Kind, Result};
 use understudy_base::notice::Notice;
 use understudy_base::options::Options;
+use understudy_base::setting;
 use understudy_compat::{Dict, Text, Value, dict, json, yaml};
 use understudy_project::files::Vaulted;
 
@@ -54,6 +55,7 @@ pub struct InventoryQuery {
 struct Viewer<'a> {
     store: &'a VarStore,
     query: &'a InventoryQuery,
+    is_export: bool,
     /// Within `--limit`.
     hosts: IndexSet<Text>,
 }
@@ -74,7 +76,12 @@ pub fn show_inventory(config: Config, options: Options, query: &InventoryQuery) 
     let folder = playbook_folder(&config, &options).unwrap_or_else(|| "/nonexistent".into());
     in_session(config, options, Purpose::Inspect, events, &[folder], |session| {
         let store = &*session.store;
-        let viewer = Viewer { store, query, hosts: store.select_hosts(&["all".into()])? };
+        let viewer = Viewer {
+            is_export: query.export || store.project.config.switch(&setting::INVENTORY_EXPORT),
+            store,
+            query,
+            hosts: store.select_hosts(&["all".into()])?,
+        };
         let text = viewer.text()?;
         match &query.output {
             Some(file) => std::fs::write(file, text).map_err(|error| {
@@ -144,7 +151,7 @@ impl Viewer<'_> {
 
     /// A group's own variables, which only `--export` leaves on it.
     fn exported(&self, group: &str) -> Result<Dict> {
-        if self.query.export { self.own_variables("group_vars", group) } else { Ok(Dict::new()) }
+        if self.is_export { self.own_variables("group_vars", group) } else { Ok(Dict::new()) }
     }
 
     /// A host's variables stand where it is first named.
@@ -207,7 +214,7 @@ impl Viewer<'_> {
     }
 
     fn host_variables(&self, host: &Text) -> Result<Dict> {
-        if self.query.export {
+        if self.is_export {
             return self.own_variables("host_vars", host);
         }
         let declared = self.store.host(host).declared(self.store)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::missing::{Reach, warn_of_missing_content};
 use understudy_base::config::Config;
 use understudy_base::error::Result;
 use understudy_base::notice::Notice;
@@ -45,7 +46,11 @@ pub fn list_playbooks(config: Config, mut options: Options, playbooks: &[String]
         let mut text = String::new();
         for (name, file) in playbooks.iter().zip(files) {
             text += &format!("\nplaybook: {name}\n");
-            for (index, play) in load::playbook(store, &file)?.plays.iter().enumerate() {
+            let playbook = load::playbook(store, &file)?;
+            if !(listing.hosts || listing.tasks || listing.tags) {
+                warn_of_missing_content(store, &playbook, Reach::Includes);
+            }
+            for (index, play) in playbook.plays.iter().enumerate() {
                 store.enter_play(&play.scope.folder);
                 let setup = PlaySetup::without_hosts(store, play, None)?;
                 if listing.hosts || listing.tasks || listing.tags {

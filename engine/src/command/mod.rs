@@ -3,6 +3,7 @@
 mod adhoc;
 mod inventory;
 mod listing;
+mod missing;
 mod passwords;
 mod plan;
 mod playbook;

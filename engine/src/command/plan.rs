@@ -1,5 +1,6 @@
 //! `plan` and `explain`.
 
+use super::missing::{Reach, warn_of_missing_content};
 use understudy_base::config::Config;
 use understudy_base::error::{Error, Result};
 use understudy_base::options::Options;
@@ -83,7 +84,9 @@ fn plan_playbooks(session: &Session, plan_state: &PlanState, playbooks: &[String
     check_hosts(store, "all")?;
     let (mut run, mut plays) = (Run::new(store, &session.runtime, plan_state), Vec::new());
     for file in files {
-        plays.extend(plan::plan_playbook(store, plan_state, &mut run, &load::playbook(store, &file)?)?);
+        let playbook = load::playbook(store, &file)?;
+        plays.extend(plan::plan_playbook(store, plan_state, &mut run, &playbook)?);
+        warn_of_missing_content(store, &playbook, Reach::Includes);
     }
     Ok(plays)
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::missing::{Reach, warn_of_missing_content};
 use understudy_base::config::{Config, absolute};
 use understudy_base::error::{Error, Kind, Result};
 use understudy_base::notice::Notice;
@@ -17,7 +18,8 @@ use crate::{load, report};
 ///
 /// # Errors
 /// If something other than a task ends the run, such as a playbook that is not well formed.
-pub fn run_playbooks(config: Config, options: Options, playbooks: &[String]) -> Result<u8> {
+pub fn run_playbooks(config: Config, mut options: Options, playbooks: &[String]) -> Result<u8> {
+    options.arguments = playbooks.to_vec();
     let events = report::events(&config, &options, None)?;
     in_session(config, options, Purpose::Run, events, &folders_of(playbooks), |session| {
         let store = &*session.store;
@@ -48,7 +50,11 @@ fn run_each(session: &Session, files: Vec<PathBuf>) -> Result<u8> {
     let mut exit_code = 0;
     // Each is loaded in its turn, since the one before may write what it needs.
     for file in files {
-        exit_code = run.playbook(&load::playbook(store, &file)?, &file)?;
+        let playbook = load::playbook(store, &file)?;
+        if store.project.is_live {
+            warn_of_missing_content(store, &playbook, Reach::Loaded);
+        }
+        exit_code = run.playbook(&playbook, &file)?;
         if exit_code != 0 {
             break;
         }

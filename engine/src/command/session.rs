@@ -7,7 +7,9 @@ use understudy_base::config::{Config, absolute};
 use understudy_base::control::RunControl;
 use understudy_base::error::Result;
 use understudy_base::options::{Options, Recording};
+use understudy_base::setting;
 use understudy_base::settings::Severity;
+use understudy_compat::{Dict, dict};
 use understudy_project::project::Project;
 use understudy_python::Bridge;
 use understudy_transport::Defaults;
@@ -55,8 +57,7 @@ impl Session {
             project.settings.loose_conditions = Severity::Ignore;
         }
         let Project { config, options, notifier, .. } = &project;
-        let bridge =
-            Arc::new(Bridge::new(config, project.catalog.clone(), notifier.clone(), project.settings.verbosity));
+        let bridge = Arc::new(Bridge::new(config, project.catalog.clone(), notifier.clone(), command_line(&project)));
         let hosts = Box::new(LiveHosts::new(bridge.clone(), notifier.clone()));
         let defaults = Defaults::new(config, &connection_with_passwords(options, config)?)?;
         let control = Arc::new(RunControl::default());
@@ -92,6 +93,40 @@ pub(super) fn in_session<T>(
     });
     events.close();
     result
+}
+
+/// The options under the names that plugins know them by.
+fn command_line(project: &Project) -> Dict {
+    let Project { config, options, settings, .. } = project;
+    let connection = &options.connection;
+    let or_setting = |given: &Option<String>, setting| given.clone().or_else(|| config.text(setting));
+    dict! {
+        "args" => options.arguments.clone(),
+        "ask_pass" => options.passwords.ask_login,
+        "become" => connection.escalate || config.switch(&setting::DEFAULT_BECOME),
+        "become_ask_pass" => options.passwords.ask_become,
+        "become_method" => or_setting(&connection.become_method, &setting::DEFAULT_BECOME_METHOD),
+        "become_user" => connection.become_user.clone(),
+        "check" => settings.check,
+        "connection" => or_setting(&connection.connection, &setting::DEFAULT_TRANSPORT),
+        "diff" => settings.diff,
+        "extra_vars" => options.extra_vars.clone(),
+        "flush_cache" => options.flush_cache,
+        "force_handlers" => settings.force_handlers,
+        "forks" => settings.forks,
+        "inventory" => project.inventory_sources.clone(),
+        "private_key_file" => connection.private_key.as_deref(),
+        "remote_user" => or_setting(&connection.user, &setting::DEFAULT_REMOTE_USER),
+        "skip_tags" => settings.skip_tags.clone(),
+        "ssh_common_args" => connection.ssh_common_args.clone(),
+        "ssh_extra_args" => connection.ssh_extra_args.clone(),
+        "start_at_task" => options.start_at_task.clone(),
+        "step" => options.step,
+        "subset" => options.limit.clone(),
+        "tags" => settings.tags.clone(),
+        "timeout" => connection.timeout,
+        "verbosity" => u32::from(settings.verbosity),
+    }
 }
 
 /// What stands between the run and the outside: nothing, a mock, a journal or a plan.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use understudy_base::error::{Error, Result};
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::playbook::{Condition, Inherited, Work};
+use understudy_project::plugins::Property;
 use understudy_project::plugins::Resolved;
 
 use super::{FactsKind, HostTask, Outcome, ReportKind};
@@ -30,9 +31,24 @@ struct PreparedAction {
 impl HostTask<'_> {
     pub(crate) fn run_action(&self, variables: &mut Variables) -> Result<Outcome> {
         self.choose_delegate(variables)?;
-        let (prepared, mut outcome) = self.prepare(variables)?;
+        variables.has_begun_action = true;
+        let (prepared, outcome) = self.prepare(variables)?;
+        let mut outcome = self.run_attempts(&prepared, outcome, variables)?;
+        if self.is_rescuable && self.task().looping.is_none() && outcome.is_failure() {
+            outcome.task_fields = TaskKeywords::new(variables, &variables.templar(), self.task()).templated();
+            outcome.task_fields.insert("args", prepared.args);
+        }
+        Ok(outcome)
+    }
+
+    fn run_attempts(
+        &self,
+        prepared: &PreparedAction,
+        mut outcome: Outcome,
+        variables: &mut Variables,
+    ) -> Result<Outcome> {
         for attempt in 1..=prepared.attempts {
-            outcome.values = match self.attempt(&prepared, variables, &mut outcome) {
+            outcome.values = match self.attempt(prepared, variables, &mut outcome) {
                 Ok(values) => values,
                 Err(ActionError::Fatal(error)) => return Err(error.at(&self.task().location)),
                 Err(ActionError::Failed(message)) => {
@@ -82,6 +98,9 @@ impl HostTask<'_> {
         let (task, settings, templar) = (self.task(), &self.project.settings, variables.templar());
         let keywords = TaskKeywords::new(variables, &templar, task);
         let action = self.action(keywords)?;
+        if action.has(Property::OnController) {
+            keywords.check_host_keywords()?;
+        }
         let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).ok();
         let retries = keywords.number("retries", task.retries.as_ref())?.map(|retries| retries as u64);
         let mode = Mode {

@@ -42,6 +42,9 @@ impl<'a> HostTask<'a> {
             Err(error) => Outcome::failure(error),
         };
         outcome.is_rescuable = self.is_rescuable;
+        if self.is_rescuable && self.task().name.needs_templating() && outcome.is_failure() {
+            outcome.task_fields.insert("name", self.info.title_without_role());
+        }
         self.end_task(&outcome);
         // What fails because the run is being halted is not the task's failure.
         if !outcome.is_failure() || self.runtime.control.check().is_ok() {
@@ -97,14 +100,31 @@ impl<'a> HostTask<'a> {
             outcome.values.update(&dict! { "exception" => error.message(), "changed" => false });
         }
         outcome.no_log = keywords.no_log();
-        outcome.ignores_errors = keywords.switch(Inherited::IgnoreErrors).ok().flatten().unwrap_or(false);
+        outcome.ignores_errors = match keywords.switch(Inherited::IgnoreErrors) {
+            Ok(Some(true)) => true,
+            Ok(_) if variables.has_begun_action => false,
+            _ => self.ignores_errors_as_written(),
+        };
         outcome.delegate = delegate_of(keywords).ok().flatten();
         outcome
     }
 
+    /// Ansible reads the keyword untemplated if the task fails before its keywords are templated.
+    fn ignores_errors_as_written(&self) -> bool {
+        let is_template =
+            self.task().context.given(Inherited::IgnoreErrors).next().is_some_and(Value::needs_templating);
+        if is_template {
+            self.project.warn(format!(
+                "{}: as in Ansible, a template in ignore_errors counts as true when it, the loop or a condition fails",
+                self.task().location
+            ));
+        }
+        is_template
+    }
+
     /// The task, or one item of its loop. An error ends the loop.
     pub(crate) fn run_once(&self, variables: &mut Variables) -> Result<Outcome> {
-        variables.delegate = None;
+        (variables.delegate, variables.has_begun_action) = (None, false);
         if let Some(settled) = self.without_action(variables)? {
             return Ok(settled);
         }

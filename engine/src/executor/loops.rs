@@ -42,22 +42,24 @@ impl HostTask<'_> {
         }
         let control = self.control(looping, variables)?;
         let mut outcomes = Vec::with_capacity(items.len());
-        for (index, item) in items.iter().enumerate() {
+        let keeps_all_facts = self.task().register.is_some() || self.runtime.events.need_loop_results();
+        for index in 0..items.len() {
             if index > 0 && !control.pause.is_zero() {
                 self.wait(control.pause);
             }
             let loop_variables = control.variables(&list, index);
             variables.overlay.update(&loop_variables);
             let mut outcome = self.run_once(variables)?;
-            if let Some(name) = &self.task().register {
-                variables.overlay.insert(name, outcome.values.clone());
-            }
+
             outcome.values.update(
                 without_lazy_views(&loop_variables.clone().into())
                     .map_err(Error::other)?
                     .as_dict()
                     .unwrap_or(&loop_variables),
             );
+            if let Some(name) = &self.task().register {
+                variables.overlay.insert(name, outcome.values.clone());
+            }
             outcome.loop_variables = if outcome.inclusion.is_some() { loop_variables } else { Dict::new() };
             let templar = variables.templar();
             match templar.template(&control.label) {
@@ -66,7 +68,7 @@ impl HostTask<'_> {
                     outcome
                         .values
                         .update(&Outcome::failure(format!("Failed to template loop_control.label: {error}")).values);
-                    outcome.label = Some(item.clone());
+                    outcome.label = Some(Value::None);
                     // A skipped item has not read the keyword yet.
                     let keywords = TaskKeywords::new(variables, &templar, self.task());
                     outcome.ignores_errors = keywords.switch(Inherited::IgnoreErrors)?.unwrap_or(false);
@@ -76,6 +78,9 @@ impl HostTask<'_> {
             self.runtime.control.check()?;
             self.report_diff(&outcome);
             self.report(&outcome, ReportKind::ItemResult);
+            if !keeps_all_facts {
+                drop_replaced_facts(&mut outcomes, &outcome);
+            }
             outcomes.push(outcome);
             let keywords = TaskKeywords::new(variables, &templar, self.task());
             if !looping.break_when.is_empty() && keywords.first_false(&looping.break_when)?.is_none() {
@@ -179,6 +184,16 @@ impl Control {
             variables.insert("ansible_loop", progress);
         }
         variables
+    }
+}
+
+/// A fact that is built up item by item would otherwise be kept in all its sizes.
+fn drop_replaced_facts(earlier: &mut [Outcome], latest: &Outcome) {
+    let Some(facts) = latest.facts_given().filter(|_| !latest.delegates_facts) else { return };
+    let Some(previous) = earlier.iter_mut().rfind(|item| item.facts_given().is_some()) else { return };
+    let is_replaced = previous.facts_given().into_iter().flat_map(Dict::keys).all(|name| facts.get_key(name).is_some());
+    if is_replaced && previous.facts == latest.facts && !previous.delegates_facts {
+        previous.values.remove("ansible_facts");
     }
 }
 

@@ -38,6 +38,8 @@ pub(crate) struct Outcome {
     /// Of an item.
     pub label: Option<Value>,
     pub loop_variables: Dict,
+    /// Of a failure that a `rescue` takes: the fields of `ansible_failed_task` that were templated.
+    pub task_fields: Dict,
 }
 
 /// The event that an outcome is reported as.

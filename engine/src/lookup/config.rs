@@ -62,7 +62,7 @@ pub(super) fn config(lookup: &Lookup) -> Found {
             term.as_str().ok_or_else(|| misuse(format!("Invalid setting identifier, \"{term}\" is not a string")))?;
         let (value, origin) = match table
             .iter()
-            .find(|entry| entry.support == Support::Honoured && is_called(entry, name))
+            .find(|entry| !matches!(entry.support, Support::RefusedUnless(_)) && is_called(entry, name))
         {
             Some(entry) => resolve(entry, lookup)?,
             None if name == "CONFIG_FILE" => (lookup.variables.project.config.file().into(), String::new()),

@@ -122,12 +122,20 @@ fn native(store: &VarStore, name: &str) -> Option<(&'static str, Native, &'stati
 pub(crate) fn loop_terms(store: &VarStore, name: &str, value: Value) -> Found {
     match (&value, native(store, name).map(|(name, ..)| name)) {
         (Value::List(terms) | Value::Tuple(terms), _) => Ok(terms.to_vec()),
+        (Value::Object(view), Some("items")) if view.type_name() == "HostVars" => {
+            Ok(store.inventory().hosts.keys().map(Value::from).collect())
+        }
+        (Value::Object(view), _) if view.is_mapping() => loop_terms(store, name, view.to_plain().map_err(failure)?),
         (Value::Dict(_), Some(name @ ("indexed_items" | "list"))) => {
             Err(failure(format!("with_{name} expects a list")))
         }
         (Value::Dict(entries), Some("items")) => Ok(entries.keys().cloned().collect()),
         _ => Ok(vec![value]),
     }
+}
+
+pub(crate) fn is_native(store: &VarStore, name: &str) -> bool {
+    native(store, name).is_some()
 }
 
 /// Ansible passes over an option that a lookup does not have, so playbooks hold some.

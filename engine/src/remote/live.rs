@@ -78,7 +78,7 @@ impl Shared {
         let mut attempt = 0;
         loop {
             match self.open_once(target, needs_agent || retries > 0) {
-                Err(CallError::Unreachable(reason)) if attempt < retries && !reason.contains("password") => {
+                Err(CallError::Unreachable(reason)) if attempt < retries => {
                     interrupt::sleep(Duration::from_secs(((1 << attempt.min(5)) - 1).min(30)));
                     interrupt::check().map_err(|_| CallError::Unreachable(reason))?;
                     attempt += 1;

@@ -36,7 +36,7 @@ impl CallRouter<'_> {
         let Some(resolved) = module else { return self.internal(request) };
         if let Some(plugin) = self.session.plugin().filter(|_| resolved.builtin.as_deref() == Some("raw")) {
             let outcome = relay::raw(plugin, &request.args, self.call.target.escalation.as_ref());
-            self.session.is_broken |= matches!(outcome, Err(CallError::Unreachable(_)));
+            self.session.is_broken |= outcome.as_ref().is_err_and(CallError::is_unreachable);
             return outcome.map(command_result);
         }
         let name = &resolved.full_name;

@@ -8,12 +8,13 @@ use std::time::Duration;
 use understudy_compat::{Dict, dict, shell};
 use understudy_modules::{Reply, Request};
 use understudy_python::Worker;
+use understudy_transport::Refusal;
 use understudy_transport::launch::{launch, read_until};
 use understudy_transport::link::Link;
 use understudy_transport::pipe::Pipe;
 use understudy_transport::relay::ConnectionPlugin;
 use understudy_transport::target::Become;
-use understudy_transport::{CallError, LOST_IN_CALL, Target, ssh};
+use understudy_transport::{CallError, LOST_IN_CALL, Target};
 
 use super::agent;
 
@@ -108,7 +109,7 @@ impl Session {
             return Ok(());
         }
         match self.with_agent(target, |_| Ok(())) {
-            Err(ServerError::Call(error @ CallError::Unreachable(_))) => return Err(error),
+            Err(ServerError::Call(error)) if error.is_unreachable() => return Err(error),
             Err(ServerError::Call(error)) => self.refusal = Some((Identity::of(target), error)),
             _ => {}
         }
@@ -134,7 +135,7 @@ impl Session {
         let enter = |folder: &PathBuf| format!("cd {} 2>/dev/null\n", shell::quote(&folder.to_string_lossy()));
         let script = target.folder.as_ref().map(enter).unwrap_or_default() + script;
         let launched = self.launch_in_room(target.escalation.as_ref(), &script);
-        self.is_broken |= matches!(launched, Err(CallError::Unreachable(_)));
+        self.is_broken |= launched.as_ref().is_err_and(CallError::is_unreachable);
         launched
     }
 
@@ -146,7 +147,7 @@ impl Session {
         let mut pauses = CLOSING_PAUSES.into_iter();
         loop {
             let refusal = match launch(&self.link, escalation, script) {
-                Err(CallError::Unreachable(reason)) if reason.contains(ssh::NO_CHANNEL) => reason,
+                Err(CallError::Refused(Refusal::Channel, reason)) => reason,
                 launched => return launched,
             };
             if self.servers.is_empty() {

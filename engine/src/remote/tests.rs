@@ -1,7 +1,6 @@
 //! Python content on this machine. Tests that need Ansible's library take it from `UNDERSTUDY_PYTHON`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,7 +39,7 @@ impl Project {
         }
         let (config, notifier): (_, Notifier) = (Config::default(), Notifier::default());
         let catalog = Arc::new(Catalog::new(&config, &[folder.path().to_owned()], &[]));
-        let bridge = Arc::new(Bridge::new(&config, catalog, notifier.clone(), 0));
+        let bridge = Arc::new(Bridge::new(&config, catalog, notifier.clone(), dict! { "verbosity" => 0 }));
         let python = std::env::var("ANSIBLE_PYTHON_INTERPRETER").or(std::env::var("UNDERSTUDY_PYTHON")).ok();
         let variables = dict! {
             "ansible_connection" => "local",
@@ -107,7 +106,7 @@ impl TaskAccess for Project {
         self.variables.get(name).cloned()
     }
 
-    fn template(&self, value: &Value) -> Result<Value, String> {
+    fn template(&self, value: &Value) -> Result<Value, understudy_python::BridgeError> {
         Ok(value.to_string().replace("{{ hello }}", "hi").into())
     }
 

@@ -33,6 +33,10 @@ struct Shows {
 }
 
 impl EventSink for Console {
+    fn reads_loop_results(&self) -> bool {
+        false
+    }
+
     fn handle(&mut self, event: &Event) {
         match event {
             Event::PlaybookStart { file, plays } => {

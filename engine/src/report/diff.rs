@@ -5,12 +5,10 @@ use understudy_compat::{Value, json};
 
 use super::{Colour, Screen};
 
-const CONTEXT_LINES: usize = 3;
-
 /// `diffs` is a module's `diff`: one, or a list.
 pub(super) fn show(screen: &mut Screen, diffs: &Value) {
-    let text: String = diffs.one_or_many().iter().map(render).collect();
-    for line in text.lines() {
+    let text: String = diffs.one_or_many().iter().map(|diff| render(diff, screen.diff_context)).collect();
+    for line in text.split_terminator('\n') {
         let colour = match line.as_bytes().first() {
             Some(b'+') => Colour::Ok,
             Some(b'-') => Colour::Failed,
@@ -21,7 +19,7 @@ pub(super) fn show(screen: &mut Screen, diffs: &Value) {
     }
 }
 
-fn render(diff: &Value) -> String {
+fn render(diff: &Value, context: usize) -> String {
     let mut text = String::new();
     for (side, name) in [("dst", "destination"), ("src", "source")] {
         if diff.get(&format!("{side}_binary")).is_some() {
@@ -37,7 +35,7 @@ fn render(diff: &Value) -> String {
         };
         let lines = TextDiff::from_lines(&before, &after);
         let hunks =
-            lines.unified_diff().context_radius(CONTEXT_LINES).header(&header("before"), &header("after")).to_string();
+            lines.unified_diff().context_radius(context).header(&header("before"), &header("after")).to_string();
         if !hunks.is_empty() {
             text += &(hunks + "\n");
         }

@@ -34,6 +34,10 @@ impl Failures {
 }
 
 impl EventSink for Failures {
+    fn reads_loop_results(&self) -> bool {
+        false
+    }
+
     fn handle(&mut self, event: &Event) {
         match event {
             Event::Result(report) if report.is_final_failure() => {

@@ -1,9 +1,9 @@
 //! Events as data, in the shape of ansible-runner's job events: as JSON lines, or hidden in the terminal's output.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
+use super::output_file::OutputFile;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
 use understudy_base::notice::Notice;
@@ -154,7 +154,7 @@ fn totals(stats: &Stats) -> Dict {
 }
 
 /// `--events`.
-pub(super) struct JsonLines(pub Narrator, pub BufWriter<File>);
+pub(super) struct JsonLines(pub Narrator, pub OutputFile);
 
 impl EventSink for JsonLines {
     fn handle(&mut self, event: &Event) {
@@ -166,13 +166,13 @@ impl EventSink for JsonLines {
         };
         if let Some(mut narrated) = narrated {
             narrated.insert("version", VERSION);
-            // A report that cannot be written must not end a rollout.
-            let _ = writeln!(self.1, "{}", json::dump(&narrated.into(), &json::Style::default()));
+
+            self.1.write_line(&json::dump(&narrated.into(), &json::Style::default()));
         }
     }
 
     fn flush(&mut self) {
-        let _ = self.1.flush();
+        self.1.flush();
     }
 }
 

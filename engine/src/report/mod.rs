@@ -7,6 +7,7 @@ mod document;
 mod failures;
 mod job_events;
 pub(crate) mod junit;
+mod output_file;
 mod profile;
 mod progress;
 mod python;
@@ -28,7 +29,6 @@ use understudy_base::notice::Notice;
 use understudy_base::options::Options;
 use understudy_base::setting;
 use understudy_base::settings::{log_verbosity, verbosity};
-use understudy_compat::dict;
 use understudy_project::plugins::Kind;
 
 use self::python::{Callbacks, Choice};
@@ -95,7 +95,7 @@ fn add_native_callbacks(config: &Config, options: &Options, events: &Events, std
         let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
         let file =
             file.map_err(|error| Error::other(format!("cannot write the events to {}: {error}", path.display())))?;
-        events.subscribe(Box::new(job_events::JsonLines(<_>::default(), io::BufWriter::new(file))));
+        events.subscribe(Box::new(job_events::JsonLines(<_>::default(), output_file::OutputFile::new(path, file))));
     }
     Ok(())
 }
@@ -139,20 +139,9 @@ pub(crate) fn add_python_callbacks(store: &VarStore, events: &Events, chosen: Op
     if !store.project.is_live && stdout.is_none() {
         return Ok(());
     }
-    let settings = &store.project.settings;
-    let options = dict! {
-        "check" => settings.check,
-        "diff" => settings.diff,
-        "forks" => settings.forks,
-        "verbosity" => u32::from(settings.verbosity),
-        "inventory" => store.project.inventory_sources.clone(),
-        "tags" => settings.tags.clone(),
-        "skip_tags" => settings.skip_tags.clone(),
-        "connection" => store.connection_defaults.connection(),
-    };
     let mut enabled = store.project.config.list(&setting::CALLBACKS_ENABLED);
     enabled.retain(|name| !NATIVE_ADDITIONS.contains(&short_name(name)));
-    let choice = Choice { stdout, enabled, options };
-    events.wrap_first(|console| Box::new(Callbacks::new(store.bridge.clone(), console, choice)));
+    let choice = Choice { stdout, enabled };
+    events.wrap_first(|console| Box::new(Callbacks::new(store.project.clone(), store.bridge.clone(), console, choice)));
     Ok(())
 }

@@ -79,6 +79,10 @@ impl Footer {
 }
 
 impl EventSink for Footer {
+    fn reads_loop_results(&self) -> bool {
+        false
+    }
+
     fn handle(&mut self, event: &Event) {
         let mut state = self.0.lock();
         match event {

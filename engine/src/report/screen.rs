@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
+use super::output_file::OutputFile;
 use textwrap::WordSplitter;
 use understudy_base::config::Config;
 use understudy_base::notice::Notice;
@@ -28,6 +29,8 @@ pub(crate) enum Colour {
 
 pub(crate) struct Screen {
     pub verbosity: u8,
+    /// How many unchanged lines a diff shows around a change.
+    pub diff_context: usize,
     has_colour: bool,
     width: usize,
     out: BufWriter<Out>,
@@ -35,7 +38,7 @@ pub(crate) struct Screen {
 }
 
 struct Log {
-    file: BufWriter<File>,
+    file: OutputFile,
     /// What each line says of the process.
     origin: String,
     /// Verbose notices up to this level are logged even if they are not shown.
@@ -77,6 +80,11 @@ impl Screen {
         Screen {
             verbosity,
             has_colour: is_forced || (!is_refused && io::stdout().is_terminal()),
+            diff_context: config
+                .integer(&setting::DIFF_CONTEXT)
+                .ok()
+                .flatten()
+                .map_or(3, |lines| lines.max(0) as usize),
             width: columns.saturating_sub(1).max(NARROWEST_BANNER),
             out: BufWriter::with_capacity(1 << 16, Out(None)),
             log: None,
@@ -90,7 +98,7 @@ impl Screen {
             Ok(file) => {
                 let user = understudy_modules::user_name(rustix::process::getuid().as_raw());
                 let origin = format!("p={} u={user} n=understudy", std::process::id());
-                self.log = Some(Log { file: BufWriter::new(file), origin, verbosity });
+                self.log = Some(Log { file: OutputFile::new(&path, file), origin, verbosity });
             }
             Err(error) => self.warn(&format!("log file at '{}' is not writeable: {error}", path.display())),
         }
@@ -162,7 +170,7 @@ impl Screen {
 
     pub fn flush(&mut self) {
         let _ = self.out.flush();
-        let _ = self.log.as_mut().map(|log| log.file.flush());
+        self.log.iter_mut().for_each(|log| log.file.flush());
     }
 
     fn write_log(&mut self, colour: Colour, text: &str) {
@@ -173,7 +181,7 @@ impl Screen {
             _ => "INFO",
         };
         let now = chrono::Local::now().format("%Y-%m-%d %H:%M:%S,%3f");
-        let _ = writeln!(file, "{now} {origin} {level}| {}", text.trim_start_matches('\n'));
+        file.write_line(&format!("{now} {origin} {level}| {}", text.trim_start_matches('\n')));
     }
 }
 

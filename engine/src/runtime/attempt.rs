@@ -141,7 +141,7 @@ impl From<understudy_filters::Error> for ActionError {
 impl From<CallError> for ActionError {
     fn from(error: CallError) -> ActionError {
         match error {
-            CallError::Unreachable(message) => ActionError::Unreachable(message),
+            CallError::Unreachable(message) | CallError::Refused(_, message) => ActionError::Unreachable(message),
             CallError::Failed(message) => ActionError::Failed(message),
         }
     }

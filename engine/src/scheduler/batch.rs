@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use indexmap::IndexSet;
 use parking_lot::{Mutex, MutexGuard};
 use understudy_base::error::Result;
 use understudy_compat::{Text, Value};
@@ -57,7 +58,7 @@ pub(super) struct BatchHost {
 pub(super) struct HostProgress {
     pub roles_started: HashSet<u64>,
     pub roles_completed: HashSet<u64>,
-    pub notifications: Vec<String>,
+    pub notifications: IndexSet<String>,
     pub due_handlers: HashSet<u64>,
 }
 
@@ -153,6 +154,11 @@ impl<'a> Batch<'a> {
 
     pub fn play_hosts_changed(&self) {
         self.are_play_hosts_stale.store(true, Ordering::Relaxed);
+    }
+
+    pub fn set_play_hosts(&self, all: Value) {
+        *self.all_hosts.lock() = all;
+        self.play_hosts_changed();
     }
 
     pub fn add_play_hosts(&self, added: impl Iterator<Item = Value>) {

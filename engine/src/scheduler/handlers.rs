@@ -13,18 +13,18 @@ use crate::vars::Variables;
 
 pub(super) struct Handlers {
     groups: Vec<HandlerGroup>,
-    /// Who answers to each name or topic that has been used.
-    answering: HashMap<String, Vec<Arc<Task>>>,
+    /// Who answers to each name and topic. It is built at the first notification.
+    index: Option<HashMap<String, Vec<Arc<Task>>>>,
 }
 
 impl Handlers {
     pub fn new(groups: Vec<HandlerGroup>) -> Handlers {
-        Handlers { groups, answering: HashMap::new() }
+        Handlers { groups, index: None }
     }
 
     pub fn add(&mut self, groups: Vec<HandlerGroup>) {
         self.groups.extend(groups);
-        self.answering.clear();
+        self.index = None;
     }
 }
 
@@ -49,10 +49,7 @@ impl Batch<'_> {
             return self.make_due(member, topic);
         }
         // Which handler it means is settled at the flush, since a role included before then may bring a newer one.
-        let notifications = &mut member.progress().notifications;
-        if !notifications.iter().any(|known| known == topic) {
-            notifications.push(topic.to_owned());
-        }
+        member.progress().notifications.insert(topic.to_owned());
         Ok(())
     }
 
@@ -88,32 +85,34 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// The newest handler of that name, and every one that listens to it but for older ones of the same name.
     fn answering(&self, topic: &str) -> Result<Vec<Arc<Task>>> {
-        let groups = {
-            let handlers = self.handlers.lock();
-            match handlers.answering.get(topic) {
-                Some(known) => return Ok(known.clone()),
-                None => handlers.groups.clone(),
-            }
+        let handlers = &mut *self.handlers.lock();
+        let index = match &mut handlers.index {
+            Some(index) => index,
+            empty => empty.insert(self.index(&handlers.groups)?),
         };
+        Ok(index.get(topic).cloned().unwrap_or_default())
+    }
+
+    /// For each topic: the newest handler of that name, and each that listens to it but for older ones of the same name.
+    fn index(&self, groups: &[HandlerGroup]) -> Result<HashMap<String, Vec<Arc<Task>>>> {
         let scope = self.scope();
         let variables = Variables::new(self.store).in_play(&scope)?;
-        let (mut named, mut listening, mut seen) = (None, Vec::new(), HashSet::new());
-        for handler in groups.iter().rev().flat_map(|group| group.iter()) {
-            let name = self.handler_name(handler, &variables);
-            if named.is_none() && name.as_ref().is_some_and(|name| is_called(handler, name, topic)) {
-                named = Some(handler.clone());
-            }
-            if handler.listen.iter().any(|known| is_called(handler, known, topic))
-                && name.is_none_or(|name| seen.insert(name))
-            {
-                listening.push(handler.clone());
+        let handlers = groups.iter().rev().flat_map(|group| group.iter());
+        let named: Vec<_> = handlers.map(|handler| (handler, self.handler_name(handler, &variables))).collect();
+        let (mut index, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        for (handler, name) in &named {
+            for topic in name.iter().flat_map(|name| spellings(handler, name)) {
+                index.entry(topic).or_insert_with(|| vec![Arc::clone(handler)]);
             }
         }
-        let answering: Vec<_> = named.into_iter().chain(listening).collect();
-        self.handlers.lock().answering.insert(topic.to_owned(), answering.clone());
-        Ok(answering)
+        for (handler, name) in &named {
+            let topics: HashSet<_> = handler.listen.iter().flat_map(|topic| spellings(handler, topic)).collect();
+            for topic in topics.into_iter().filter(|topic| name.is_none() || seen.insert((topic.clone(), name))) {
+                index.entry(topic).or_default().push(Arc::clone(handler));
+            }
+        }
+        Ok(index)
     }
 
     fn handler_name(&self, handler: &Task, variables: &Variables) -> Option<String> {
@@ -133,13 +132,7 @@ impl Batch<'_> {
 }
 
 /// A role's handler also answers to `role : name`, and to `role : topic` for a topic that it listens to.
-fn is_called(handler: &Task, name: &str, topic: &str) -> bool {
-    let is_own_role = |role: &str| {
-        handler
-            .context
-            .role
-            .as_ref()
-            .is_some_and(|own| [&own.role.name, &own.role.full_name].iter().any(|own| own.as_str() == role))
-    };
-    topic == name || topic.strip_suffix(name).and_then(|rest| rest.strip_suffix(" : ")).is_some_and(is_own_role)
+fn spellings(handler: &Task, name: &str) -> Vec<String> {
+    let roles = handler.context.role.iter().flat_map(|own| [&own.role.name, &own.role.full_name]);
+    roles.map(|role| format!("{role} : {name}")).chain([name.to_owned()]).collect()
 }

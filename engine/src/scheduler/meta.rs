@@ -72,6 +72,7 @@ impl Batch<'_> {
                 addition.apply(&mut self.store.inventory_mut())?;
             }
         }
+        self.set_play_hosts(self.store.select_hosts(&self.setup.patterns)?.into_iter().collect());
         Ok(())
     }
 

@@ -67,6 +67,13 @@ fn each<T>(value: &Value, convert: impl Fn(&Value) -> Option<T>) -> Option<Vec<T
     value.one_or_many().iter().map(convert).collect()
 }
 
+/// A play without a name takes its `hosts` as they were written, and then templates that.
+fn name_of(play: &Play, templar: &Templar) -> Option<Value> {
+    let written = |keyword| play.source.get(keyword).map(|given| given.value()).filter(Value::is_truthy);
+    let name = written("name").or_else(|| Some(patterns(&written("hosts")?)?.join(",").into()))?;
+    Some(templar.template_lenient(&name).unwrap_or(name)).filter(Value::is_truthy)
+}
+
 fn patterns(value: &Value) -> Option<Vec<String>> {
     match value.as_list() {
         Some(parts) => Some(parts.iter().map(patterns).collect::<Option<Vec<_>>>()?.concat()),
@@ -97,11 +104,12 @@ impl<'a> PlaySetup<'a> {
         let variables = Variables::new(store).in_play(&early)?;
         let fields = Fields { source: &play.source, variables: &variables, templar: variables.templar() };
         let patterns = fields.get("hosts", "a pattern or a list of them", patterns)?.unwrap_or_default();
-        let name = play.source.get("name").map(|name| name.value()).filter(Value::is_truthy);
-        scope.name = match name {
-            Some(name) => fields.templar.template_lenient(&name).unwrap_or(name).to_string(),
-            None => patterns.join(","),
-        };
+        scope.name_value = name_of(play, &fields.templar)
+            .filter(|name| !store.project.is_omit(name))
+            .unwrap_or_else(|| patterns.join(",").into());
+        scope.name = scope.name_value.to_string();
+        fields.get("gather_subset", "a list", |_| Some(()))?;
+        fields.get("gather_timeout", "a number", |_| Some(()))?;
         let serial =
             fields.get("serial", "a number, a percentage or a list of them", |value| each(value, BatchSize::parse))?;
         let percentage = |value: &Value| value.to_string().replace('%', "").trim().parse().ok();
@@ -151,6 +159,7 @@ impl<'a> PlaySetup<'a> {
             name: &self.scope.name,
             source: &self.play.source,
             patterns: &self.patterns,
+            variables: &self.scope.variables,
             hosts,
             batch,
             aborts_at: self.limits(project).aborts_at(hosts.len()),

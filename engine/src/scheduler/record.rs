@@ -94,8 +94,7 @@ impl Batch<'_> {
     fn record_failure(&self, task: &Task, member: &BatchHost, outcome: &Outcome, on_failure: FailureContext) {
         if on_failure.has_rescue {
             self.count(member, |counts| counts.rescued += 1);
-            let about =
-                dict! { "ansible_failed_task" => describe(task), "ansible_failed_result" => outcome.values.clone() };
+            let about = dict! { "ansible_failed_task" => describe(task, outcome), "ansible_failed_result" => outcome.values.clone() };
             return member.host.set_variables(self.store, &about.to_unsafe());
         }
         self.count(member, |counts| counts.failed += 1);
@@ -189,7 +188,7 @@ fn aggregate(before: &Value, more: &Value) -> Value {
 }
 
 /// The variable `ansible_failed_task`.
-fn describe(task: &Task) -> Dict {
+fn describe(task: &Task, outcome: &Outcome) -> Dict {
     let tests = |conditions: &[understudy_project::playbook::Condition]| {
         conditions.iter().map(|condition| &condition.test).collect::<Value>()
     };
@@ -211,5 +210,6 @@ fn describe(task: &Task) -> Dict {
     {
         described.insert(keyword.name(), task.context.given(keyword).next());
     }
+    described.update(&outcome.task_fields);
     described
 }

@@ -23,7 +23,9 @@ use crate::vars::{TaskKeywords, Variables};
 /// Decisions that the batch's first host makes for all its hosts.
 pub(super) struct TaskDispatch {
     pub title: String,
-    /// By `run_once`, which shares the result with the other hosts.
+    /// By `run_once`.
+    is_for_one: bool,
+    /// Whether the other hosts share the result.
     pub runs_once: bool,
     throttle: usize,
 }
@@ -50,7 +52,7 @@ impl Batch<'_> {
         } else if !self.is_confirmed(&dispatch.title)? {
             return Ok(());
         }
-        let is_for_one = dispatch.runs_once || self.bypasses_host_loop(task)?;
+        let is_for_one = dispatch.is_for_one || self.bypasses_host_loop(task)?;
         if is_for_one {
             hosts.truncate(1);
         }
@@ -75,9 +77,12 @@ impl Batch<'_> {
     fn conclude<'m>(&self, round: Round<'_, 'm>, on_failure: FailureContext) -> Result<Vec<Included<'m>>> {
         let task = round.info.task;
         let results = || round.hosts.iter().copied().zip(&round.outcomes);
-        let may_end_batch = self.setup.max_fail_percentage.is_some()
-            || task.is_include()
-            || round.outcomes.iter().any(TaskResult::is_failure);
+        // Where each host goes at its own pace, a look at all the others after each of its tasks would be quadratic.
+        let has_rules = self.setup.strategy == Strategy::Linear || self.project.options.max_failures.is_some();
+        let may_end_batch = has_rules
+            && (self.setup.max_fail_percentage.is_some()
+                || task.is_include()
+                || round.outcomes.iter().any(TaskResult::is_failure));
         let present = if may_end_batch { self.reachable() } else { Vec::new() };
         results().try_for_each(|(member, outcome)| self.record(task, member, outcome, round.runs_once, on_failure))?;
         let (included, not_loaded) = self.load_includes(round.info, round.hosts, &round.outcomes)?;
@@ -108,17 +113,15 @@ impl Batch<'_> {
         let variables = Variables::new(self.store).of_host(&first.host)?.in_play(scope)?.for_task(task);
         let templar = variables.templar();
         let keywords = TaskKeywords::new(&variables, &templar, task);
-        let mut runs_once = self
-            .run
-            .unless_unknown(keywords.value(Inherited::RunOnce))?
-            .is_some_and(|value| value.to_switch().unwrap_or(value.is_truthy()));
-        if runs_once && self.setup.strategy != Strategy::Linear {
+        let (mut is_for_one, mut runs_once) = self.run.unless_unknown(self.run_once(keywords))?.unwrap_or_default();
+        if is_for_one && self.setup.strategy != Strategy::Linear {
             self.project
                 .warn("run_once has no effect with the free and host_pinned strategies: every host runs the task");
-            runs_once = false;
+            (is_for_one, runs_once) = (false, false);
         }
         Ok(TaskDispatch {
             title: task.title(&templar.template_lenient(&task.name).unwrap_or_else(|_| task.name.clone())),
+            is_for_one,
             runs_once,
             throttle: self
                 .run
@@ -126,6 +129,23 @@ impl Batch<'_> {
                 .filter(|limit| *limit > 0)
                 .map_or(usize::MAX, |limit| limit as usize),
         })
+    }
+
+    /// Whether only the first host runs the task, and whether the others share its result.
+    ///
+    /// Ansible settles the first by the value's truth, so that text such as "false" counts, and the second by its meaning.
+    fn run_once(&self, keywords: TaskKeywords) -> Result<Option<(bool, bool)>> {
+        let Some(written) = keywords.task.context.given(Inherited::RunOnce).next() else { return Ok(None) };
+        let value = keywords.field("run_once", written)?;
+        let is_for_one = value.as_ref().is_none_or(Value::is_truthy);
+        let is_shared = value.is_some_and(|value| value.to_switch().unwrap_or(is_for_one));
+        if is_for_one && !is_shared {
+            self.project.warn(format!(
+                "{}: as in Ansible, any text or `omit` in run_once makes only the first host run the task. Add `| bool`.",
+                keywords.task.location
+            ));
+        }
+        Ok(Some((is_for_one, is_shared)))
     }
 
     fn bypasses_host_loop(&self, task: &Task) -> Result<bool> {

@@ -69,14 +69,18 @@ impl Batch<'_> {
 pub(super) struct ConcurrencyLimiter {
     /// How many hosts are in each task.
     inside: Mutex<HashMap<u64, usize>>,
-    left: Condvar,
+    /// Any one of those that wait only for a fork can take the next.
+    fork_free: Condvar,
+    /// Those with a `throttle` must each look whether it is their turn.
+    throttled: Condvar,
 }
 
 impl ConcurrencyLimiter {
     pub fn pass<T>(&self, task: u64, throttle: usize, forks: usize, work: impl FnOnce() -> T) -> T {
         let mut inside = self.inside.lock();
         while inside.values().sum::<usize>() >= forks || inside.get(&task).is_some_and(|hosts| *hosts >= throttle) {
-            self.left.wait(&mut inside);
+            let queue = if throttle < forks { &self.throttled } else { &self.fork_free };
+            queue.wait(&mut inside);
         }
         *inside.entry(task).or_default() += 1;
         drop(inside);
@@ -85,7 +89,8 @@ impl ConcurrencyLimiter {
             *hosts -= usize::from(*known == task);
             *hosts > 0
         });
-        self.left.notify_all();
+        self.fork_free.notify_one();
+        self.throttled.notify_all();
         result
     }
 }

@@ -23,6 +23,12 @@ struct OneHost {
     host: Arc<HostRecord>,
 }
 
+impl HostVars {
+    fn listed_hosts(&self) -> Option<Vec<Value>> {
+        Some(self.0.upgrade()?.inventory().hosts.keys().map(Value::from).collect())
+    }
+}
+
 impl Object for HostVars {
     fn type_name(&self) -> &'static str {
         "HostVars"
@@ -33,7 +39,11 @@ impl Object for HostVars {
     }
 
     fn keys(&self) -> Option<Vec<Value>> {
-        Some(self.0.upgrade()?.inventory().hosts.keys().map(Value::from).collect())
+        let mut names = self.listed_hosts()?;
+        // ansible-core 2.18 always iterates over localhost too, though it leaves it out when it prints the whole.
+        let local = Value::from("localhost");
+        names.extend((!names.contains(&local)).then_some(local));
+        Some(names)
     }
 
     fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
@@ -46,7 +56,7 @@ impl Object for HostVars {
     }
 
     fn to_plain(&self) -> Result<Value, ObjectError> {
-        all_entries(self)
+        all_entries(self, self.listed_hosts())
     }
 }
 
@@ -81,13 +91,13 @@ impl Object for OneHost {
     }
 
     fn to_plain(&self) -> Result<Value, ObjectError> {
-        all_entries(self)
+        all_entries(self, self.keys())
     }
 }
 
-fn all_entries(mapping: &dyn Object) -> Result<Value, ObjectError> {
+fn all_entries(mapping: &dyn Object, keys: Option<Vec<Value>>) -> Result<Value, ObjectError> {
     let mut entries = Dict::new();
-    for key in mapping.keys().unwrap_or_default() {
+    for key in keys.unwrap_or_default() {
         let value = mapping.get(&key)?.unwrap_or_default();
         entries.insert(key, without_lazy_views(&value)?);
     }

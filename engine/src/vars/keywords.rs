@@ -1,9 +1,12 @@
 //! A task's keywords and arguments, templated for one host.
 
+use std::sync::Arc;
 use understudy_base::error::{Error, Result};
 use understudy_compat::{Dict, Value};
+use understudy_compat::{Object, ObjectError};
 use understudy_filters::Templar;
 use understudy_project::files::check_variable_name;
+use understudy_project::playbook::keywords;
 use understudy_project::playbook::{Condition, Inherited, Task};
 use understudy_project::plugins::{Property, Resolved, unqualified};
 use understudy_transport as connection;
@@ -132,16 +135,37 @@ impl<'a> TaskKeywords<'a> {
             for (name, value) in entries {
                 match self.field("environment", value) {
                     // A play may extend the host's PATH before it has gathered the facts that hold it.
-                    Err(error)
-                        if ["ansible_env", "ansible_facts.env"].iter().any(|fact| {
-                            error.message().contains(fact)
-                                || (self.task.has(Property::GathersFacts) && value.to_string().contains(fact))
-                        }) => {}
+                    Err(_) if self.awaits_host_environment(value) => {}
                     value => drop(value?.map(|value| environment.insert(name, value))),
                 }
             }
         }
         Ok(environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect())
+    }
+
+    /// Whether all that keeps `value` from being templated is that the host's environment is not known yet.
+    fn awaits_host_environment(&self, value: &Value) -> bool {
+        let mut supposed = self.variables.clone();
+        supposed.overlay.insert("ansible_env", Value::Object(Arc::new(AnyEnvironment)));
+        (self.variables.get("ansible_env").is_none() && supposed.templar().template(value).is_ok())
+            || (self.task.has(Property::GathersFacts) && value.to_string().contains("ansible_facts.env"))
+    }
+
+    /// Fails if a keyword that only matters on a host cannot be templated. Ansible checks them for every action.
+    pub fn check_host_keywords(&self) -> Result<()> {
+        let context = &self.task.context;
+        if context.keyword_values().chain(&context.environment).any(Value::needs_templating) {
+            self.connection()?;
+            self.environment()?;
+        }
+        Ok(())
+    }
+
+    /// The inherited keywords that are templates, with their values.
+    pub fn templated(&self) -> Dict {
+        let all = keywords::TASK.all().filter_map(Inherited::named);
+        let templates = all.filter(|keyword| self.task.context.given(*keyword).any(Value::needs_templating));
+        templates.filter_map(|keyword| Some((keyword.name(), self.value(keyword).ok()?))).collect()
     }
 
     /// The task's own arguments, with `omit` still in them.
@@ -169,6 +193,28 @@ impl<'a> TaskKeywords<'a> {
             }
         }
         Ok(args)
+    }
+}
+
+/// An environment that has every variable, each empty.
+#[derive(Debug)]
+struct AnyEnvironment;
+
+impl Object for AnyEnvironment {
+    fn type_name(&self) -> &'static str {
+        "dict"
+    }
+
+    fn is_mapping(&self) -> bool {
+        true
+    }
+
+    fn get(&self, _: &Value) -> Result<Option<Value>, ObjectError> {
+        Ok(Some("".into()))
+    }
+
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        Ok(Dict::new().into())
     }
 }
 

@@ -107,8 +107,11 @@ impl TaskAccess for Variables<'_> {
         self.get(name)
     }
 
-    fn template(&self, value: &Value) -> Result<Value, String> {
-        self.templar().template(value).map_err(|error| error.to_string())
+    fn template(&self, value: &Value) -> Result<Value, BridgeError> {
+        self.templar().template(value).map_err(|error| match error.is_undefined() {
+            true => BridgeError::Undefined(error.to_string()),
+            false => BridgeError::Failed(error.to_string()),
+        })
     }
 
     fn run_module(&self, _name: &str, _args: Dict) -> Result<Dict, CallError> {

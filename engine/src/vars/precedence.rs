@@ -58,6 +58,11 @@ impl Variables<'_> {
         self.overlay.get(name).or_else(|| sources.find_map(|source| source.values.get(name)))
     }
 
+    /// Whether something stronger than facts defines `ansible_facts`.
+    pub(super) fn overrides_facts(&self) -> bool {
+        self.sources().take_while(|source| source.kind != FACTS).any(|source| source.values.contains("ansible_facts"))
+    }
+
     /// Every definition of a name, starting with the one that wins.
     pub fn definitions(&self, name: &str) -> Vec<Definition> {
         let mut found = Vec::<Definition>::new();

@@ -27,6 +27,8 @@ pub(crate) struct Variables<'a> {
     pub task: Option<&'a Task>,
     /// The host that `delegate_to` came to, once the action is about to run.
     pub delegate: Option<Delegate>,
+    /// Whether the task has got past its loop and its conditions, after which Ansible templates its keywords.
+    pub has_begun_action: bool,
     pub(super) host: Option<HostView>,
     pub(super) files: Layers,
     /// Wins over all else: the loop's item, and what the task itself has registered or set so far.
@@ -53,6 +55,7 @@ impl<'a> Variables<'a> {
             context: None,
             task: None,
             delegate: None,
+            has_begun_action: false,
             host: None,
             files: Layers::new(),
             overlay: Dict::new(),
@@ -109,11 +112,19 @@ impl<'a> Variables<'a> {
         Ok(self)
     }
 
-    /// Loads the first of the entry's names that exists. A name that cannot be worked out yet is passed over.
+    /// Loads the first of the entry's names that exists. Until facts are gathered, an undefined name is passed over.
     fn load_variable_file(&mut self, play: &PlayScope, entry: &Value) -> Result<()> {
         for name in entry.one_or_many() {
-            let name = match self.templar().template(name) {
-                Err(error) if error.is_undefined() => return Ok(()),
+            let has_facts =
+                self.facts().is_some_and(|facts| facts.all().contains("module_setup") && !facts.are_unknown());
+            let name = match self.without_assigned().templar().template(name) {
+                Err(error) if error.is_undefined() && !has_facts => return Ok(()),
+                Err(error) if error.is_undefined() => {
+                    let problem = format!("an undefined variable was found in the vars_files entry {entry}: {error}");
+                    return Err(
+                        Error::other(problem).hint("these names see facts, but not set_fact, register or include_vars")
+                    );
+                }
                 name => name?,
             };
             let name = name
@@ -126,6 +137,19 @@ impl<'a> Variables<'a> {
         }
         self.project.warn(format!("No file was found for the vars_files entry {entry}"));
         Ok(())
+    }
+
+    /// Without what `set_fact`, `register` and `include_vars` gave, so that no `vars_files` entry changes in mid-play.
+    fn without_assigned(&self) -> Variables<'a> {
+        let mut variables = Variables { flattened: OnceLock::new(), ..self.clone() };
+        if let Some(host) = &mut variables.host {
+            (host.runtime_vars.set, host.runtime_vars.included) = <_>::default();
+        }
+        variables
+    }
+
+    pub fn files(&self) -> &Layers {
+        &self.files
     }
 
     pub fn templar(&self) -> Templar<'_> {
@@ -180,6 +204,7 @@ impl<'a> Variables<'a> {
             "groups" => Some(store.inventory().all_members()),
             "playbook_dir" => Some(self.playbook_folder().as_ref().into()),
             "ansible_playbook_python" => Some(store.project.controller_python().into()),
+            "ansible_facts" if self.overrides_facts() => None,
             "ansible_facts" if self.facts()?.all().len() == 1 && self.facts()?.are_unknown() => Some(super::unknown()),
             "ansible_facts" => Some(self.facts()?.namespaced().clone()),
             "ansible_search_path" if self.task.is_some() => {

@@ -15,7 +15,9 @@ pub(crate) fn delegate_of(keywords: TaskKeywords) -> Result<Option<Delegate>> {
     if let Some(chosen) = &keywords.variables.delegate {
         return Ok(Some(chosen.clone()));
     }
-    let Some(name) = keywords.value(Inherited::DelegateTo)? else { return Ok(None) };
+    let mut given =
+        keywords.task.context.given(Inherited::DelegateTo).map(|written| keywords.field("delegate_to", written));
+    let Some(name) = given.find_map(Result::transpose).transpose()? else { return Ok(None) };
     if !name.is_truthy() {
         let written = keywords.task.context.given(Inherited::DelegateTo).next().cloned().unwrap_or_default();
         let problem = format!("Empty hostname produced from delegate_to: \"{written}\"");

@@ -1,9 +1,11 @@
 //! What holds for a connection when no variable or keyword says otherwise.
 
+use crate::target::DEFAULT_SHELL;
 use understudy_base::config::{Config, ConfigError};
 use understudy_base::options::ConnectionOptions;
 use understudy_base::setting;
 use understudy_base::setting::Setting;
+use understudy_base::setting::{su, sudo};
 
 use crate::target::{Secret, Ssh};
 
@@ -15,13 +17,23 @@ pub struct Defaults {
     pub ssh: Ssh,
     pub escalate: bool,
     pub become_method: String,
-    pub become_user: String,
-    pub become_program: Option<String>,
-    pub become_flags: Option<String>,
-    pub become_password: Option<Secret>,
+    pub sudo: BecomeDefaults,
+    pub su: BecomeDefaults,
+    /// For any other method.
+    pub other: BecomeDefaults,
+    pub shell: String,
+    pub avoids_syslog: bool,
     pub becomes_same_user: bool,
     pub python: String,
     pub remote_tmp: String,
+}
+
+/// What the configuration says for one method of `become`.
+pub struct BecomeDefaults {
+    pub user: String,
+    pub program: Option<String>,
+    pub flags: Option<String>,
+    pub password: Option<Secret>,
 }
 
 impl Defaults {
@@ -50,6 +62,13 @@ impl Defaults {
             timeout: options.timeout.or(in_range(config, &setting::ssh::TIMEOUT)?).unwrap_or(10),
             retries: in_range(config, &setting::ssh::RECONNECTION_RETRIES)?.unwrap_or(0),
         };
+        let given = |setting| config.text(setting).filter(|_| config.is_set(setting));
+        let escalation = |[user, program, flags, password]: [&'static Setting; 4]| BecomeDefaults {
+            user: text(&options.become_user, user).unwrap_or_default(),
+            program: given(program),
+            flags: given(flags),
+            password: text(&options.become_password, password).and_then(Secret::new),
+        };
         Ok(Defaults {
             connection: text(&options.connection, &setting::DEFAULT_TRANSPORT).unwrap_or_default(),
             user: text(&options.user, &setting::DEFAULT_REMOTE_USER),
@@ -57,10 +76,16 @@ impl Defaults {
             ssh,
             escalate: options.escalate || config.switch(&setting::DEFAULT_BECOME),
             become_method: text(&options.become_method, &setting::DEFAULT_BECOME_METHOD).unwrap_or_default(),
-            become_user: text(&options.become_user, &setting::DEFAULT_BECOME_USER).unwrap_or_default(),
-            become_program: config.text(&setting::DEFAULT_BECOME_EXE),
-            become_flags: config.text(&setting::DEFAULT_BECOME_FLAGS),
-            become_password: text(&options.become_password, &setting::sudo::BECOME_PASS).and_then(Secret::new),
+            sudo: escalation([&sudo::BECOME_USER, &sudo::BECOME_EXE, &sudo::BECOME_FLAGS, &sudo::BECOME_PASS]),
+            su: escalation([&su::BECOME_USER, &su::BECOME_EXE, &su::BECOME_FLAGS, &su::BECOME_PASS]),
+            other: escalation([
+                &setting::DEFAULT_BECOME_USER,
+                &setting::DEFAULT_BECOME_EXE,
+                &setting::DEFAULT_BECOME_FLAGS,
+                &sudo::BECOME_PASS,
+            ]),
+            shell: config.text(&setting::DEFAULT_EXECUTABLE).unwrap_or_else(|| DEFAULT_SHELL.into()),
+            avoids_syslog: config.switch(&setting::DEFAULT_NO_TARGET_SYSLOG),
             becomes_same_user: config.switch(&setting::BECOME_ALLOW_SAME_USER),
             python: config.text(&setting::INTERPRETER_PYTHON).unwrap_or_default(),
             remote_tmp: config.text(&setting::sh::REMOTE_TMP).unwrap_or_default(),

@@ -14,7 +14,7 @@ pub mod ssh;
 pub mod target;
 
 pub use defaults::Defaults;
-pub use error::{CallError, LOST_IN_CALL};
+pub use error::{CallError, LOST_IN_CALL, Refusal};
 pub use launch::read_until;
 pub use pipe::Pipe;
 pub use resolve::Keywords;

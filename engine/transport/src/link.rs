@@ -4,6 +4,7 @@ use std::io;
 use std::process::Command;
 use std::sync::Arc;
 
+use crate::error::Refusal;
 use understudy_base::notice::Notifier;
 use understudy_compat::{Dict, shell};
 
@@ -77,10 +78,15 @@ impl Link {
 
     /// Why no shell came up, given what was printed in its place.
     pub fn failure(&self, printed: &str) -> CallError {
-        CallError::Unreachable(match self {
-            Link::Process(_) | Link::Plugin(_) => format!("Failed to start a shell on the host: {printed}"),
-            Link::Ssh(_) => ssh::failure(printed),
+        match self {
+            Link::Process(_) | Link::Plugin(_) => {
+                CallError::Unreachable(format!("Failed to start a shell on the host: {printed}"))
+            }
+            Link::Ssh(_) if printed.contains(ssh::NO_CHANNEL) => {
+                CallError::Refused(Refusal::Channel, ssh::failure(printed))
+            }
+            Link::Ssh(_) => CallError::Unreachable(ssh::failure(printed)),
             Link::SystemSsh(client) => client.failure(printed),
-        })
+        }
     }
 }

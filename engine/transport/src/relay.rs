@@ -54,7 +54,9 @@ pub fn raw(connection: &dyn ConnectionPlugin, args: &Dict, escalation: Option<&B
     };
     connection.run_raw(&command, escalation.map(options)).map_err(|error| match error {
         // A plugin does not say whether it had sent the command.
-        CallError::Unreachable(cause) => CallError::Unreachable(format!("{LOST_IN_CALL}: {cause}")),
+        CallError::Unreachable(cause) | CallError::Refused(_, cause) => {
+            CallError::Unreachable(format!("{LOST_IN_CALL}: {cause}"))
+        }
         other => other,
     })
 }

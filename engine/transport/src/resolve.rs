@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::{env, fs};
 
+use understudy_base::setting::{self, Setting, Support};
 use understudy_compat::{Dict, Value};
 
 use crate::defaults::Defaults;
@@ -71,6 +72,27 @@ impl Variables<'_> {
         self.filled(names)?.map(parse).transpose()
     }
 
+    fn list(&self, name: &str) -> Result<Vec<String>, String> {
+        Ok(match self.value(&[name])? {
+            Some((_, Value::Str(text))) => text.split(',').map(|item| item.trim().to_owned()).collect(),
+            given => given.iter().flat_map(|(_, items)| items.one_or_many()).map(Value::to_string).collect(),
+        })
+    }
+
+    /// Fails if a variable gives a value to an option that is not implemented.
+    fn refuse_unimplemented(&self, options: &[Setting]) -> Result<(), String> {
+        for option in options {
+            let Support::RefusedUnless(harmless) = option.support else { continue };
+            if self.filled(option.variables)?.is_some_and(|value| !harmless.contains(&&*value.to_lowercase())) {
+                return Err(format!(
+                    "{} would change how the host is reached, and is not implemented",
+                    option.variables.join(" or ")
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn switch(&self, names: &[&str]) -> Result<Option<bool>, String> {
         Ok(self.value(names)?.map(|(_, value)| value.to_switch().unwrap_or(false)))
     }
@@ -95,6 +117,9 @@ impl Target {
             login: Arc::new(login),
             python: variables.filled(&["ansible_python_interpreter"])?.unwrap_or_else(|| defaults.python.clone()),
             script_interpreter: None,
+            python_candidates: variables.list("ansible_interpreter_python_fallback")?,
+            shell: variables.filled(&["ansible_shell_executable"])?.unwrap_or_else(|| defaults.shell.clone()),
+            avoids_syslog: variables.switch(&["ansible_no_target_syslog"])?.unwrap_or(defaults.avoids_syslog),
             remote_tmp: variables.filled(&["ansible_remote_tmp"])?.unwrap_or_else(|| defaults.remote_tmp.clone()),
             reports_python: false,
             folder: None,
@@ -154,6 +179,7 @@ fn transport(name: &str, variables: &Variables, defaults: &Defaults) -> Result<T
 }
 
 fn ssh(variables: &Variables, usual: Ssh) -> Result<Ssh, String> {
+    variables.refuse_unimplemented(setting::ssh::ALL)?;
     let private_key = variables.filled(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
     let password = variables.secret(&PASSWORD)?;
     let checks_host_key = variables.switch(&["ansible_ssh_host_key_checking", "ansible_host_key_checking"])?;
@@ -177,6 +203,11 @@ fn escalation(keywords: &Keywords, variables: &Variables, defaults: &Defaults) -
     }
     let method = variables.filled(&["ansible_become_method"])?.or_else(|| keywords.become_method.clone());
     let method = without_collection(method.as_ref().unwrap_or(&defaults.become_method)).to_owned();
+    let usual = match method.as_str() {
+        "sudo" => &defaults.sudo,
+        "su" => &defaults.su,
+        _ => &defaults.other,
+    };
     let given = |what: &str, keyword: &Option<String>| -> Result<_, String> {
         let variable = variables.filled(&[&format!("ansible_{method}_{what}"), &format!("ansible_become_{what}")])?;
         Ok(variable.or_else(|| keyword.clone().filter(|text| !text.is_empty())))
@@ -184,10 +215,10 @@ fn escalation(keywords: &Keywords, variables: &Variables, defaults: &Defaults) -
     let password =
         variables.secret(&[&format!("ansible_{method}_pass"), "ansible_become_pass", "ansible_become_password"])?;
     Ok(Some(Become {
-        user: given("user", &keywords.become_user)?.unwrap_or_else(|| defaults.become_user.clone()),
-        program: given("exe", &keywords.become_exe)?.or_else(|| defaults.become_program.clone()),
-        flags: given("flags", &keywords.become_flags)?.or_else(|| defaults.become_flags.clone()),
-        password: password.or_else(|| defaults.become_password.clone()),
+        user: given("user", &keywords.become_user)?.unwrap_or_else(|| usual.user.clone()),
+        program: given("exe", &keywords.become_exe)?.or_else(|| usual.program.clone()),
+        flags: given("flags", &keywords.become_flags)?.or_else(|| usual.flags.clone()),
+        password: password.or_else(|| usual.password.clone()),
         method,
     }))
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use understudy_compat::{Dict, Value, dict};
 
+pub const DEFAULT_SHELL: &str = "/bin/sh";
+
 /// A password, which `Debug` does not show.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Secret(pub String);
@@ -32,6 +34,12 @@ pub struct Target {
     /// The command for a module whose `#!` line names another interpreter than Python, if a variable gives one.
     pub script_interpreter: Option<String>,
     pub remote_tmp: String,
+    /// Where to look for Python, if not in the usual places.
+    pub python_candidates: Vec<String>,
+    /// `ansible_shell_executable`.
+    pub shell: String,
+    /// Whether Python modules must not write to the host's log.
+    pub avoids_syslog: bool,
     /// Whether a result should say which Python was discovered.
     pub reports_python: bool,
     /// Where a local task starts.
@@ -111,6 +119,11 @@ impl Target {
         &self.login.address
     }
 
+    /// The shell for the user's commands, if it is not the default.
+    pub fn own_shell(&self) -> Option<&str> {
+        Some(self.shell.as_str()).filter(|shell| *shell != DEFAULT_SHELL)
+    }
+
     pub fn is_local(&self) -> bool {
         self.login.transport == Transport::Local
     }
@@ -144,7 +157,7 @@ impl Target {
             "ansible_timeout" | "ansible_ssh_timeout" => Some(ssh.map_or(10, |ssh| ssh.timeout).into()),
             "ansible_private_key_file" | "ansible_ssh_private_key_file" => ssh?.private_key.as_ref().map(Value::from),
             "ansible_ssh_executable" => Some(ssh?.program.as_str().into()),
-            "ansible_shell_executable" => Some("/bin/sh".into()),
+            "ansible_shell_executable" => Some(self.shell.as_str().into()),
             "ansible_pipelining" => Some(true.into()),
             _ => None,
         }

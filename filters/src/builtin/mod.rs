@@ -194,10 +194,8 @@ impl Callee {
         }
         let call = Call { templar, name: &self.name, input, args, named };
         let is_native = if self.is_test { self.test.is_some() } else { self.filter.is_some() };
-        let yields = match self.is_lib_utils {
-            true => templar.templates().settings().python_lib_utils,
-            false => templar.scope().may_override(&self.name, self.is_test),
-        };
+        let yields = templar.scope().may_override(&self.name, self.is_test)
+            || (self.is_lib_utils && templar.templates().settings().python_lib_utils);
         if (!is_native || yields)
             && let Some(result) = self.ask_plugin(&call)
         {

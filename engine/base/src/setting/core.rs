@@ -7,7 +7,7 @@ settings! {
     ANSIBLE_FORCE_COLOR Switch [defaults.force_color] [ANSIBLE_FORCE_COLOR];
     ANSIBLE_HOME Path [defaults.home] [ANSIBLE_HOME] = "~/.ansible";
     ANSIBLE_NOCOLOR Switch [defaults.nocolor] [ANSIBLE_NOCOLOR, NO_COLOR];
-    ANSIBLE_PIPELINING Switch [defaults.pipelining, connection.pipelining] [ANSIBLE_PIPELINING];
+    ANSIBLE_PIPELINING Switch [defaults.pipelining, connection.pipelining] [ANSIBLE_PIPELINING] is Harmless;
     ANY_ERRORS_FATAL Switch [defaults.any_errors_fatal] [ANSIBLE_ANY_ERRORS_FATAL];
     BECOME_ALLOW_SAME_USER Switch [privilege_escalation.become_allow_same_user] [ANSIBLE_BECOME_ALLOW_SAME_USER];
     BECOME_PASSWORD_FILE Path [defaults.become_password_file] [ANSIBLE_BECOME_PASSWORD_FILE];
@@ -39,7 +39,7 @@ settings! {
         = "~/.ansible/plugins/callback:/usr/share/ansible/plugins/callback";
     DEFAULT_CONNECTION_PLUGIN_PATH Paths(':') [defaults.connection_plugins] [ANSIBLE_CONNECTION_PLUGINS]
         = "~/.ansible/plugins/connection:/usr/share/ansible/plugins/connection";
-    DEFAULT_DEBUG Switch [defaults.debug] [ANSIBLE_DEBUG];
+    DEFAULT_DEBUG Switch [defaults.debug] [ANSIBLE_DEBUG] is Ignored;
     DEFAULT_EXECUTABLE Text [defaults.executable] [ANSIBLE_EXECUTABLE] = "/bin/sh";
     DEFAULT_FILTER_PLUGIN_PATH Paths(':') [defaults.filter_plugins] [ANSIBLE_FILTER_PLUGINS]
         = "~/.ansible/plugins/filter:/usr/share/ansible/plugins/filter";
@@ -53,7 +53,7 @@ settings! {
     DEFAULT_JINJA2_EXTENSIONS List [defaults.jinja2_extensions] [ANSIBLE_JINJA2_EXTENSIONS]
         refused_unless ["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.with_", "jinja2.ext.i18n", "[]"];
     DEFAULT_JINJA2_NATIVE Switch [defaults.jinja2_native] [ANSIBLE_JINJA2_NATIVE];
-    DEFAULT_KEEP_REMOTE_FILES Switch [defaults.keep_remote_files] [ANSIBLE_KEEP_REMOTE_FILES];
+    DEFAULT_KEEP_REMOTE_FILES Switch [defaults.keep_remote_files] [ANSIBLE_KEEP_REMOTE_FILES] is Ignored;
     DEFAULT_LOAD_CALLBACK_PLUGINS Switch [defaults.bin_ansible_callbacks] [ANSIBLE_LOAD_CALLBACK_PLUGINS];
     DEFAULT_LOG_PATH Path [defaults.log_path] [ANSIBLE_LOG_PATH];
     DEFAULT_LOOKUP_PLUGIN_PATH Paths(':') [defaults.lookup_plugins] [ANSIBLE_LOOKUP_PLUGINS]
@@ -66,6 +66,7 @@ settings! {
     DEFAULT_MODULE_UTILS_PATH Paths(':') [defaults.module_utils] [ANSIBLE_MODULE_UTILS]
         = "~/.ansible/plugins/module_utils:/usr/share/ansible/plugins/module_utils";
     DEFAULT_NO_LOG Switch [defaults.no_log] [ANSIBLE_NO_LOG];
+    DEFAULT_NO_TARGET_SYSLOG Switch [defaults.no_target_syslog] [ANSIBLE_NO_TARGET_SYSLOG] [ansible_no_target_syslog];
     DEFAULT_NULL_REPRESENTATION Text [defaults.null_representation] [ANSIBLE_NULL_REPRESENTATION] refused_unless [];
     DEFAULT_POLL_INTERVAL Integer [defaults.poll_interval] [ANSIBLE_POLL_INTERVAL] = "15";
     DEFAULT_PRIVATE_KEY_FILE Path [defaults.private_key_file] [ANSIBLE_PRIVATE_KEY_FILE];
@@ -76,6 +77,7 @@ settings! {
         = "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles";
     DEFAULT_STDOUT_CALLBACK Text [defaults.stdout_callback] [ANSIBLE_STDOUT_CALLBACK] = "default";
     DEFAULT_STRATEGY Text [defaults.strategy] [ANSIBLE_STRATEGY] = "linear";
+    DEFAULT_SYSLOG_FACILITY Text [defaults.syslog_facility] [ANSIBLE_SYSLOG_FACILITY] = "LOG_USER";
     DEFAULT_TEST_PLUGIN_PATH Paths(':') [defaults.test_plugins] [ANSIBLE_TEST_PLUGINS]
         = "~/.ansible/plugins/test:/usr/share/ansible/plugins/test";
     DEFAULT_TIMEOUT Integer [defaults.timeout] [ANSIBLE_TIMEOUT] = "10";
@@ -102,17 +104,21 @@ settings! {
     ENABLE_TASK_DEBUGGER Switch [defaults.enable_task_debugger] [ANSIBLE_ENABLE_TASK_DEBUGGER]
         refused_unless ["false", "no", "off", "0"];
     ERROR_ON_MISSING_HANDLER Switch [defaults.error_on_missing_handler] [ANSIBLE_ERROR_ON_MISSING_HANDLER] = "yes";
-    FACTS_MODULES List [defaults.facts_modules] [ANSIBLE_FACTS_MODULES] = "smart";
+    FACTS_MODULES List [defaults.facts_modules] [ANSIBLE_FACTS_MODULES] [ansible_facts_modules] = "smart";
     HOST_KEY_CHECKING Switch [defaults.host_key_checking] [ANSIBLE_HOST_KEY_CHECKING] = "yes";
     HOST_PATTERN_MISMATCH Text [inventory.host_pattern_mismatch] [ANSIBLE_HOST_PATTERN_MISMATCH] = "warning";
     INJECT_FACTS_AS_VARS Switch [defaults.inject_facts_as_vars] [ANSIBLE_INJECT_FACT_VARS] = "yes";
-    INTERPRETER_PYTHON Text [defaults.interpreter_python] [ANSIBLE_PYTHON_INTERPRETER] = "auto";
+    INTERPRETER_PYTHON Text [defaults.interpreter_python] [ANSIBLE_PYTHON_INTERPRETER] [ansible_python_interpreter]
+        = "auto";
+    INTERPRETER_PYTHON_FALLBACK List [] [] [ansible_interpreter_python_fallback]
+        = "python3.13,python3.12,python3.11,python3.10,python3.9,python3.8,/usr/bin/python3,python3";
     INVALID_TASK_ATTRIBUTE_FAILED Switch [defaults.invalid_task_attribute_failed]
         [ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED] = "yes";
     INVENTORY_ANY_UNPARSED_IS_FAILED Switch [inventory.any_unparsed_is_failed]
         [ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED];
     INVENTORY_ENABLED List [inventory.enable_plugins] [ANSIBLE_INVENTORY_ENABLED]
         = "host_list,script,auto,yaml,ini,toml";
+    INVENTORY_EXPORT Switch [inventory.export] [ANSIBLE_INVENTORY_EXPORT];
     INVENTORY_IGNORE_EXTS List [defaults.inventory_ignore_extensions, inventory.ignore_extensions]
         [ANSIBLE_INVENTORY_IGNORE] = ".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.orig,.ini,.cfg,.retry";
     INVENTORY_IGNORE_PATTERNS List [defaults.inventory_ignore_patterns, inventory.ignore_patterns]

@@ -3,10 +3,11 @@
 mod core;
 mod other;
 mod plugins;
+mod unread;
 
 pub use self::core::*;
 pub use self::other::{legacy, understudy};
-pub use self::plugins::{callback, jsonfile, sh, ssh, sudo, url};
+pub use self::plugins::{callback, jsonfile, local, sh, ssh, su, sudo, url};
 
 /// Where one setting can be given. Later entries win over earlier ones, `env` over `ini`, and `variables` over both.
 pub struct Setting {
@@ -37,24 +38,33 @@ pub enum ValueType {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Support {
     Honoured,
+    /// It has no bearing on a run here.
+    Harmless,
+    /// It would not change the outcome and is not implemented, so giving it gets a warning.
+    Ignored,
     /// It would change the outcome and is not implemented, so any value but these ends the run.
     RefusedUnless(&'static [&'static str]),
 }
 
 /// The tables of plugins, by the type and the name that the `config` lookup knows them by.
-pub const OF_PLUGINS: &[(&str, &[Setting])] =
-    &[("connection ssh", ssh::ALL), ("become sudo", sudo::ALL), ("shell sh", sh::ALL)];
+pub const OF_PLUGINS: &[(&str, &[Setting])] = &[
+    ("connection ssh", ssh::ALL),
+    ("connection local", local::ALL),
+    ("become sudo", sudo::ALL),
+    ("become su", su::ALL),
+    ("shell sh", sh::ALL),
+];
 
 /// Every setting of every table.
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    let others = [ALL, callback::ALL, jsonfile::ALL, legacy::ALL, understudy::ALL, url::ALL];
+    let others = [ALL, unread::ALL, callback::ALL, jsonfile::ALL, legacy::ALL, understudy::ALL, url::ALL];
     others.into_iter().chain(OF_PLUGINS.iter().map(|(_, table)| *table)).flatten()
 }
 
 /// Declares a constant for each `NAME Type [section.key] [ENVIRONMENT] [variables] = "default";`, and `ALL`.
 macro_rules! settings {
     ($($name:ident $type:ident $(($separator:literal))? [$($section:ident . $key:ident),*] [$($env:ident),*]
-        $([$($variable:ident),*])? $(= $default:literal)? $(refused_unless [$($allowed:literal),*])?;)*) => {
+        $([$($variable:ident),*])? $(= $default:literal)? $(is $support:ident)? $(refused_unless [$($allowed:literal),*])?;)*) => {
         $(pub const $name: $crate::setting::Setting = $crate::setting::Setting {
             name: stringify!($name),
             value_type: $crate::setting::ValueType::$type $(($separator))?,
@@ -62,7 +72,7 @@ macro_rules! settings {
             env: &[$(stringify!($env)),*],
             variables: &[$($(stringify!($variable)),*)?],
             default: concat!($($default)?),
-            support: [$($crate::setting::Support::RefusedUnless(&[$($allowed),*]),)? $crate::setting::Support::Honoured][0],
+            support: [$($crate::setting::Support::$support,)? $($crate::setting::Support::RefusedUnless(&[$($allowed),*]),)? $crate::setting::Support::Honoured][0],
         };)*
         pub const ALL: &[$crate::setting::Setting] = &[$($name),*];
     };

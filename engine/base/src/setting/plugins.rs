@@ -22,6 +22,30 @@ pub mod ssh {
             [ansible_ssh_timeout] = "10";
         SSH_COMMON_ARGS Text [ssh_connection.ssh_common_args] [ANSIBLE_SSH_COMMON_ARGS] [ansible_ssh_common_args];
         SSH_EXTRA_ARGS Text [ssh_connection.ssh_extra_args] [ANSIBLE_SSH_EXTRA_ARGS] [ansible_ssh_extra_args];
+        PASSWORD Text [] [] [ansible_password, ansible_ssh_pass, ansible_ssh_password];
+        PKCS11_PROVIDER Text [ssh_connection.pkcs11_provider] [ANSIBLE_PKCS11_PROVIDER] [ansible_ssh_pkcs11_provider]
+            refused_unless [];
+        SSHPASS_PROMPT Text [ssh_connection.sshpass_prompt] [ANSIBLE_SSHPASS_PROMPT] [ansible_sshpass_prompt]
+            refused_unless ["assword", "password", "password:"];
+        // One lasting connection carries every command and file.
+        CONTROL_PATH Text [ssh_connection.control_path] [ANSIBLE_SSH_CONTROL_PATH] [ansible_control_path] is Harmless;
+        CONTROL_PATH_DIR Text [ssh_connection.control_path_dir] [ANSIBLE_SSH_CONTROL_PATH_DIR]
+            [ansible_control_path_dir] = "~/.ansible/cp" is Harmless;
+        PIPELINING Switch [defaults.pipelining, connection.pipelining, ssh_connection.pipelining]
+            [ANSIBLE_PIPELINING, ANSIBLE_SSH_PIPELINING] [ansible_pipelining, ansible_ssh_pipelining] is Harmless;
+        SCP_EXECUTABLE Text [ssh_connection.scp_executable] [ANSIBLE_SCP_EXECUTABLE] [ansible_scp_executable] = "scp"
+            is Harmless;
+        SCP_EXTRA_ARGS Text [ssh_connection.scp_extra_args] [ANSIBLE_SCP_EXTRA_ARGS] [ansible_scp_extra_args]
+            is Harmless;
+        SFTP_BATCH_MODE Switch [ssh_connection.sftp_batch_mode] [ANSIBLE_SFTP_BATCH_MODE] [ansible_sftp_batch_mode]
+            = "yes" is Harmless;
+        SFTP_EXECUTABLE Text [ssh_connection.sftp_executable] [ANSIBLE_SFTP_EXECUTABLE] [ansible_sftp_executable]
+            = "sftp" is Harmless;
+        SFTP_EXTRA_ARGS Text [ssh_connection.sftp_extra_args] [ANSIBLE_SFTP_EXTRA_ARGS] [ansible_sftp_extra_args]
+            is Harmless;
+        SSH_TRANSFER_METHOD Text [ssh_connection.transfer_method] [ANSIBLE_SSH_TRANSFER_METHOD]
+            [ansible_ssh_transfer_method] = "smart" is Harmless;
+        USE_TTY Switch [ssh_connection.usetty] [ANSIBLE_SSH_USETTY] [ansible_ssh_use_tty] = "yes" is Harmless;
     }
 }
 
@@ -34,7 +58,33 @@ pub mod sudo {
             [ANSIBLE_BECOME_FLAGS, ANSIBLE_SUDO_FLAGS] [ansible_become_flags, ansible_sudo_flags] = "-H -S -n";
         BECOME_USER Text [privilege_escalation.become_user, sudo_become_plugin.user]
             [ANSIBLE_BECOME_USER, ANSIBLE_SUDO_USER] [ansible_become_user, ansible_sudo_user] = "root";
-        BECOME_PASS Text [] [ANSIBLE_BECOME_PASS] [ansible_become_password, ansible_become_pass, ansible_sudo_pass];
+        BECOME_PASS Text [sudo_become_plugin.password] [ANSIBLE_BECOME_PASS, ANSIBLE_SUDO_PASS]
+            [ansible_become_password, ansible_become_pass, ansible_sudo_pass];
+    }
+}
+
+/// `become` with su.
+pub mod su {
+    super::settings! {
+        BECOME_EXE Text [privilege_escalation.become_exe, su_become_plugin.executable]
+            [ANSIBLE_BECOME_EXE, ANSIBLE_SU_EXE] [ansible_become_exe, ansible_su_exe] = "su";
+        BECOME_FLAGS Text [privilege_escalation.become_flags, su_become_plugin.flags]
+            [ANSIBLE_BECOME_FLAGS, ANSIBLE_SU_FLAGS] [ansible_become_flags, ansible_su_flags];
+        BECOME_USER Text [privilege_escalation.become_user, su_become_plugin.user]
+            [ANSIBLE_BECOME_USER, ANSIBLE_SU_USER] [ansible_become_user, ansible_su_user] = "root";
+        BECOME_PASS Text [su_become_plugin.password] [ANSIBLE_BECOME_PASS, ANSIBLE_SU_PASS]
+            [ansible_become_password, ansible_become_pass, ansible_su_pass];
+        // su runs in the C locale, so its prompt is known.
+        PROMPT_L10N List [su_become_plugin.localized_prompts] [ANSIBLE_SU_PROMPT_L10N] [ansible_su_prompt_l10n]
+            is Harmless;
+    }
+}
+
+/// The `local` connection.
+pub mod local {
+    super::settings! {
+        PIPELINING Switch [defaults.pipelining, connection.pipelining] [ANSIBLE_PIPELINING] [ansible_pipelining]
+            is Harmless;
     }
 }
 
@@ -44,6 +94,14 @@ pub mod sh {
         ASYNC_DIR Text [defaults.async_dir] [ANSIBLE_ASYNC_DIR] [ansible_async_dir] = "~/.ansible_async";
         REMOTE_TMP Text [defaults.remote_tmp] [ANSIBLE_REMOTE_TEMP, ANSIBLE_REMOTE_TMP] [ansible_remote_tmp]
             = "~/.ansible/tmp";
+        // No temporary file passes from the login's user to the one that it becomes.
+        ADMIN_USERS List [defaults.admin_users] [ANSIBLE_ADMIN_USERS] [ansible_admin_users] = "root,toor" is Harmless;
+        COMMON_REMOTE_GROUP Text [defaults.common_remote_group] [ANSIBLE_COMMON_REMOTE_GROUP]
+            [ansible_common_remote_group] is Harmless;
+        SYSTEM_TMPDIRS List [defaults.system_tmpdirs] [ANSIBLE_SYSTEM_TMPDIRS] [ansible_system_tmpdirs]
+            = "/var/tmp,/tmp" is Harmless;
+        WORLD_READABLE_TEMP Switch [defaults.allow_world_readable_tmpfiles] [ANSIBLE_SHELL_ALLOW_WORLD_READABLE_TEMP]
+            [ansible_shell_allow_world_readable_temp] is Harmless;
     }
 }
 

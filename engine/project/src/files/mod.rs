@@ -98,6 +98,13 @@ impl Files {
         Ok(document)
     }
 
+    /// The files that [`Files::document`] has parsed so far, sorted.
+    pub fn parsed(&self) -> Vec<Arc<Path>> {
+        let mut files: Vec<_> = self.documents.lock().keys().cloned().collect();
+        files.sort();
+        files
+    }
+
     /// A YAML or JSON file as it is now, for files that a run may have written.
     pub fn fresh_document(&self, path: &Path) -> Result<Spanned> {
         self.read_document(path, |text, file| self.parse(text, file))

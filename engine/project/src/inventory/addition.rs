@@ -33,7 +33,9 @@ impl Addition {
             inventory.group_mut(group);
             for parent in &self.parents {
                 changed |= inventory.add_child(parent, group)?;
+                inventory.adopt_if_orphan(parent);
             }
+            inventory.adopt_if_orphan(group);
             changed |= inventory.add_host(&self.host, group, None);
         }
         inventory.reconcile_host(&self.host);

@@ -65,7 +65,6 @@ pub struct Inventory {
 #[derive(Default)]
 struct Derived {
     members: OnceLock<Value>,
-    depths: OnceLock<HashMap<Text, usize>>,
 }
 
 impl Default for Inventory {
@@ -167,7 +166,7 @@ impl Inventory {
 
     /// Puts groups with no parent under `all`, and keeps `ungrouped` to the hosts that have no group.
     pub fn reconcile(&mut self) {
-        self.adopt_orphan_groups();
+        self.groups.keys().cloned().collect::<Vec<_>>().iter().for_each(|name| self.adopt_if_orphan(name));
         let is_grouped = |host: &Host| host.groups.iter().any(|group| !matches!(&**group, "all" | "ungrouped"));
         let mut ungrouped = std::mem::take(&mut self.group_mut("ungrouped").hosts);
         ungrouped.retain(|name| self.hosts.get(name).is_some_and(|host| !is_grouped(host)));
@@ -184,7 +183,6 @@ impl Inventory {
 
     /// [`Inventory::reconcile`] after a change to one host, at a cost that does not grow with the others.
     pub fn reconcile_host(&mut self, name: &str) {
-        self.adopt_orphan_groups();
         let Some(host) = self.hosts.get_mut(name) else { return };
         if host.groups.iter().all(|group| matches!(&**group, "all" | "ungrouped")) {
             self.add_host(name, "ungrouped", None);
@@ -193,10 +191,9 @@ impl Inventory {
         }
     }
 
-    fn adopt_orphan_groups(&mut self) {
-        let orphans = self.groups.iter().filter(|(name, group)| group.parents.is_empty() && &***name != "all");
-        for name in orphans.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
-            self.link("all", &name);
+    fn adopt_if_orphan(&mut self, name: &str) {
+        if name != "all" && self.groups.get(name).is_some_and(|group| group.parents.is_empty()) {
+            self.link("all", name);
         }
     }
 
@@ -242,8 +239,8 @@ impl Inventory {
         let direct = self.hosts.get(host).into_iter().flat_map(|host| &host.groups).map(Text::as_str);
         let names = self.ancestry(direct).into_iter().filter(|name| *name != "all");
         let mut groups: Vec<_> = names.filter_map(|name| self.groups.get_key_value(name)).collect();
-        let depths = self.derived.depths.get_or_init(|| self.depths());
-        groups.sort_by_key(|(name, group)| (depths.get(*name), group.priority, *name));
+        let mut depths = HashMap::new();
+        groups.sort_by_cached_key(|(name, group)| (self.depth(name, &mut depths), group.priority, *name));
         groups
     }
 
@@ -266,15 +263,15 @@ impl Inventory {
         seen
     }
 
-    /// The longest way from `all` to each group.
-    fn depths(&self) -> HashMap<Text, usize> {
-        let mut depths = HashMap::new();
-        let mut level: IndexSet<&Text> = self.groups.keys().take(1).collect();
-        for depth in 0..self.groups.len() {
-            depths.extend(level.iter().map(|name| ((*name).clone(), depth)));
-            level = level.iter().filter_map(|name| self.groups.get(*name)).flat_map(|group| &group.children).collect();
+    /// The longest way from `all` to a group.
+    fn depth<'a>(&'a self, group: &'a str, known: &mut HashMap<&'a str, usize>) -> usize {
+        if let Some(depth) = known.get(group) {
+            return *depth;
         }
-        depths
+        let parents = self.groups.get(group).into_iter().flat_map(|group| &group.parents);
+        let depth = parents.map(|parent| self.depth(parent, known) + 1).max().unwrap_or(usize::from(group != "all"));
+        known.insert(group, depth);
+        depth
     }
 }
 

@@ -130,6 +130,11 @@ impl Context {
     pub fn given(&self, keyword: Inherited) -> impl Iterator<Item = &Value> {
         self.keywords.iter().rev().filter(move |(known, _)| *known == keyword).map(|(_, value)| value)
     }
+
+    /// What is written for any inherited keyword.
+    pub fn keyword_values(&self) -> impl Iterator<Item = &Value> {
+        self.keywords.iter().map(|(_, value)| value)
+    }
 }
 
 /// The `vars` of a part.

@@ -39,7 +39,7 @@ impl Inclusion {
     }
 }
 
-/// In a role, an import looks beside the importing file first, and an include in the role's `tasks`.
+/// In a role, an import looks beside the importing file first, and an include there last of all.
 pub fn find_task_file(name: &str, task: &Task, playbook_folder: &std::path::Path, is_static: bool) -> PathBuf {
     let context = &task.context;
     let beside: Vec<PathBuf> = context.task_folders.iter().rev().map(|folder| folder.to_path_buf()).collect();
@@ -47,9 +47,13 @@ pub fn find_task_file(name: &str, task: &Task, playbook_folder: &std::path::Path
     let role = context.role.as_ref().map(|role| &role.role.folder);
     let in_role: Vec<_> =
         role.into_iter().flat_map(|role| [role.join(kind), role.join("tasks"), role.to_path_buf()]).collect();
-    let mut folders = if is_static { [beside, in_role] } else { [in_role, beside] }.concat();
-    folders.extend(role.map(|_| playbook_folder.join(kind)));
-    folders.push(playbook_folder.to_owned());
+    let by_playbook: Vec<_> =
+        role.map(|_| playbook_folder.join(kind)).into_iter().chain([playbook_folder.to_owned()]).collect();
+    let folders = match (is_static, role) {
+        (false, Some(_)) => [in_role, by_playbook, beside],
+        _ => [beside, in_role, by_playbook],
+    }
+    .concat();
     let candidates: Vec<_> = folders.iter().map(|folder| search::resolve(name, folder)).collect();
-    candidates.iter().find(|path| path.exists()).or(candidates.last()).cloned().unwrap_or_default()
+    candidates.into_iter().find(|path| path.exists()).unwrap_or_else(|| search::resolve(name, playbook_folder))
 }

@@ -13,6 +13,8 @@ use crate::files::{Layers, Spanned};
 #[derive(Clone)]
 pub struct PlayScope {
     pub name: String,
+    /// The name before it became text.
+    pub name_value: Value,
     /// The folder of the file that holds the play.
     pub folder: Arc<Path>,
     pub variables: Layers,
@@ -40,6 +42,7 @@ impl PlayScope {
     pub fn new(folder: Arc<Path>) -> PlayScope {
         PlayScope {
             name: String::new(),
+            name_value: "".into(),
             folder,
             variables: Layers::new(),
             variable_files: Vec::new(),
@@ -76,7 +79,7 @@ impl PlayScope {
 
     pub fn magic(&self, name: &str) -> Option<Value> {
         Some(match name {
-            "ansible_play_name" => self.name.as_str().into(),
+            "ansible_play_name" => self.name_value.clone(),
             "ansible_play_role_names" | "role_names" => self.role_names.iter().collect(),
             "ansible_dependent_role_names" => self.dependency_names.iter().collect(),
             "ansible_role_names" => {

@@ -29,7 +29,9 @@ impl Functions {
 
 impl Catalog {
     pub(super) fn note_functions(&self, kind: Kind, folder: &Path) {
-        let Some(names) = self.declared.of(kind) else { return };
+        // Ours stand in for the filters of this role on purpose, so that openshift-ansible runs without Python.
+        let is_replaced = folder.parent().is_some_and(|role| role.ends_with("lib_utils"));
+        let Some(names) = self.declared.of(kind).filter(|_| !is_replaced) else { return };
         for code in self.listing(folder, kind, 0).values().filter_map(|file| fs::read_to_string(file).ok()) {
             names.write().extend(keys_in(&code, kind).map(str::to_owned));
             self.declared.has_any.store(true, Ordering::Release);

@@ -7,6 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Kind;
+use understudy_base::notice::Notifier;
+
+/// The minor version of the newest ansible-core whose library `.ci/run` tests.
+const NEWEST_TESTED: u32 = 22;
 
 /// What to tell someone who needs the library and has none.
 pub const INSTALL_HINT: &str = "Install it with `python3 -m pip install ansible-core`, \
@@ -54,6 +58,17 @@ impl Library {
         match kind {
             Kind::Module | Kind::ModuleUtils => self.package.join(kind.name()),
             _ => self.package.join("plugins").join(kind.name()),
+        }
+    }
+
+    /// A newer library may expect something new of the controller, as 2.22 did for secrets.
+    pub fn warn_if_untested(&self, notifier: &Notifier) {
+        if !self.predates(NEWEST_TESTED + 1) {
+            notifier.warn(format!(
+                "Ansible's library is version {}, and understudy is tested only up to 2.{NEWEST_TESTED}. Python modules and \
+                 plugins may misbehave or show secrets. Set UNDERSTUDY_PYTHON to a Python with an older ansible-core.",
+                self.version
+            ));
         }
     }
 

@@ -208,6 +208,13 @@ impl Catalog {
         sources
     }
 
+    /// Whether some file that could define a filter or a test at least mentions its name.
+    pub fn may_define_function(&self, kind: Kind, name: &str) -> bool {
+        let mentions =
+            |(file, function): &(PathBuf, String)| fs::read_to_string(file).is_ok_and(|code| code.contains(function));
+        self.function_sources(kind, name).iter().any(mentions)
+    }
+
     /// The short names of the builtins and of the user's own modules and action plugins.
     pub fn known_actions(&self) -> Vec<String> {
         let own = [Kind::Module, Kind::Action].into_iter().flat_map(|kind| self.user_plugins(kind).into_keys());

@@ -52,6 +52,7 @@ impl Project {
             .iter()
             .cloned()
             .chain(misspelled_settings(&config))
+            .chain(understudy_base::settings::ignored(&config))
             .for_each(|warning| notifier.warn(warning));
         let settings = Settings::new(&config, &options)?;
         let secrets = Secrets::gather(&config, &options.vault, false, &notifier)?;

@@ -12,6 +12,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 pub use program::Program;
 pub use result::{no_interpreter, parse_result};
+use understudy_base::config::Config;
+use understudy_base::notice::Notifier;
+use understudy_base::setting;
 use understudy_compat::shell::quote;
 use understudy_compat::{Dict, dict};
 use understudy_modules::Request;
@@ -28,6 +31,8 @@ const OLD_INTERPRETERS: &str = "/usr/bin/python /usr/libexec/platform-python /us
 /// Reads module files, and remembers them.
 pub struct Modules {
     catalog: Arc<Catalog>,
+    notifier: Notifier,
+    syslog_facility: String,
     loaded: Mutex<Loaded>,
 }
 
@@ -40,8 +45,9 @@ struct Loaded {
 }
 
 impl Modules {
-    pub(crate) fn new(catalog: Arc<Catalog>) -> Modules {
-        Modules { catalog, loaded: Mutex::default() }
+    pub(crate) fn new(catalog: Arc<Catalog>, notifier: Notifier, config: &Config) -> Modules {
+        let syslog_facility = config.text(&setting::DEFAULT_SYSLOG_FACILITY).unwrap_or_default();
+        Modules { catalog, notifier, syslog_facility, loaded: Mutex::default() }
     }
 
     /// The module's file, with all that it imports. `reason` says why no native module serves the task.
@@ -63,6 +69,7 @@ impl Modules {
         let mut program = Program::read(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
         if program.is_new_style() {
             let library = self.catalog.library().ok_or_else(needs_library)?;
+            library.warn_if_untested(&self.notifier);
             program.imports = loaded.units.needed_by(&program.main, &self.catalog, library);
         }
         Ok(loaded.programs.entry(file).or_insert(Arc::new(program)).clone())
@@ -74,16 +81,16 @@ impl Modules {
         let mut arguments = request.args.clone();
         arguments.update(&dict! {
             "_ansible_check_mode" => request.check_mode,
-            "_ansible_no_log" => request.no_log,
+            "_ansible_no_log" => request.no_log || target.avoids_syslog,
             "_ansible_debug" => false,
             "_ansible_diff" => request.diff,
             "_ansible_verbosity" => u32::from(request.verbosity),
             "_ansible_version" => library.map_or("2.18.0", |library| &library.version),
             "_ansible_module_name" => request.invoked_as.as_ref().unwrap_or(&request.module),
-            "_ansible_syslog_facility" => "LOG_USER",
+            "_ansible_syslog_facility" => &self.syslog_facility,
             "_ansible_selinux_special_fs" => vec!["fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"],
             "_ansible_socket" => None::<&str>,
-            "_ansible_shell_executable" => "/bin/sh",
+            "_ansible_shell_executable" => &target.shell,
             "_ansible_keep_remote_files" => false,
             "_ansible_tmpdir" => None::<&str>,
             "_ansible_remote_tmp" => &target.remote_tmp,
@@ -97,7 +104,12 @@ impl Modules {
             return format!("{} {arguments}", target.python);
         }
         let is_old = self.catalog.library().is_some_and(|library| library.predates(12));
-        let candidates = if is_old { OLD_INTERPRETERS } else { INTERPRETERS };
+        let chosen = target.python_candidates.iter().map(|python| quote(python)).collect::<Vec<_>>().join(" ");
+        let candidates = match is_old {
+            _ if !chosen.is_empty() => &chosen,
+            true => OLD_INTERPRETERS,
+            false => INTERPRETERS,
+        };
         // A version manager's stand-in for a Python that is not installed ends with 127, as a missing command does.
         format!(
             "(for python in {candidates}; do command -v $python >/dev/null || continue\n\

@@ -82,7 +82,7 @@ impl Construction<'_> {
     fn host(&self, host: &Text) -> Result<()> {
         let entries = |option| self.options.get(option).and_then(Value::as_dict).into_iter().flatten();
         for (name, expression) in entries("compose") {
-            if let Some(value) = self.evaluate(host, |templar| templar.expression(&expression.to_string()))? {
+            if let Some(value) = self.evaluate(host, |templar| compose(templar, &expression.to_string()))? {
                 self.store.inventory_mut().set_host_variable(host, name.clone(), value, None);
             }
         }
@@ -133,7 +133,7 @@ impl Construction<'_> {
             value if value.is_empty() && trailing == Some(false) => name.to_string(),
             value => format!("{name}{separator}{value}"),
         };
-        let Some(key) = self.evaluate(host, |templar| templar.expression(&expression))? else { return Ok(None) };
+        let Some(key) = self.evaluate(host, |templar| compose(templar, &expression))? else { return Ok(None) };
         Ok(Some(match key {
             Value::Str(name) if !name.is_empty() || default.is_some() => vec![or_default(name.to_string())],
             Value::List(names) => names.iter().map(|name| or_default(name.to_string())).collect(),
@@ -178,4 +178,9 @@ impl Construction<'_> {
             Err(_) => Ok(None),
         }
     }
+}
+
+/// Evaluates it as a template, as Ansible does, so that a number which it works out comes back as text.
+fn compose(templar: &Templar, expression: &str) -> Result<Value, understudy_filters::Error> {
+    templar.template(&format!("{{{{{expression}}}}}").into())
 }

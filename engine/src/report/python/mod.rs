@@ -8,6 +8,7 @@ use std::sync::Arc;
 use understudy_base::notice::Notice;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::plugins::Kind;
+use understudy_project::project::Project;
 use understudy_python::{Bridge, BridgeError};
 
 use super::python::translate::{Call, translate};
@@ -18,12 +19,11 @@ pub(crate) struct Choice {
     /// A plugin that shows the run in the console's place.
     pub stdout: Option<String>,
     pub enabled: Vec<String>,
-    /// What plugins read as the command line's options.
-    pub options: Dict,
 }
 
 /// Wraps the console, so that what a plugin prints about an event comes right after the console's own lines.
 pub(crate) struct Callbacks {
+    project: Arc<Project>,
     bridge: Arc<Bridge>,
     console: Box<dyn EventSink>,
     choice: Choice,
@@ -32,8 +32,13 @@ pub(crate) struct Callbacks {
 }
 
 impl Callbacks {
-    pub(crate) fn new(bridge: Arc<Bridge>, console: Box<dyn EventSink>, choice: Choice) -> Callbacks {
-        Callbacks { bridge, console, choice, methods: None }
+    pub(crate) fn new(
+        project: Arc<Project>,
+        bridge: Arc<Bridge>,
+        console: Box<dyn EventSink>,
+        choice: Choice,
+    ) -> Callbacks {
+        Callbacks { project, bridge, console, choice, methods: None }
     }
 
     fn warn(&mut self, message: String) {
@@ -72,8 +77,8 @@ impl Callbacks {
         if names.is_empty() {
             return HashSet::new();
         }
-        let options = self.choice.options.clone();
-        let arguments = dict! { "stdout" => stdout, "enabled" => enabled, "found" => found, "options" => options };
+
+        let arguments = dict! { "stdout" => stdout, "enabled" => enabled, "found" => found };
         match self.call(&format!("callback plugins ({names})"), "load_callbacks", arguments) {
             Ok(methods) => methods.as_list().unwrap_or_default().iter().map(Value::to_string).collect(),
             Err(error) => self.give_up(&error),
@@ -89,6 +94,10 @@ impl Callbacks {
 }
 
 impl EventSink for Callbacks {
+    fn reads_loop_results(&self) -> bool {
+        self.console.reads_loop_results() || self.methods.as_ref().is_none_or(|methods| !methods.is_empty())
+    }
+
     fn handle(&mut self, event: &Event) {
         if let Event::Notice(_) = event {
             return self.console.handle(event);
@@ -102,7 +111,7 @@ impl EventSink for Callbacks {
             [method, "v2_on_any"].iter().any(|name| methods.contains(*name) || methods.contains(&name["v2_".len()..]))
         };
         if !methods.is_empty()
-            && let Some(Call { method, arguments, keywords }) = translate(event, &is_wanted)
+            && let Some(Call { method, arguments, keywords }) = translate(&self.project, event, &is_wanted)
             && let Err(error) = self.call(
                 "callbacks",
                 "callback",

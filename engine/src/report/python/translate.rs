@@ -1,7 +1,9 @@
 //! From an event to the call of a callback plugin's method. `callbacks.py` builds the objects described here.
 
 use understudy_compat::{Dict, Value, dict};
+use understudy_project::files::Layers;
 use understudy_project::playbook::{Inherited, Work};
+use understudy_project::project::Project;
 
 use crate::event::{Event, PlayInfo, Report, Stats, TaskInfo};
 
@@ -13,7 +15,7 @@ pub(super) struct Call {
 }
 
 /// `None` if no plugin wants the event, which then costs nothing.
-pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Option<Call> {
+pub(super) fn translate(project: &Project, event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Option<Call> {
     let method = event.callback_name().filter(|method| is_wanted(method))?;
     let object = |kind: &str, content: Value| Value::from(vec![kind.into(), content]);
     let mut keywords = Dict::new();
@@ -22,7 +24,7 @@ pub(super) fn translate(event: &Event, is_wanted: &dyn Fn(&str) -> bool) -> Opti
             vec![object("playbook", dict! { "_file_name" => *file, "_basedir" => file.parent() }.into())]
         }
         Event::Prompt(entry) => prompt(entry).map(|value| object("plain", value)).collect(),
-        Event::PlayStart(info) => vec![object("play", play(info).into())],
+        Event::PlayStart(info) => vec![object("play", play(project, info).into())],
         Event::TaskStart(info) => {
             if !info.task.context.is_handler {
                 keywords.insert("is_conditional", false);
@@ -63,12 +65,24 @@ fn prompt(entry: &Dict) -> impl Iterator<Item = Value> {
     in_order.into_iter().map(move |name| options.get(name).cloned().unwrap_or_default())
 }
 
-fn play(info: &PlayInfo) -> Dict {
+/// The variables of some layers, without those that hold a vaulted value, which only a task that uses it may open.
+fn unsealed(layers: &Layers) -> Dict {
+    fn is_plain(value: &Value) -> bool {
+        match value {
+            Value::Object(_) => false,
+            Value::Dict(entries) => entries.values().all(is_plain),
+            _ => value.as_list().unwrap_or_default().iter().all(is_plain),
+        }
+    }
+    layers.iter().flat_map(|layer| layer.values()).filter(|(_, value)| is_plain(value)).collect()
+}
+
+fn play(project: &Project, info: &PlayInfo) -> Dict {
     let location = info.source.location();
     let path = format!("{}:{}", location.file.display(), location.line);
     dict! {
         "name" => info.name,
-        "_uuid" => &path,
+        "vars" => unsealed(info.variables), "extra_vars" => unsealed(&project.extra_vars), "files" => project.files.parsed().iter().map(|file| &**file).collect::<Value>(),
         "path" => path,
         "hosts" => info.hosts.iter().collect::<Value>(),
         "strategy" => if info.is_lockstep { "linear" } else { "free" },

@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::error::Refusal;
 use rustix::fs::Access;
 use understudy_compat::scratch::Scratch;
 
@@ -139,10 +140,10 @@ impl Client {
         command
     }
 
-    pub fn failure(&self, printed: &str) -> String {
+    pub fn failure(&self, printed: &str) -> CallError {
         match self.options.password.is_some() && printed.contains("Permission denied") {
-            true => super::wrong_password(printed),
-            false => super::failure(printed),
+            true => CallError::Refused(Refusal::Password, super::wrong_password(printed)),
+            false => CallError::Unreachable(super::failure(printed)),
         }
     }
 }

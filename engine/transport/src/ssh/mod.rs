@@ -11,6 +11,7 @@ mod shared_settings;
 use std::path::PathBuf;
 use std::process::Command;
 
+use crate::error::Refusal;
 pub use client::Client;
 use session::ConnectError;
 pub use session::Session;
@@ -22,7 +23,7 @@ use crate::error::CallError;
 use crate::target::{Login, Ssh};
 
 /// How libssh2 words the refusal of a host whose `MaxSessions` is used up.
-pub const NO_CHANNEL: &str = "Channel open failure";
+pub(crate) const NO_CHANNEL: &str = "Channel open failure";
 
 pub(super) enum Connection {
     Library(Session),
@@ -42,6 +43,7 @@ pub(super) fn open(
     let reason = match settings.as_ref().map(|settings| Session::open(settings, options)) {
         Ok(Ok(session)) => return Ok(Connection::Library(session)),
         Ok(Err(ConnectError::Final(message))) => return Err(CallError::Unreachable(message)),
+        Ok(Err(ConnectError::Password(message))) => return Err(CallError::Refused(Refusal::Password, message)),
         Ok(Err(ConnectError::Unsure(reason))) => reason,
         Err(reason) => reason.clone(),
     };

@@ -28,6 +28,8 @@ const HOST_KEY_ALGORITHMS: &str =
 pub(super) enum ConnectError {
     /// The system's ssh would fare no better.
     Final(String),
+    /// The login by password has failed.
+    Password(String),
     Unsure(String),
 }
 
@@ -142,8 +144,12 @@ impl Session {
         };
         // A second try by the system's ssh could lock the account.
         outcome.map_err(|error| match error.code() {
-            AUTHENTICATION_FAILED => ConnectError::Final(super::wrong_password("Permission denied, please try again.")),
-            _ => ConnectError::Final(super::failure(&format!("the login by password broke off: {}", error.message()))),
+            AUTHENTICATION_FAILED => {
+                ConnectError::Password(super::wrong_password("Permission denied, please try again."))
+            }
+            _ => {
+                ConnectError::Password(super::failure(&format!("the login by password broke off: {}", error.message())))
+            }
         })
     }
 

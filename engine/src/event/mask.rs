@@ -1,0 +1,128 @@
+//! The secrets that a Python module asks the controller to hide, which ansible-core 2.22's library does.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indexmap::IndexSet;
+use parking_lot::RwLock;
+use understudy_base::notice::Notice;
+use understudy_compat::{Dict, Value, json};
+
+use super::{Event, PlayInfo, Report, Stats, TaskInfo};
+
+const WHOLE: &str = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER";
+const PART: &str = "********";
+
+#[derive(Default)]
+pub(crate) struct Masks {
+    /// Every event asks, and most runs have none.
+    has_any: AtomicBool,
+    /// Longest first, so that a secret within another leaves none of that one showing.
+    secrets: RwLock<IndexSet<String>>,
+}
+
+impl Masks {
+    pub fn add(&self, secret: &str) {
+        let secret = secret.trim();
+        if secret.is_empty() || self.secrets.read().contains(secret) {
+            return;
+        }
+        let mut secrets = self.secrets.write();
+        secrets.insert(secret.to_owned());
+        for ascii in [true, false] {
+            let quoted = json::dump(&secret.into(), &json::Style { ascii, ..json::Style::default() });
+            secrets.insert(quoted[1..quoted.len() - 1].to_owned());
+        }
+        secrets.sort_by(|one, other| other.len().cmp(&one.len()));
+        self.has_any.store(true, Ordering::Release);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_any.load(Ordering::Acquire)
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        let secrets = self.secrets.read();
+        if secrets.contains(text) {
+            return WHOLE.to_owned();
+        }
+        secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, PART))
+    }
+
+    pub fn value(&self, value: &Value) -> Value {
+        match value {
+            Value::Str(text) if text.is_unsafe() => Value::from(self.text(text)).to_unsafe(),
+            Value::Str(text) => self.text(text).into(),
+            Value::Int(_) | Value::Float(_) if self.secrets.read().contains(&value.to_string()) => WHOLE.into(),
+            Value::List(items) | Value::Tuple(items) => items.iter().map(|item| self.value(item)).collect(),
+            Value::Dict(entries) => {
+                entries.iter().map(|(key, item)| (self.value(key), self.value(item))).collect::<Dict>().into()
+            }
+            Value::Object(object) => object.to_plain().map_or_else(|_| value.clone(), |plain| self.value(&plain)),
+            _ => value.clone(),
+        }
+    }
+
+    /// Gives `send` the event without the secrets.
+    pub(super) fn with_masked(&self, event: Event, send: &dyn Fn(&Event)) {
+        let with_report = |report: Report, send: &dyn Fn(Report)| {
+            let (values, title) = (self.result(report.values), self.text(report.task.title));
+            let item = report.item.map(|item| self.value(item));
+            send(Report {
+                task: TaskInfo { title: &title, ..report.task },
+                values: &values,
+                item: item.as_ref(),
+                ..report
+            });
+        };
+        match event {
+            Event::Result(report) => with_report(report, &|report| send(&Event::Result(report))),
+            Event::ItemResult(report) => with_report(report, &|report| send(&Event::ItemResult(report))),
+            Event::Diff(report) => with_report(report, &|report| send(&Event::Diff(report))),
+            Event::Retry { report, left } => with_report(report, &|report| send(&Event::Retry { report, left })),
+            Event::Job { report, state } => with_report(report, &|report| send(&Event::Job { report, state })),
+            Event::PlayStart(play) => send(&Event::PlayStart(PlayInfo { name: &self.text(play.name), ..play })),
+            Event::TaskStart(task) => send(&Event::TaskStart(TaskInfo { title: &self.text(task.title), ..task })),
+            Event::HostStart { task, host } => {
+                send(&Event::HostStart { task: TaskInfo { title: &self.text(task.title), ..task }, host })
+            }
+            Event::Included { task, source, hosts, item } => {
+                let (title, source, item) =
+                    (self.text(task.title), self.text(source), item.map(|item| self.value(item)));
+                send(&Event::Included {
+                    task: TaskInfo { title: &title, ..task },
+                    source: &source,
+                    hosts,
+                    item: item.as_ref(),
+                })
+            }
+            Event::Recap(stats) => {
+                send(&Event::Recap(&Stats { hosts: stats.hosts.clone(), custom: self.result(&stats.custom) }))
+            }
+            Event::Notice(notice) => send(&Event::Notice(&match notice {
+                Notice::Warning(text) => Notice::Warning(self.text(text)),
+                Notice::Verbose(level, text) => Notice::Verbose(*level, self.text(text)),
+                Notice::Advice(text) => Notice::Advice(self.text(text)),
+                Notice::Output(text) => Notice::Output(self.text(text)),
+            })),
+            other => send(&other),
+        }
+    }
+
+    /// The keys of a result stay, since reports go by them.
+    pub fn result(&self, result: &Dict) -> Dict {
+        let is_status = |key: &Value| matches!(key.as_str(), Some("rc" | "attempts" | "retries"));
+        result
+            .iter()
+            .map(|(key, value)| (key, if is_status(key) { value.clone() } else { self.value(value) }))
+            .collect()
+    }
+}
+
+#[test]
+fn hides_a_secret_within_text_and_as_json_writes_it() {
+    let masks = Masks::default();
+    ["pass", "pass\"wörd\n", " "].into_iter().for_each(|secret| masks.add(secret));
+    assert_eq!(masks.text("a pass\"wörd, a pass"), "a ********, a ********");
+    assert_eq!(masks.text(r#"{"key": "pass\"w\u00f6rd"}"#), r#"{"key": "********"}"#);
+    assert_eq!(masks.text("pass"), WHOLE);
+}

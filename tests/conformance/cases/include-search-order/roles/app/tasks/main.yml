@@ -1,0 +1,2 @@
+- include_tasks: setup/start.yml
+- import_tasks: setup/start.yml

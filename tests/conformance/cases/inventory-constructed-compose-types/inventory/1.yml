@@ -1,0 +1,1 @@
+all: {hosts: {n1: {ansible_connection: local, slot: 3}}}

@@ -1,0 +1,4 @@
+- {hosts: "{{ groups.nodes[0] }}", gather_facts: false, tasks: [{debug: {var: ansible_play_name}}]}
+- {hosts: ["{{ 'n1' }}", nodes], gather_facts: false, tasks: [{debug: {var: ansible_play_name}}]}
+- {name: "{{ [1, 2] }}", hosts: nodes, gather_facts: false, tasks: [{debug: {var: ansible_play_name}}]}
+- {name: "On {{ inventory_hostname }}", hosts: nodes, gather_facts: false, tasks: [{debug: {var: ansible_play_name}}]}

@@ -1,0 +1,1 @@
+- {name: Skip, debug: {}, when: false}
