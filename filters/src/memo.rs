@@ -25,6 +25,8 @@ pub(crate) struct Entry {
     pub reads: Vec<Read>,
     pub result: Value,
     pub tainted: bool,
+    /// Whether the variables were templated to their own types.
+    pub is_native: bool,
 }
 
 #[derive(Debug, Default)]
@@ -36,12 +38,12 @@ pub(crate) struct Memo {
 
 impl Memo {
     /// The newest result all of whose reads still hold.
-    pub(crate) fn find(&self, still_holds: impl Fn(&Read) -> bool) -> Option<Arc<Entry>> {
+    pub(crate) fn find(&self, is_native: bool, still_holds: impl Fn(&Read) -> bool) -> Option<Arc<Entry>> {
         if !self.in_use.load(Ordering::Relaxed) {
             return None;
         }
         let entries = self.entries.read().unwrap_or_else(PoisonError::into_inner).clone();
-        entries.iter().find(|entry| entry.reads.iter().all(&still_holds)).cloned()
+        entries.iter().find(|entry| entry.is_native == is_native && entry.reads.iter().all(&still_holds)).cloned()
     }
 
     pub(crate) fn keep(&self, entry: Entry) {

@@ -19,6 +19,8 @@ const SECRET_FAILED: &str =
 pub struct Templar<'a> {
     templates: &'a Templates,
     scope: &'a dyn Scope,
+    /// Whether templates keep their types, as under `jinja2_native`.
+    is_native: bool,
     /// What the evaluations under way have read. The innermost one's reads start at `innermost`.
     reads: RefCell<Vec<Read>>,
     innermost: Cell<usize>,
@@ -31,7 +33,7 @@ impl<'a> Templar<'a> {
     /// A templar over the variables of `scope`.
     pub fn new(templates: &'a Templates, scope: &'a dyn Scope) -> Self {
         let (reads, innermost, resolved, resolving) = Default::default();
-        Templar { templates, scope, reads, innermost, resolved, resolving }
+        Templar { templates, scope, is_native: templates.settings().native, reads, innermost, resolved, resolving }
     }
 
     /// The scope that it reads.
@@ -85,6 +87,11 @@ impl<'a> Templar<'a> {
 
     /// Renders the text of a template file.
     pub fn render_file(&self, source: &str, options: &FileOptions) -> Result<Value> {
+        if self.is_native && !options.native {
+            // As in Ansible, the variables that such a file reads lose their types too.
+            return Templar { is_native: false, ..Templar::new(self.templates, self.scope) }
+                .render_file(source, options);
+        }
         let conversion = match (options.native, options.convert_data) {
             (true, _) => Conversion::Native,
             (_, true) => Conversion::Collections,
@@ -157,7 +164,7 @@ impl<'a> Templar<'a> {
         {
             return Ok(raw);
         }
-        let conversion = if self.templates.settings().native { Conversion::Native } else { Conversion::Collections };
+        let conversion = if self.is_native { Conversion::Native } else { Conversion::Collections };
         self.run(&template, conversion, &[]).map_err(|error| error.in_template(source))
     }
 
@@ -175,7 +182,7 @@ impl<'a> Templar<'a> {
 
     /// A remembered result whose variables are unchanged, and whether it is tainted.
     pub(crate) fn recall(&self, memo: &Memo, is_shadowed: impl Fn(&str) -> bool) -> Option<(Value, bool)> {
-        let entry = memo.find(|read| {
+        let entry = memo.find(self.is_native, |read| {
             !is_shadowed(&read.name)
                 && match (self.scope.variable(&read.name), &read.raw) {
                     (Some(now), Some(then)) => memo::is_identical(&now, then),
@@ -194,7 +201,12 @@ impl<'a> Templar<'a> {
     ) -> Result<(Value, bool)> {
         self.traced(compute, |(result, is_shareable), effects, reads| {
             if is_shareable && !effects.impure && effects.work >= memo::WORTH_KEEPING {
-                memo.keep(Entry { reads: reads.to_vec(), result: result.clone(), tainted: effects.tainted });
+                memo.keep(Entry {
+                    reads: reads.to_vec(),
+                    result: result.clone(),
+                    tainted: effects.tainted,
+                    is_native: self.is_native,
+                });
             }
             (result, effects.tainted)
         })
@@ -253,7 +265,12 @@ impl<'a> Templar<'a> {
             || self.resolve_variable(&raw),
             |result, effects, reads| {
                 if !effects.impure {
-                    let entry = Entry { reads: reads.to_vec(), result: result.clone(), tainted: false };
+                    let entry = Entry {
+                        reads: reads.to_vec(),
+                        result: result.clone(),
+                        tainted: false,
+                        is_native: self.is_native,
+                    };
                     self.resolved.borrow_mut().push((name.clone(), entry));
                 }
                 result

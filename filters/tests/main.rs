@@ -21,6 +21,21 @@ fn chosen_expressions_give_what_ansible_gave() {
     replay(include_str!("chosen.json"));
 }
 
+#[test]
+fn each_statement_gives_what_ansible_gave() {
+    replay(include_str!("statements.json"));
+}
+
+#[test]
+fn each_method_of_pythons_types_gives_what_ansible_gave() {
+    replay(include_str!("methods.json"));
+}
+
+#[test]
+fn options_and_formats_give_what_ansible_gave() {
+    replay(include_str!("options.json"));
+}
+
 /// The answers are those of openshift-ansible's own plugin. `null` stands for an error.
 #[test]
 fn lib_utils_filters_give_what_the_plugin_gave() {
@@ -33,7 +48,8 @@ fn replay(recording: &str) {
     let mut wrong = Vec::new();
     for case in recorded.get("cases").and_then(Value::as_list).unwrap() {
         let [expression, expected] = case.as_list().unwrap() else { panic!("a case is a pair") };
-        let source = format!("{{{{ ({expression}) | to_json }}}}");
+        let is_template = ["{{", "{%", "{#", "#jinja2:"].iter().any(|start| expression.to_string().starts_with(start));
+        let source = if is_template { expression.to_string() } else { format!("{{{{ ({expression}) | to_json }}}}") };
         let got = Templar::new(&templates, variables).render_file(&source, &FileOptions::default()).unwrap_or_default();
         if got != *expected {
             wrong.push(format!("{expression} gave {got}, not {expected}"));
@@ -130,7 +146,9 @@ fn no_filter_or_test_makes_a_template_of_unsafe_text() {
 fn runaway_templates_are_errors() {
     let variables = dict! { "a" => "{{ b }}", "b" => "{{ a }}" };
     let brackets = format!("{{{{ {}1 }}}}", "(".repeat(10_000));
-    for source in ["{{ a }}", "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "{{ 'a' * 10 ** 15 }}", &brackets] {
+    let chains = format!("{{{{ {}1{} }}}}", "1 + (".repeat(60), format!("){}", " + 1".repeat(900)).repeat(60));
+    let recursion = "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}";
+    for source in ["{{ a }}", recursion, "{{ 'a' * 10 ** 15 }}", &brackets, &chains, &"{% if 1 %}".repeat(10_000)] {
         let thread = std::thread::Builder::new().stack_size(understudy_filters::STACK_SIZE);
         let (source, variables) = (source.to_owned(), variables.clone());
         assert!(thread.spawn(move || template(&source, &variables).is_err()).unwrap().join().unwrap());
@@ -154,6 +172,50 @@ impl Object for CountedHosts {
         self.0.fetch_add(1, Ordering::Relaxed);
         Ok(Some(dict! { "up" => true }.into()))
     }
+}
+
+/// Counts how often it is asked for its text.
+#[derive(Debug, Default)]
+struct Counted(AtomicUsize);
+
+impl Object for Counted {
+    fn type_name(&self) -> &'static str {
+        "Counted"
+    }
+    fn to_plain(&self) -> Result<Value, ObjectError> {
+        Ok(self.0.fetch_add(1, Ordering::Relaxed).into())
+    }
+}
+
+#[test]
+fn a_loop_templates_the_list_that_it_indexes_once() {
+    let (templates, counted) = (Templates::default(), Arc::new(Counted::default()));
+    let list: Value = (0..100).map(|index| format!("{{{{ prefix }}}}{index} {{{{ counted }}}}")).collect();
+    for (prefix, evaluations) in [("a", 100), ("b", 200)] {
+        for item in 0..10 {
+            let variables = dict! { "list" => &list, "item" => item, "prefix" => prefix, "counted" => Value::Object(counted.clone()) };
+            let found = Templar::new(&templates, &variables).template(&"{{ list[item] }}".into()).unwrap();
+            assert!(found.to_string().starts_with(&format!("{prefix}{item} ")));
+        }
+        assert_eq!(counted.0.load(Ordering::Relaxed), evaluations);
+    }
+}
+
+#[test]
+fn any_jumble_of_tokens_is_a_result_or_an_error() {
+    let words: Vec<_> =
+        "{{ }} {% %} {# #} - + if for in else endif endfor set endset macro endmacro raw endraw call block \
+        endblock filter x loop ( ) [ ] { } , : . | is not = * 1 0x 1e 'a' ' é \\ \n #jinja2: list"
+            .split(' ')
+            .collect();
+    let (mut random, mut results) = (understudy_filters::Random::new(&1.into()).unwrap(), 0);
+    for _ in 0..20_000 {
+        let (opening, closing) = [("{{", "}}"), ("{%", "%}")][random.below(2).unwrap()];
+        let inside: Vec<_> = (0..random.below(9).unwrap()).map(|_| words[random.below(words.len()).unwrap()]).collect();
+        let source = format!("{opening} {} {closing}", inside.join([" ", ""][random.below(2).unwrap()]));
+        results += usize::from(template(&source, &dict! { "x" => vec![1] }).is_ok());
+    }
+    assert!(results > 50, "{results}");
 }
 
 #[derive(Debug)]

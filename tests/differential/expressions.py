@@ -7,6 +7,7 @@ because that ends the whole playbook.
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import sys
@@ -84,13 +85,18 @@ def generate(chance: random.Random, kind: str, depth: int) -> str:
     return text
 
 
+def as_template(case: str) -> str:
+    """A case that starts with a tag or a header is a whole template, and any other an expression."""
+    return case if case.startswith(("{{", "{%", "{#", "#jinja2:")) else f"{{{{ ({case}) | to_json }}}}"
+
+
 def evaluate(command: str, expressions: list[str]) -> list[str | None]:
     """The JSON of each expression, or None where it fails."""
     with tempfile.TemporaryDirectory() as folder:
         # A lookup with errors=ignore lets one task survive many failures.
         calls = []
         for index, expression in enumerate(expressions):
-            Path(folder, f"{index}.j2").write_text(f"{{{{ ({expression}) | to_json }}}}")
+            Path(folder, f"{index}.j2").write_text(as_template(expression))
             calls.append(f"query('template', '{index}.j2', errors='ignore', convert_data=false)")
         batches = {Path(folder, f"{at}.json"): calls[at : at + BATCH] for at in range(0, len(calls), BATCH)}
         tasks = [
@@ -100,7 +106,10 @@ def evaluate(command: str, expressions: list[str]) -> list[str | None]:
         play = {"hosts": "localhost", "gather_facts": False, "vars": VARIABLES, "tasks": tasks}
         playbook = Path(folder, "playbook.yml")
         playbook.write_text(json.dumps([play]))
-        done = subprocess.run([command, playbook], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        environment = {**os.environ, "ANSIBLE_JINJA2_EXTENSIONS": "jinja2.ext.do,jinja2.ext.loopcontrols"}
+        done = subprocess.run(
+            [command, playbook], stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment
+        )
         if done.returncode != 0:
             sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
         return [found[0] if found else None for answers in batches for found in json.loads(answers.read_text())]

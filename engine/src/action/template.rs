@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use understudy_compat::{Dict, Value, binary};
+use understudy_compat::codec::{self, Codec, Handler};
+use understudy_compat::{Dict, Value};
 use understudy_filters::FileOptions;
 use understudy_modules::Upload;
 
@@ -34,7 +35,8 @@ pub(super) fn template(invocation: &Invocation) -> Result<Dict, ActionError> {
     };
     let rendered = invocation.find_file("templates", &source).map_err(ActionError::from).and_then(|path| {
         let text = render(invocation, &source, &path, &dest)?;
-        Ok((encode(text, &invocation.text("output_encoding").unwrap_or_default()).map_err(ActionError::Failed)?, path))
+        let content = encode(&text, &invocation.text("output_encoding").unwrap_or_default());
+        Ok((content.map_err(|error| ActionError::Failed(format!("Cannot apply output_encoding: {error}")))?, path))
     });
     let (content, path) = match rendered {
         Err(ActionError::Failed(problem)) => return Ok(failure(problem)),
@@ -84,28 +86,7 @@ fn render(attempt: &Attempt, name: &str, path: &Path, dest: &str) -> Result<Stri
     }
 }
 
-fn encode(text: String, name: &str) -> Result<Vec<u8>, String> {
-    let units = |order: fn(u16) -> [u8; 2], mark: Option<u16>| {
-        mark.into_iter().chain(text.encode_utf16()).flat_map(order).collect()
-    };
-    let unencodable = || format!("The template's output cannot be encoded as {name}");
-    let narrow = |limit: u8| {
-        text.chars().map(|letter| u8::try_from(letter).ok().filter(|byte| *byte <= limit)).collect::<Option<_>>()
-    };
-    match name.to_lowercase().replace(['-', '_'], "").as_str() {
-        "" | "utf8" => Ok(binary::to_bytes(&text)),
-        // The web's labels, which `encoding_rs` follows, mean something else by these.
-        "ascii" => narrow(0x7f).ok_or_else(unencodable),
-        "latin1" | "iso88591" => narrow(0xff).ok_or_else(unencodable),
-        "utf16" => Ok(units(u16::to_le_bytes, Some(0xfeff))),
-        "utf16le" => Ok(units(u16::to_le_bytes, None)),
-        "utf16be" => Ok(units(u16::to_be_bytes, None)),
-        _ => match encoding_rs::Encoding::for_label_no_replacement(name.as_bytes())
-            .map(|encoding| encoding.encode(&text))
-        {
-            Some((bytes, _, false)) => Ok(bytes.into_owned()),
-            Some(_) => Err(unencodable()),
-            None => Err(format!("unknown encoding: {name}")),
-        },
-    }
+fn encode(text: &str, encoding: &str) -> Result<Vec<u8>, codec::Error> {
+    let codec = if encoding.is_empty() { Codec::UTF_8 } else { Codec::named(encoding)? };
+    codec.encode_with(text, Handler::SurrogateEscape)
 }

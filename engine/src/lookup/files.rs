@@ -69,15 +69,17 @@ fn names(given: Option<&Value>, separators: &[char]) -> Vec<String> {
     }
 }
 
-fn candidates(term: &Value, options: &Dict, skips: &mut bool) -> Vec<PathBuf> {
-    let (files, paths) = match term {
-        Value::List(terms) => return terms.iter().flat_map(|term| candidates(term, options, skips)).collect(),
+/// A term that is a dict takes the place of all `options`, for itself and for the terms after it.
+fn candidates(term: &Value, options: &mut Dict) -> Vec<PathBuf> {
+    let files = match term {
+        Value::List(terms) => return terms.iter().flat_map(|term| candidates(term, options)).collect(),
         Value::Dict(own) => {
-            *skips = own.get("skip").and_then(Value::to_switch).unwrap_or(*skips);
-            (own.get("files"), own.get("paths"))
+            options.clone_from(own);
+            own.get("files")
         }
-        name => (Some(name), options.get("paths")),
+        name => Some(name),
     };
+    let paths = options.get("paths");
     let (files, mut paths) = (names(files, &[',', ';']), names(paths, &[',', ':', ';']));
     if paths.is_empty() {
         paths.push(String::new());
@@ -86,7 +88,7 @@ fn candidates(term: &Value, options: &Dict, skips: &mut bool) -> Vec<PathBuf> {
 }
 
 pub(super) fn first_found(lookup: &Lookup) -> Found {
-    let mut skips = lookup.switch("skip", false);
+    let mut options = lookup.options.clone();
     let terms =
         if lookup.terms.is_empty() { lookup.options.get("files").into() } else { lookup.terms.iter().collect() };
     let action =
@@ -95,12 +97,12 @@ pub(super) fn first_found(lookup: &Lookup) -> Found {
         .into_iter()
         .find(|(hint, _)| action.contains(hint))
         .map_or("files", |(_, kind)| kind);
-    let found = candidates(&terms, lookup.options, &mut skips)
+    let found = candidates(&terms, &mut options)
         .iter()
         .find_map(|name| lookup.variables.find_file(kind, &name.to_string_lossy()).ok());
     match found {
         Some(path) => Ok(vec![path.as_path().into()]),
-        None if skips => Ok(Vec::new()),
+        None if (Lookup { options: &options, ..*lookup }).switch("skip", false) => Ok(Vec::new()),
         None => Err(failure("No file was found when using first_found.")),
     }
 }

@@ -1,7 +1,6 @@
 //! Lookups, for `lookup()`, `query()` and `with_*`.
 
 mod config;
-
 mod controller;
 mod files;
 mod loops;
@@ -76,7 +75,7 @@ fn failure(message: impl ToString) -> Error {
 type Found = Result<Vec<Value>, Error>;
 type Native = fn(&Lookup) -> Found;
 
-/// Each with the names of its options.
+/// Each with the names of the options that it honours. Any other has no effect, as in Ansible, and gets a warning.
 const NATIVE: &[(&str, Native, &str)] = &[
     ("config", config::config, config::OPTIONS),
     ("csvfile", tables::csvfile, tables::CSV_OPTIONS),
@@ -198,4 +197,29 @@ fn run_live(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
         let hint = nearest(name, names()).map(|near| format!(". Did you mean '{near}'?")).unwrap_or_default();
         Err(misuse(format!("lookup plugin ({name}) not found{hint}")))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use understudy_compat::json;
+
+    use super::*;
+
+    /// Ansible documents this as an option, but reads it only from the third term, as we do.
+    const GIVEN_AS_A_TERM: (&str, &str) = ("subelements", "skip_missing");
+
+    /// `tests/differential/options.py` records the names.
+    #[test]
+    fn every_option_of_ansible_is_in_the_table() {
+        let recorded = json::parse(include_str!("../../../filters/tests/option_names.json")).unwrap();
+        for (name, theirs) in recorded.get("lookup").unwrap().as_dict().unwrap() {
+            let (name, _, ours) = NATIVE.iter().find(|(known, ..)| name.as_str() == Some(known)).unwrap();
+            for option in theirs.as_list().unwrap().iter().filter_map(Value::as_str) {
+                assert!(
+                    ours.split(' ').any(|known| known == option) || (*name, option) == GIVEN_AS_A_TERM,
+                    "{name}: {option}"
+                );
+            }
+        }
+    }
 }

@@ -45,6 +45,10 @@ pub(super) fn password(lookup: &Lookup) -> Found {
     lookup.each(|term| {
         let (name, inline) = parse_term(&term.to_string())?;
         let mut options = lookup.options.clone();
+        // Only within the term does `,,` stand for a comma.
+        if let Some(chars) = lookup.options.get_str("chars") {
+            options.insert("chars", chars.split(',').map(str::trim).collect::<Value>());
+        }
         options.update(&inline);
         let lookup = &Lookup { options: &options, ..*lookup };
         let path = search::resolve(&name, &lookup.variables.playbook_folder());

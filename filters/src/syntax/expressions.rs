@@ -65,17 +65,18 @@ fn is_set(expr: &Expr) -> bool {
 impl Parser<'_> {
     fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
-        if self.depth > MAX_CHAIN {
+        self.deepest += 1;
+        if self.deepest > MAX_CHAIN {
             return Err(super::too_complex(MAX_CHAIN, "operators and filters in a row"));
         }
         trace::check_stack()
     }
 
     /// Parses one of several expressions that stand side by side, whose depths do not add up.
-    fn sibling(&mut self, parse: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
-        let depth = self.depth;
+    pub(super) fn sibling(&mut self, parse: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let (depth, deepest) = (self.depth, std::mem::replace(&mut self.deepest, self.depth));
         let parsed = parse(self);
-        self.depth = depth;
+        (self.depth, self.deepest) = (depth, deepest.max(self.deepest));
         parsed
     }
 

@@ -32,8 +32,10 @@ pub(super) struct Parser<'a> {
     pub lookahead: Lookahead,
     /// The names of the statements that are open.
     pub open: Vec<&'a str>,
-    /// How deep the tree of the expression under way may have become.
+    /// How many levels of the tree lie above what is parsed next.
     pub depth: usize,
+    /// The most levels that the expression under way has anywhere.
+    pub deepest: usize,
 }
 
 pub(super) fn parse(mut tokens: Vec<(Token, u32)>, syntax: &Syntax) -> Result<Template> {

@@ -163,19 +163,21 @@ impl Parser<'_> {
 
     /// Filters, and the body that they are applied to.
     fn capture(&mut self, starts_with_filter: bool, end: &str) -> Result<Expr> {
-        let (depth, mut expr) = (self.depth, Expr::Capture(Vec::new()));
-        if starts_with_filter {
-            expr = self.filter(expr)?;
-        }
-        while self.eat("|") {
-            expr = self.filter(expr)?;
-        }
+        let mut expr = self.sibling(|this| {
+            let mut expr = Expr::Capture(Vec::new());
+            if starts_with_filter {
+                expr = this.filter(expr)?;
+            }
+            while this.eat("|") {
+                expr = this.filter(expr)?;
+            }
+            Ok(expr)
+        })?;
         let mut innermost = &mut expr;
         while let Expr::Apply(input, ..) | Expr::Shared(input, _) = innermost {
             innermost = input;
         }
         *innermost = Expr::Capture(self.body(end)?);
-        self.depth = depth;
         Ok(expr)
     }
 

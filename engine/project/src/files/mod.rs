@@ -2,6 +2,7 @@
 
 mod document;
 mod layer;
+mod parsed;
 pub mod search;
 mod secrets;
 mod variable_folders;
@@ -29,6 +30,7 @@ pub struct Files {
     /// Projects link one `roles` folder into many places, so one text comes under many paths.
     by_text: Mutex<HashMap<String, yaml::Node>>,
     variables: Mutex<HashMap<Arc<Path>, Arc<Layer>>>,
+    parsed: parsed::ParsedFiles,
     vaulted_texts: Mutex<HashSet<Text>>,
 }
 
@@ -41,6 +43,7 @@ impl Files {
             documents: <_>::default(),
             by_text: <_>::default(),
             variables: <_>::default(),
+            parsed: <_>::default(),
             vaulted_texts: <_>::default(),
         }
     }

@@ -1,0 +1,45 @@
+- hosts: localhost
+  gather_facts: false
+  ignore_errors: true
+  tasks:
+    - debug: {msg: "{{ query('csvfile', 'a', 'b', file='t.csv', delimiter=',') }}"}
+    - debug: {msg: "{{ query('csvfile', 'x', file='t.csv', delimiter=',', keycol=2, col=0) }}"}
+    - debug: {msg: "{{ query('csvfile', 'c', file='t.csv', delimiter=',', keycol=0, col='-1') }}"}
+    - debug: {msg: "{{ query('csvfile', 'w', file='t.csv', delimiter=',', keycol=2) }}"}
+    - debug: {msg: "{{ query('csvfile', 'short', file='t.csv', delimiter=',') }}"}
+    - debug: {msg: "{{ query('csvfile', 'no', file='t.csv', delimiter=',', default='d') }}"}
+    - debug: {msg: "{{ query('csvfile', 'no', file='t.csv', delimiter=',', default='') }}"}
+    - debug: {msg: "{{ query('csvfile', 'no file=t.csv') }}"}
+    - debug: {msg: "{{ query('csvfile', 'a', file='t.csv', encoding='nope') }}"}
+    - debug: {msg: "{{ query('ini', 'key', 'd', 'key2', file='t.ini', section='s') }}"}
+    - debug: {msg: "{{ query('ini', 'key', file='t.ini', section='s', case_sensitive=true, default='none') }}"}
+    - debug: {msg: "{{ query('ini', 'key', file='t.ini', section='s', interpolation=false) }}"}
+    - debug: {msg: "{{ query('ini', '.', file='t.ini', section='s', re=true) }}"}
+    - debug: {msg: "{{ query('ini', 'd', file='t.ini', section='DEFAULT') }}"}
+    - debug: {msg: "{{ query('ini', 'd', file='t.ini', section='no') }}"}
+    - debug: {msg: "{{ query('ini', 'k', 'bare', file='u.ini', allow_no_value=true, encoding='cp1252') }}"}
+    - debug: {msg: "{{ query('ini', 'k', file='u.ini', allow_none=true, encoding='latin_1') }}"}
+    - debug: {msg: "{{ query('ini', 'k', file='u.ini', encoding='latin-1') }}"}
+    - debug: {msg: "{{ query('ini', 'a.b', file='t.properties', type='properties') }}"}
+    - debug: {msg: "{{ query('file', 't.txt', lstrip=true, rstrip=false) }}"}
+    - debug: {msg: "{{ query('file', 't.txt', lstrip='maybe') }}"}
+    - debug: {msg: "{{ query('env', 'NOT_SET_ANYWHERE', default=[1]) }}"}
+    - debug: {msg: "{{ query('vars', 'nope', default=0) }}"}
+    - debug: {msg: "{{ query('first_found', files=['no', 't.txt'], paths=['.']) | map('basename') }}"}
+    - debug: {msg: "{{ query('first_found', 'no', skip=true) }}"}
+    - debug: {msg: "{{ query('first_found', {'files': ['no']}, skip=true) }}"}
+    - debug: {msg: "{{ query('first_found', 'no', files=['t.txt'], skip=true) }}"}
+    - debug: {msg: "{{ query('sequence', '', start=2, end=6, stride=2, format='n%02d') }}"}
+    - debug: {msg: "{{ query('sequence', 'count=2', start=0) }}"}
+    - debug: {msg: "{{ query('subelements', [{'a': [1]}, {}], 'a', {'skip_missing': true}) }}"}
+    - debug: {msg: "{{ query('subelements', [{'a': [1]}, {}], 'a', skip_missing=true) }}"}
+    - debug: {msg: "{{ query('template', 't.j2', variable_start_string='<<', variable_end_string='>>', comment_start_string='<#', comment_end_string='#>', template_vars={'n': 1}) }}"}
+    - debug: {msg: "{{ query('template', 'u.j2', template_vars={'n': 1}, convert_data=false) }}"}
+    - debug: {msg: "{{ query('template', 'u.j2', template_vars={'n': 1}, jinja2_native=true) }}"}
+    - debug: {msg: "{{ query('password', '/dev/null', length=8, chars=['digits', 'ab'], seed='s') }}"}
+    - debug: {msg: "{{ query('password', '/dev/null', length='4', chars='ascii_lowercase,,', seed=1) }}"}
+    - debug: {msg: "{{ query('password', '/dev/null', encrypt='md5_crypt') | first | truncate(3, true, '', 0) }}"}
+    - debug: {msg: "{{ query('config', 'NO_SUCH', on_missing='skip') }}"}
+    - debug: {msg: "{{ query('config', 'remote_tmp', plugin_type='shell', plugin_name='sh', show_origin=true) }}"}
+    - debug: {msg: "{{ query('first_found', [{'files': 'no', 'paths': 'sub'}, 'in.txt']) | map('basename') }}"}
+    - debug: {msg: "{{ query('password', '/dev/null length=9 chars=a,,b seed=1') }}"}
