@@ -36,7 +36,7 @@ fn parsed<T: Send + Sync + 'static>(
         .variables
         .project
         .files
-        .parsed(&path, format!("{encoding} {dialect:?}"), failure, |bytes| parse(bytes, codec))
+        .read_parsed(&path, format!("{encoding} {dialect:?}"), failure, |bytes| parse(bytes, codec))
 }
 
 /// The file's text, less its byte order mark.

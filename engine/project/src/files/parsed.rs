@@ -37,7 +37,7 @@ fn settled_stamp(path: &Path) -> Option<Stamp> {
 
 impl Files {
     /// What `parse` makes of the file as it is now. `dialect` must tell apart all the ways in which it is parsed.
-    pub fn parsed<T: Any + Send + Sync, E>(
+    pub fn read_parsed<T: Any + Send + Sync, E>(
         &self,
         path: &Path,
         dialect: String,
