@@ -64,10 +64,10 @@ def differences(theirs: Any, ours: Any, path: str) -> Iterator[str]:
         yield f"{path}: Ansible {theirs!r:.300}, ours {ours!r:.300}"
 
 
-def observe(python: str, command: list[str], host_python: str, cases: dict[str, Any]) -> Any:
+def observe(python: str, command: list[str], host_python: str, cases: dict[str, Any], agent: str | None = None) -> Any:
     """What an engine returns and leaves, by pass and by case."""
     with tempfile.TemporaryDirectory() as scratch:
-        job = json.dumps({"command": command, "host_python": host_python, "cases": cases})
+        job = json.dumps({"command": command, "host_python": host_python, "cases": cases, "agent": agent})
         sandbox = ["unshare", "--mount", "--net", "--pid", "--fork", "--mount-proc", python, "-B"]
         done = subprocess.run(
             [*sandbox, str(HERE / "sandbox.py"), scratch], input=job, stdout=subprocess.PIPE, text=True, check=True
@@ -86,6 +86,7 @@ def main() -> int:
     parser.add_argument("understudy", type=Path)
     parser.add_argument("globs", nargs="*", default=["*"], help="the cases to run")
     parser.add_argument("--reference", type=Path, help="keep Ansible's answers in this file, and reuse them")
+    parser.add_argument("--agent", metavar="COMMAND", help="serve our tasks by this agent, such as one under qemu-user")
     parser.add_argument("--sample", type=int, help="run only this many of the cases")
     parser.add_argument("--seed", default="", help="chooses the sample")
     options = parser.parse_args()
@@ -104,7 +105,7 @@ def main() -> int:
         theirs = observe(python, [python, "-m", "ansible", "playbook"], "/usr/bin/python3", cases)
         if options.reference:
             options.reference.write_text(json.dumps(theirs))
-    ours = observe(python, [str(options.understudy.resolve())], "/no/python", cases)
+    ours = observe(python, [str(options.understudy.resolve())], "/no/python", cases, options.agent)
 
     failed = 0
     for name, case in cases.items():

@@ -63,6 +63,21 @@ def playbook(cases: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"hosts": "all", "gather_facts": False, "tasks": [*tasks, {**save, "diff": False}]}]
 
 
+def through_agent(command: str) -> dict[str, str]:
+    """The settings that send local tasks to the agent that `command` starts: a `become` that changes no user."""
+    folder = Path("/run/agents")
+    folder.mkdir()
+    (folder / f"agent-{os.uname().machine}").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    (folder / "become").write_text('#!/bin/sh\nuntil [ "$1" = /bin/sh ]; do shift; done\nexec "$@"\n')
+    (folder / "become").chmod(0o755)
+    return {
+        "UNDERSTUDY_AGENTS": str(folder),
+        "ANSIBLE_BECOME": "1",
+        "ANSIBLE_BECOME_ALLOW_SAME_USER": "1",
+        "ANSIBLE_BECOME_EXE": str(folder / "become"),
+    }
+
+
 def main() -> None:
     job = json.load(sys.stdin)
     cases = job["cases"]
@@ -78,6 +93,7 @@ def main() -> None:
         "ANSIBLE_PYTHON_INTERPRETER": job["host_python"],
         "ANSIBLE_PIPELINING": "1",
         "ANSIBLE_REMOTE_TEMP": "/home/.ansible/tmp",
+        **(through_agent(job["agent"]) if job["agent"] else {}),
     }
     seen: dict[str, dict[str, Any]] = {name: {} for name in cases}
     for label, flags in PASSES.items():

@@ -72,3 +72,40 @@ fn users_take_turns_where_sshd_allows_few_channels() {
     assert_eq!(machine.logins(), 1);
     machine.play(&format!("ansible_port=2222 {SYSTEM_SSH}"), &tasks).ran_as("alice").says("(bob)");
 }
+
+#[test]
+fn a_task_sees_what_a_fresh_sudo_would() {
+    let machine = machine!();
+    let tasks = "
+    - {command: id, become: true, become_user: bob}
+    - {shell: groupadd late; usermod -aG late bob, become: true}
+    - {command: id -Gn, become: true, become_user: bob, register: seen, failed_when: '\"late\" not in seen.stdout'}
+    - {shell: sed -i /^alice/d /etc/sudoers, become: true}
+    - {command: touch /mnt/work/still-root, become: true}";
+    machine.play("", tasks).exits(2).says("ok=4").says("Missing sudo password");
+    machine.sh("! test -e still-root");
+}
+
+#[test]
+fn a_rule_that_the_user_cannot_read_is_noticed_too() {
+    let machine = machine!();
+    machine
+        .sh("sed -i /^alice/d /etc/sudoers; install -d -m 700 /etc/rules; echo '@includedir /etc/rules' >>/etc/sudoers
+        echo 'alice ALL=(ALL) NOPASSWD: ALL' >/etc/rules/alice");
+    let tasks = "
+    - {command: id, become: true}
+    - {command: id, become: true, become_user: bob}
+    - {shell: ': >/etc/rules/alice', become: true}
+    - {command: id, become: true, become_user: bob}";
+    machine.play("", tasks).exits(2).says("ok=3").says("Missing sudo password");
+}
+
+#[test]
+fn sudo_is_asked_once_while_nothing_that_it_reads_changes() {
+    let machine = machine!();
+    let tasks = "
+    - {command: id, become: true, become_user: '{{ item }}', loop: [root, bob, root, bob, root, bob]}
+    - {user: {name: '{{ item }}', create_home: false}, become: true, loop: [one, two, three]}";
+    machine.play("", tasks).exits(0);
+    assert_eq!(machine.sh("cat /mnt/sudo.log").matches("COMMAND=").count(), 2);
+}

@@ -109,6 +109,34 @@ fn docker_and_podman_are_asked_to_exec_in_the_container() {
 }
 
 #[test]
+fn a_container_gets_the_options_of_its_plugin_or_they_are_refused() {
+    let machine = machine!();
+    // A stand-in, which notes its arguments. `tests/machine` runs the real programs.
+    machine.write(
+        "/mnt/bin/docker",
+        "#!/bin/sh\nuntil [ $1 = /bin/sh ]; do printf '%s ' $1 >>/mnt/asked; shift; done; exec \"$@\"",
+    );
+    machine.sh("chmod 755 /mnt/bin/docker; echo export ANSIBLE_DOCKER_WORKING_DIR=/srv >environment");
+    let variables =
+        "ansible_connection=docker ansible_docker_host=box ansible_docker_user=bob ansible_docker_privileged=yes";
+    let tasks = "\n    - {shell: 'echo [$A]', vars: {ansible_docker_extra_env: {A: 'it''s'}}}";
+    machine.play(variables, tasks).exits(0).says("[it's]");
+    assert_eq!(machine.sh("cat /mnt/asked"), "exec -i --user=bob --workdir=/srv --privileged -- box ");
+    machine.play("ansible_connection=podman ansible_podman_executable=docker", WHO).ran_as("root");
+    for variable in ["ansible_podman_timeout=5", "ansible_podman_privilege_escalation=su"] {
+        machine.play(&format!("ansible_connection=podman {variable}"), WHO).exits(2).says("is not supported");
+    }
+}
+
+#[test]
+fn a_full_disk_is_named_as_the_reason_for_having_no_agent() {
+    let machine = machine!();
+    machine.sh("for folder in /mnt/home/alice /var/tmp /dev/shm; do mount -t tmpfs -o size=64k,uid=$(id -u alice) none $folder; done
+        mount -t tmpfs -o size=64k none /tmp");
+    machine.play("", "\n    - raw: id").exits(0).says("no space left").never_says("no private folder");
+}
+
+#[test]
 fn a_python_connection_plugin_carries_the_agent_and_the_worker() {
     if std::env::var_os("UNDERSTUDY_PYTHON").is_none() {
         return eprintln!("skipped: UNDERSTUDY_PYTHON is not set");

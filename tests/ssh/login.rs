@@ -137,3 +137,48 @@ fn a_refusing_or_silent_host_is_unreachable_and_retries_outlast_a_refusal() {
     machine.sh("(sleep 1; /usr/sbin/sshd -p 2222) >/dev/null 2>&1 &");
     machine.play("ansible_port=2222 ansible_ssh_retries=5", WHO).ran_as("alice");
 }
+
+#[test]
+fn tokens_in_an_identity_file_are_expanded() {
+    let machine = machine!();
+    machine.sh("mv ~/.ssh/id_ed25519 ~/.ssh/alice@127.0.0.1:22-root%; echo 'IdentityFile %d/.ssh/%r@%h:%p-%u%%' >~/.ssh/config");
+    machine.play("", WHO).ran_as("alice").by_libssh2();
+}
+
+#[test]
+fn libssh2_begins_no_login_that_ssh_would_have_to_finish() {
+    let machine = machine!();
+    let connections = || machine.sh("cat /mnt/sshd.log").matches("Connection from").count();
+    machine.second_sshd("-o LogLevel=VERBOSE");
+    // The key is in the agent alone, and its public half names it.
+    machine.sh("ssh-agent -s | grep -v ^echo >environment; . ./environment; ssh-add -q; mv ~/.ssh/id_ed25519 key");
+    let only =
+        "ansible_port=2222 ansible_ssh_common_args='-o IdentitiesOnly=yes -o IdentityFile=~/.ssh/id_ed25519.pub'";
+    machine.play(only, WHO).ran_as("alice").by_libssh2();
+    assert_eq!(connections(), 1);
+
+    machine.sh("rm environment ~/.ssh/known_hosts");
+    let key = "ansible_port=2222 ansible_private_key_file=key";
+    machine.play(&format!("{key} ansible_ssh_common_args=-oStrictHostKeyChecking=accept-new"), WHO).ran_as("alice");
+    assert_eq!(connections(), 2);
+    machine.play(&format!("{key} ansible_user=nobody"), WHO).was_unreachable("Permission denied").by_libssh2();
+
+    machine.sh("chmod 644 key");
+    machine.play(key, WHO).was_unreachable("UNPROTECTED PRIVATE KEY");
+    machine.sh("chmod 600 key");
+    let other_types = format!("{key} ansible_ssh_common_args=-oPubkeyAcceptedAlgorithms=rsa-sha2-512");
+    machine.play(&other_types, WHO).was_unreachable("Permission denied");
+    assert_eq!(machine.sh("cat /mnt/sshd.log").matches("Accepted publickey").count(), 2);
+}
+
+#[test]
+fn the_timeout_bounds_a_login_that_hangs_after_the_handshake() {
+    let machine = machine!();
+    machine.second_sshd(
+        "-o AuthorizedKeysFile=none -o 'AuthorizedKeysCommand /bin/sleep 1000' -o AuthorizedKeysCommandUser=root \
+         -o LoginGraceTime=0",
+    );
+    for client in ["", SYSTEM_SSH] {
+        machine.play(&format!("ansible_port=2222 ansible_ssh_timeout=1 {client}"), WHO).was_unreachable("timed out");
+    }
+}

@@ -8,6 +8,7 @@ mod background;
 mod command;
 mod copy;
 mod debug;
+mod dnf;
 mod fetch;
 mod gather_facts;
 mod include_vars;
@@ -42,6 +43,7 @@ const NATIVE: &[(&str, Action)] = &[
     ("command", command::command),
     ("copy", copy::copy),
     ("debug", debug::debug),
+    ("dnf", dnf::dnf),
     ("fail", assert::fail),
     ("fetch", fetch::fetch),
     ("gather_facts", gather_facts::gather_facts),
@@ -61,6 +63,7 @@ const NATIVE: &[(&str, Action)] = &[
     ("uri", uri::uri),
     ("validate_argument_spec", argument_spec::validate),
     ("wait_for_connection", wait_for_connection::wait_for_connection),
+    ("yum", dnf::dnf),
 ];
 
 /// A failed result, which `failed_when` and `until` see.

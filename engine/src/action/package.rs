@@ -12,7 +12,12 @@ pub(super) fn package(invocation: &Invocation) -> Result<Dict, ActionError> {
             invocation.templar.variable("ansible_package_use")?.filter(Value::is_truthy).map(|name| name.to_string());
     }
     let manager = chosen.map_or_else(|| manager_fact(invocation, "pkg_mgr"), Ok)?;
-    let Ok(module) = invocation.module(&manager) else {
+    // Ansible's yum is another name for its dnf.
+    let Ok(module) = invocation.module(if manager == "yum" && invocation.module("yum")?.builtin.is_some() {
+        "dnf"
+    } else {
+        &manager
+    }) else {
         return Ok(failure(format!("Could not find a matching action for the \"{manager}\" package manager.")));
     };
     let mut args = invocation.args.clone();

@@ -70,7 +70,10 @@ pub(super) fn reboot(invocation: &Invocation) -> Result<Dict, ActionError> {
 fn shutdown_command(invocation: &Invocation) -> Result<String, ActionError> {
     let folders = match invocation.args.get("search_paths") {
         Some(Value::List(folders)) => folders.iter().map(Value::to_string).collect::<Vec<_>>().join(":"),
-        _ => invocation.text("search_paths").unwrap_or("/sbin:/bin:/usr/sbin:/usr/bin:/usr/local/sbin".into()),
+        _ => invocation
+            .text("search_paths")
+            .map(|folders| folders.replace(',', ":"))
+            .unwrap_or("/sbin:/bin:/usr/sbin:/usr/bin:/usr/local/sbin".into()),
     };
     let minutes = invocation.seconds("pre_reboot_delay")?.unwrap_or_default().as_secs() / 60;
     let message = quote(&invocation.text("msg").unwrap_or("Reboot initiated by Ansible".into()));

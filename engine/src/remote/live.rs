@@ -17,7 +17,7 @@ use understudy_transport::{CallError, Target, ssh};
 
 use super::pool::Pool;
 use super::serve::CallRouter;
-use super::session::Session;
+use super::session::{ChangeCount, Session};
 use super::{HostCall, Hosts, descriptors};
 
 /// By default sshd drops some logins once ten are under way, and a jump host sees them all.
@@ -33,6 +33,8 @@ struct Shared {
     /// All local hosts share one pool.
     local: Arc<Pool>,
     remote: Mutex<HashMap<Arc<Login>, Arc<Pool>>>,
+    /// By the host's address.
+    changes: Mutex<HashMap<String, ChangeCount>>,
     ahead: Mutex<Ahead>,
     ssh_settings: SharedSettings,
 }
@@ -52,6 +54,7 @@ impl LiveHosts {
             notifier,
             local,
             remote: Mutex::default(),
+            changes: Mutex::default(),
             ahead: Mutex::default(),
             ssh_settings: SharedSettings::default(),
         }))
@@ -91,7 +94,9 @@ impl Shared {
     /// Some links connect only when a command starts, so only starting the agent shows that the host is there.
     fn open_once(&self, target: &Target, starts_agent: bool) -> Result<Session, CallError> {
         let open_plugin = |name: &str, options| Ok(Arc::new(PluginConnection::open(&self.bridge, name, options)?) as _);
-        let mut session = Session::new(Link::open(&target.login, &self.ssh_settings, open_plugin, &self.notifier)?);
+        let link = Link::open(&target.login, &self.ssh_settings, open_plugin, &self.notifier)?;
+        let address = if target.is_local() { "" } else { target.address() };
+        let mut session = Session::new(link, self.changes.lock().entry(address.to_owned()).or_default().clone());
         if starts_agent && !target.is_local() {
             session.warm_up(target)?;
         }
@@ -138,7 +143,12 @@ impl Shared {
 impl Hosts for LiveHosts {
     fn call(&self, call: &HostCall) -> Result<Dict, CallError> {
         let Shared { bridge, notifier, .. } = &*self.0;
-        let serve = |session: &mut Session| CallRouter { session, call, bridge, notifier }.run();
+        let serve = |session: &mut Session| {
+            session.check_login(call.target);
+            let outcome = CallRouter { session, call, bridge, notifier }.run();
+            session.note_outcome(call.target, &outcome);
+            outcome
+        };
         self.0.release_accounts(call);
         tracing::debug!(id = %call.id, host = call.host, module = call.request.module, "call");
         let outcome = self.0.pool(call.target).with_session(&|| self.0.open(call), serve);

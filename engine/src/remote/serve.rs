@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::thread::UnshareFlags;
 use understudy_base::notice::{Notice, Notifier};
 use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value, dict};
@@ -106,7 +105,7 @@ impl CallRouter<'_> {
             pipe.set_timeout(request.timeout.map(|limit| limit.saturating_add(TIMEOUT_GRACE)));
             understudy_modules::call(pipe, request)
         };
-        match self.session.with_agent(target, call) {
+        match self.session.ask_agent(target, call) {
             Ok(reply) => Ok(reply),
             Err(ServerError::Overdue) => Ok(Reply::Done(request.timed_out())),
             Err(ServerError::Call(error)) => Err(error),
@@ -274,10 +273,18 @@ fn without_python(error: ServerError) -> Result<Dict, CallError> {
 fn in_folder<T>(folder: Option<&Path>, work: impl FnOnce() -> T) -> Option<T> {
     let usual = std::env::current_dir().ok()?;
     let Some(folder) = folder.filter(|folder| *folder != usual) else { return Some(work()) };
-    // SAFETY: only unsharing the table of file descriptors is unsafe, and this unshares the working folder.
-    unsafe { rustix::thread::unshare_unsafe(UnshareFlags::FS) }.ok()?;
+    unshare_folder()?;
     std::env::set_current_dir(folder).ok()?;
     let outcome = work();
     let _ = std::env::set_current_dir(usual);
     Some(outcome)
+}
+
+/// Gives this thread a working folder of its own, which only Linux can.
+fn unshare_folder() -> Option<()> {
+    // SAFETY: only unsharing the table of file descriptors is unsafe, and this unshares the working folder.
+    #[cfg(target_os = "linux")]
+    return unsafe { rustix::thread::unshare_unsafe(rustix::thread::UnshareFlags::FS) }.ok();
+    #[cfg(not(target_os = "linux"))]
+    None
 }

@@ -1,17 +1,17 @@
 # Starts the cached agent $name, of $size bytes, after asking for it if it is missing or $reuse is false.
 # Only a folder that is this user's alone will do.
-uid=$(id -u)
+uid=$(id -u) full=
 for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/understudy-$uid" "/dev/shm/understudy-$uid"; do
   case $folder in */.understudy) [ -O "$HOME" ] || continue ;; esac
-  [ -d "$folder" ] || mkdir -m 700 "$folder" 2>/dev/null
+  [ -d "$folder" ] || case $(LC_ALL=C mkdir -m 700 "$folder" 2>&1) in *"No space"* | *quota*) full="$full $folder" ;; esac
   agent=$folder/$name
   set -f -- $(LC_ALL=C ls -ldn "$folder" "$agent" 2>/dev/null)
   case $1:$3 in drwx--[-S]---*:"$uid") ;; *) continue ;; esac
-  case " $* " in *" -rwx------"*" $size "*) $reuse && [ -x "$agent" ] && exec "$agent" 2>/dev/null ;; esac
+  case " $* " in *" -rwx------"*" $size "*) $reuse && [ -x "$agent" ] && exec "$agent" $flags 2>/dev/null ;; esac
 
   room=$(df -Pk "$folder" 2>/dev/null)
   set -- ${room#*"${IFS#??}"}
-  [ "$4" -le $((size / 1024 + 64)) ] 2>/dev/null && continue
+  [ "$4" -le $((size / 1024 + 64)) ] 2>/dev/null && { full="$full $folder"; continue; }
   part=$agent.$$
   # On a file system mounted noexec, nothing counts as executable.
   (: >"$part" && chmod 700 "$part") 2>/dev/null && [ -x "$part" ] || { rm -f "$part" 2>/dev/null; continue; }
@@ -24,6 +24,10 @@ for folder in "${HOME:-/dev/null}/.understudy" "/var/tmp/understudy-$uid" "/tmp/
   read -r sent unpacker
   if [ "$unpacker" ]; then head -c "$sent" | "$unpacker" -dc; else head -c "$sent"; fi >"$part" &&
     [ $(wc -c <"$part") -eq "$size" ] && mv -f "$part" "$agent" || exit
-  exec "$agent" 2>/dev/null
+  exec "$agent" $flags 2>/dev/null
 done
-echo "this user has no private folder in which programs may run"
+if [ "$full" ]; then
+  echo "there is no space left for it in$full"
+else
+  echo "this user has no private folder in which programs may run"
+fi

@@ -120,13 +120,20 @@ impl Narrator {
 
     fn result(&self, report: &Report) -> Dict {
         let mut data = self.task(&report.task);
-        data.update(&dict! { "host" => report.host, "res" => result_values(report) });
+        let values = Value::from(result_values(report));
+        let fits = values.to_string().chars().count() <= *MAX_RESULT;
+        data.update(&dict! { "host" => report.host, "res" => if fits { values } else { Dict::new().into() } });
         if report.status == Status::Failed {
             data.insert("ignore_errors", report.is_ignored.then_some(true));
         }
         data
     }
 }
+
+/// ansible-runner's limit on the length of a result as Python prints it. A longer one is left out of its event.
+static MAX_RESULT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+    std::env::var("MAX_EVENT_RES").ok().and_then(|limit| limit.parse().ok()).unwrap_or(700_000)
+});
 
 /// A host's environment may hold secrets, and a report is kept long after the run.
 pub(super) fn result_values(report: &Report) -> Dict {

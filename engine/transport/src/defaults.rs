@@ -6,8 +6,10 @@ use understudy_base::options::ConnectionOptions;
 use understudy_base::setting;
 use understudy_base::setting::Setting;
 use understudy_base::setting::{su, sudo};
+use understudy_compat::Dict;
 
-use crate::target::{Secret, Ssh};
+use crate::container;
+use crate::target::{DEFAULT_TIMEOUT, Secret, Ssh};
 
 /// The command line laid over the configuration.
 pub struct Defaults {
@@ -15,6 +17,8 @@ pub struct Defaults {
     pub user: Option<String>,
     pub port: Option<u16>,
     pub ssh: Ssh,
+    /// The options of the container connections, by the names of their variables.
+    pub containers: Dict,
     pub escalate: bool,
     pub become_method: String,
     pub sudo: BecomeDefaults,
@@ -59,7 +63,7 @@ impl Defaults {
             passphrase: None,
             password: options.password.clone().and_then(Secret::new),
             checks_host_key: config.switch(&setting::ssh::HOST_KEY_CHECKING),
-            timeout: options.timeout.or(in_range(config, &setting::ssh::TIMEOUT)?).unwrap_or(10),
+            timeout: options.timeout.or(in_range(config, &setting::ssh::TIMEOUT)?).unwrap_or(DEFAULT_TIMEOUT),
             retries: in_range(config, &setting::ssh::RECONNECTION_RETRIES)?.unwrap_or(0),
         };
         let given = |setting| config.text(setting).filter(|_| config.is_set(setting));
@@ -74,6 +78,7 @@ impl Defaults {
             user: text(&options.user, &setting::DEFAULT_REMOTE_USER),
             port: in_range(config, &setting::DEFAULT_REMOTE_PORT)?,
             ssh,
+            containers: container::configured(config),
             escalate: options.escalate || config.switch(&setting::DEFAULT_BECOME),
             become_method: text(&options.become_method, &setting::DEFAULT_BECOME_METHOD).unwrap_or_default(),
             sudo: escalation([&sudo::BECOME_USER, &sudo::BECOME_EXE, &sudo::BECOME_FLAGS, &sudo::BECOME_PASS]),

@@ -12,7 +12,7 @@ use crate::error::CallError;
 use crate::link::Link;
 use crate::pipe::Pipe;
 use crate::shell::split_words;
-use crate::target::{Become, SUDO_FLAGS};
+use crate::target::{Become, STARTUP_TIMEOUT, SUDO_FLAGS};
 
 /// The quotes keep the marker itself out of error messages that repeat the command.
 /// `sudo -i` would let the user's shell expand `$line`, but not `${line}`.
@@ -20,8 +20,6 @@ use crate::target::{Become, SUDO_FLAGS};
 const STUB: &str = r#"echo under""study:shell; until read -r line || exit; [ "${line}" = understudy:run ]; do :; done; read -r line; eval "${line}""#;
 const SHELL_IS_UP: &str = "understudy:shell\n";
 const SUDO_PROMPT: &str = "[understudy] password:";
-/// How long a host may stay silent while something starts.
-const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_UNEXPECTED_OUTPUT: usize = 16 << 20;
 
 /// What a process printed in place of the marker that we waited for.
@@ -72,7 +70,8 @@ pub fn launch(link: &Link, escalation: Option<&Become>, script: &str) -> Result<
         Err(LaunchError::NeedsTerminal(_)) => open_shell(link, escalation, true),
         opened => opened,
     }?;
-    send_script(&mut pipe, script).map_err(|error| link.failure(&error.to_string()))?;
+    let exports = if escalation.is_none() { link.exports() } else { "" };
+    send_script(&mut pipe, &format!("{exports}{script}")).map_err(|error| link.failure(&error.to_string()))?;
     Ok(pipe)
 }
 
@@ -86,17 +85,17 @@ fn open_shell(link: &Link, escalation: Option<&Become>, on_terminal: bool) -> Re
     let stub = if on_terminal { format!("stty raw -echo -iexten; {STUB}") } else { STUB.to_owned() };
     let unreachable = |printed: &str| LaunchError::Final(link.failure(printed));
     let mut pipe = link.start(&stub, on_terminal).map_err(|error| unreachable(&error.to_string()))?;
-    // The system's ssh keeps its own time, and may be asking the user a question.
-    pipe.set_timeout((!matches!(link, Link::SystemSsh(_))).then_some(STARTUP_TIMEOUT));
+    pipe.set_timeout(link.shell_timeout());
     read_until(&mut pipe, &[SHELL_IS_UP]).map_err(|unexpected| {
         unreachable(if unexpected.timed_out { "the login timed out" } else { &unexpected.text })
     })?;
-    pipe.set_timeout(Some(STARTUP_TIMEOUT));
     if let Some(escalation) = escalation {
         let command = become_command(escalation, &stub).map_err(LaunchError::Final)?;
-        send_script(&mut pipe, &command).map_err(|error| unreachable(&error.to_string()))?;
-        answer_prompts(&mut pipe, escalation)?;
+        send_script(&mut pipe, &format!("{}{command}", link.exports()))
+            .map_err(|error| unreachable(&error.to_string()))?;
+        answer_prompts(&mut pipe, escalation, link.become_timeout())?;
     }
+    pipe.set_timeout(Some(STARTUP_TIMEOUT));
     Ok(pipe)
 }
 
@@ -139,7 +138,8 @@ fn without_non_interactive(flag: String) -> Option<String> {
     }
 }
 
-fn answer_prompts(pipe: &mut Pipe, escalation: &Become) -> Result<(), LaunchError> {
+fn answer_prompts(pipe: &mut Pipe, escalation: &Become, timeout: Duration) -> Result<(), LaunchError> {
+    pipe.set_timeout(Some(timeout));
     let method = &escalation.method;
     let failed = |message: String| LaunchError::Final(CallError::Failed(message));
     let missing = || failed(format!("Missing {method} password"));
@@ -163,7 +163,7 @@ fn answer_prompts(pipe: &mut Pipe, escalation: &Become) -> Result<(), LaunchErro
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
         let refused = format!("Failed to become {} with {method}: {text}", escalation.user);
         return Err(if timed_out {
-            failed(format!("Timeout ({}s) waiting for privilege escalation prompt: {text}", STARTUP_TIMEOUT.as_secs()))
+            failed(format!("Timeout ({}s) waiting for privilege escalation prompt: {text}", timeout.as_secs()))
         } else if says(&["a password is required"]) {
             missing()
         } else if answered && says(&["Authentication failure", "incorrect password"]) {

@@ -2,6 +2,7 @@
 //!
 //! This crate is part of `understudy-engine`, which re-exports what is public. The rest may change in any release.
 
+pub mod container;
 mod defaults;
 mod error;
 pub mod launch;

@@ -3,6 +3,7 @@
 use std::io;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::error::Refusal;
 use understudy_base::notice::Notifier;
@@ -11,13 +12,21 @@ use understudy_compat::{Dict, shell};
 use crate::error::CallError;
 use crate::pipe::Pipe;
 use crate::relay::ConnectionPlugin;
-use crate::shell::split_words;
-use crate::target::{Login, Transport};
+use crate::target::{Login, STARTUP_TIMEOUT, Transport};
 use crate::{relay, ssh};
 
+/// `/bin/sh`, started by a command on this machine.
+#[derive(Default)]
+pub struct Process {
+    /// The words before `/bin/sh`, such as `docker exec -i name`.
+    before: Vec<String>,
+    /// Shell commands that run before any script.
+    exports: String,
+    timeout: Option<Duration>,
+}
+
 pub enum Link {
-    /// `/bin/sh` on this machine, after these words, such as `docker exec -i name`.
-    Process(Vec<String>),
+    Process(Process),
     Ssh(ssh::Session),
     SystemSsh(Box<ssh::Client>),
     Plugin(Arc<dyn ConnectionPlugin>),
@@ -33,20 +42,19 @@ impl Link {
         let address = login.address.clone();
         tracing::debug!(address, port = login.port, "connecting");
         match &login.transport {
-            Transport::Local => Ok(Link::Process(Vec::new())),
+            Transport::Local => Ok(Link::Process(Process::default())),
             Transport::Ssh(options) => Ok(match ssh::open(login, options, settings, notifier)? {
                 ssh::Connection::Library(session) => Link::Ssh(session),
                 ssh::Connection::System(client) => Link::SystemSsh(client),
             }),
-            Transport::Chroot => Ok(Link::Process(vec!["chroot".into(), "--".into(), address])),
-            Transport::Container { program, extra_args } => {
-                let mut words = vec![program.to_string()];
-                words.extend(split_words(extra_args, "the container's extra arguments")?);
-                words.extend(["exec", "-i"].map(String::from));
-                words.extend(login.user.iter().map(|user| format!("--user={user}")));
-                words.extend(["--".into(), address]);
-                Ok(Link::Process(words))
+            Transport::Chroot => {
+                Ok(Link::Process(Process { before: vec!["chroot".into(), "--".into(), address], ..Process::default() }))
             }
+            Transport::Container(container) => Ok(Link::Process(Process {
+                before: container.exec(&address, login.user.as_deref())?,
+                exports: container.exports.0.clone(),
+                timeout: container.timeout.map(Duration::from_secs),
+            })),
             Transport::Plugin { name, .. } => {
                 let missing = || CallError::Failed(format!("the connection plugin '{name}' was not found"));
                 open_plugin(name, login.plugin().ok_or_else(missing)?).map(Link::Plugin)
@@ -62,7 +70,7 @@ impl Link {
             Link::SystemSsh(client) => client.start(&for_login_shell(), on_terminal),
             Link::Plugin(_) if on_terminal => Err(io::Error::other("become needs a terminal, and a plugin gives none")),
             Link::Plugin(connection) => relay::start(connection, script),
-            Link::Process(before) => {
+            Link::Process(Process { before, .. }) => {
                 let mut words: Vec<&str> = before.iter().map(String::as_str).collect();
                 if on_terminal && let Some(flags) = words.iter_mut().rfind(|word| **word == "-i") {
                     *flags = "-it";
@@ -74,6 +82,25 @@ impl Link {
                 started.map_err(|error| io::Error::other(format!("cannot run {}: {error}", words[0])))
             }
         }
+    }
+
+    /// Shell commands that set the connection's environment.
+    pub(crate) fn exports(&self) -> &str {
+        if let Link::Process(process) = self { &process.exports } else { "" }
+    }
+
+    /// How long the login shell may take to start. `None` while `ssh` may be asking the user a question.
+    pub(crate) fn shell_timeout(&self) -> Option<Duration> {
+        match self {
+            Link::Ssh(session) => Some(session.shell_timeout),
+            Link::SystemSsh(client) => client.shell_timeout(),
+            Link::Process(_) | Link::Plugin(_) => Some(STARTUP_TIMEOUT),
+        }
+    }
+
+    /// How long `become` may take to ask for a password or to start its shell.
+    pub(crate) fn become_timeout(&self) -> Duration {
+        if let Link::Process(Process { timeout: Some(timeout), .. }) = self { *timeout } else { STARTUP_TIMEOUT }
     }
 
     /// Why no shell came up, given what was printed in its place.

@@ -10,8 +10,9 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
-use rustix::pty::{self, OpenptFlags};
+use rustix::pty;
 
 /// What a kind of connection provides.
 pub trait Stream: Read + Write + Send {
@@ -57,10 +58,11 @@ impl Pipe {
 
     /// Starts a process here, on a terminal of its own.
     pub fn spawn_on_terminal(mut command: Command) -> io::Result<Pipe> {
-        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-        let ours = pty::openpt(flags)?;
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let ours = rustix::fs::open("/dev/ptmx", flags, Mode::empty())?;
+        pty::grantpt(&ours)?;
         pty::unlockpt(&ours)?;
-        let theirs = pty::ioctl_tiocgptpeer(&ours, flags)?;
+        let theirs = rustix::fs::open(pty::ptsname(&ours, Vec::new())?, flags, Mode::empty())?;
         let take_terminal = || {
             rustix::process::setsid()?;
             Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)

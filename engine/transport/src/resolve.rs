@@ -8,6 +8,7 @@ use std::{env, fs};
 use understudy_base::setting::{self, Setting, Support};
 use understudy_compat::{Dict, Value};
 
+use crate::container::{Container, Engine};
 use crate::defaults::Defaults;
 use crate::target::{Become, Login, Secret, Ssh, Target, Transport};
 
@@ -104,9 +105,15 @@ impl Target {
         let variables = Variables(variable);
         let connection = variables.filled(&["ansible_connection"])?.or_else(|| keywords.connection.clone());
         let transport = transport(connection.as_ref().unwrap_or(&defaults.connection), &variables, defaults)?;
-        let user = variables.filled(&["ansible_ssh_user", "ansible_user"])?;
+        let [own_host, own_user] = match &transport {
+            Transport::Container(container) => container.engine.host_and_user(),
+            _ => [&[][..]; 2],
+        };
+        let user = variables.filled(&[own_user, &["ansible_ssh_user", "ansible_user"]].concat())?;
         let login = Login {
-            address: variables.filled(&["ansible_ssh_host", "ansible_host"])?.unwrap_or_else(|| host.to_owned()),
+            address: variables
+                .filled(&[own_host, &["ansible_ssh_host", "ansible_host"]].concat())?
+                .unwrap_or_else(|| host.to_owned()),
             user: user.or_else(|| keywords.remote_user.clone()).or_else(|| defaults.user.clone()),
             port: variables.number(&["ansible_ssh_port", "ansible_port"])?.or(keywords.port).or(defaults.port),
             transport,
@@ -161,15 +168,16 @@ fn without_collection(name: &str) -> &str {
 }
 
 fn transport(name: &str, variables: &Variables, defaults: &Defaults) -> Result<Transport, String> {
-    let container = |program| {
-        let extra_args = variables.text(&[&format!("ansible_{program}_extra_args")])?.unwrap_or_default();
-        Ok(Transport::Container { program, extra_args })
+    let read = |setting: &Setting| {
+        let configured = || defaults.containers.get(setting.variables.first()?).cloned();
+        Ok(variables.value(setting.variables)?.map(|(_, value)| value).or_else(configured))
     };
+    let container = |engine| Container::new(engine, &read).map(Transport::Container);
     match without_collection(name) {
         "local" => Ok(Transport::Local),
         "ssh" | "smart" | "paramiko" | "paramiko_ssh" => ssh(variables, defaults.ssh.clone()).map(Transport::Ssh),
-        "docker" => container("docker"),
-        "podman" => container("podman"),
+        "docker" => container(Engine::Docker),
+        "podman" => container(Engine::Podman),
         "chroot" => Ok(Transport::Chroot),
         _ => {
             let password = variables.secret(&PASSWORD)?.or_else(|| defaults.ssh.password.clone());

@@ -3,10 +3,19 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use understudy_compat::{Dict, Value, dict};
 
 pub const DEFAULT_SHELL: &str = "/bin/sh";
+
+use crate::container::Container;
+
+/// How long a host may stay silent while something starts, unless the user has set a timeout.
+pub(crate) const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Ansible's default for `-T`, in seconds.
+pub(crate) const DEFAULT_TIMEOUT: u64 = 10;
 
 /// A password, which `Debug` does not show.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -59,10 +68,7 @@ pub struct Login {
 pub enum Transport {
     Local,
     Ssh(Ssh),
-    Container {
-        program: &'static str,
-        extra_args: String,
-    },
+    Container(Container),
     Chroot,
     /// A Python plugin, with the variables that it reads as JSON. There are none if the plugin was not found,
     /// which is an error only once a task needs the host.
@@ -167,7 +173,7 @@ impl Target {
         match &self.login.transport {
             Transport::Local => "local",
             Transport::Ssh(_) => "ssh",
-            Transport::Container { program, .. } => program,
+            Transport::Container(container) => container.engine.name(),
             Transport::Chroot => "chroot",
             Transport::Plugin { name, .. } => name,
         }
@@ -205,6 +211,11 @@ impl Login {
 }
 
 impl Ssh {
+    /// How long the login shell may take to start. PAM often takes longer than the default, which Ansible puts up with.
+    pub(crate) fn shell_timeout(&self) -> Duration {
+        if matches!(self.timeout, 0 | DEFAULT_TIMEOUT) { STARTUP_TIMEOUT } else { Duration::from_secs(self.timeout) }
+    }
+
     pub fn has_secrets(&self) -> bool {
         self.password.is_some() || self.passphrase.is_some()
     }

@@ -14,11 +14,11 @@ cases:
   - {name: user, task: {shell: id -un; echo $HOME, vars: {ansible_user: root, ansible_docker_user: app}}}
   - {name: host, task: {command: uname -n, vars: {ansible_host: elsewhere, ansible_docker_host: box}}}
   - {name: environment, task: {shell: echo "$A", vars: {ansible_docker_extra_env: {A: "it's $a"}}}}
-  - {name: environment-number, task: {command: id, ignore_unreachable: true, vars: {ansible_docker_extra_env: {A: 1}}}}
+  - {name: environment-number, task: {command: id, vars: {ansible_docker_extra_env: {A: 1}}}}
   - {name: folder, task: {command: pwd, vars: {ansible_docker_working_dir: /etc}}}
-  - {name: privileged, task: {command: grep CapEff /proc/self/status, ignore_unreachable: true, vars: {ansible_docker_privileged: true}}}
-  - {name: extra-args, task: {command: id, ignore_unreachable: true, vars: {ansible_docker_extra_args: --no-such-flag}}}
-  - {name: missing, task: {command: id, ignore_unreachable: true, vars: {ansible_host: gone}}}
+  - {name: privileged, task: {command: grep CapEff /proc/self/status, vars: {ansible_docker_privileged: true}}}
+  - {name: extra-args, task: {command: id, vars: {ansible_docker_extra_args: --no-such-flag}}}
+  - {name: missing, task: {command: id, vars: {ansible_host: gone}}}
   - {name: become, task: {command: id -un, become: true, become_user: app, become_method: su}}
   - {name: copy, task: {copy: {content: x, dest: /tmp/f, mode: '600'}, vars: {ansible_docker_user: app}}, state: 'docker exec box stat -c %U:%a /tmp/f'}
   - {name: python, declined: true, task: {known_hosts: {name: nobody, state: absent, path: /tmp/known}}}

@@ -7,7 +7,7 @@ mod unread;
 
 pub use self::core::*;
 pub use self::other::{legacy, understudy};
-pub use self::plugins::{callback, jsonfile, local, sh, ssh, su, sudo, url};
+pub use self::plugins::{callback, docker, jsonfile, local, podman, sh, ssh, su, sudo, url};
 
 /// Where one setting can be given. Later entries win over earlier ones, `env` over `ini`, and `variables` over both.
 pub struct Setting {
@@ -57,7 +57,17 @@ pub const OF_PLUGINS: &[(&str, &[Setting])] = &[
 
 /// Every setting of every table.
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    let others = [ALL, unread::ALL, callback::ALL, jsonfile::ALL, legacy::ALL, understudy::ALL, url::ALL];
+    let others = [
+        ALL,
+        unread::ALL,
+        callback::ALL,
+        docker::ALL,
+        podman::ALL,
+        jsonfile::ALL,
+        legacy::ALL,
+        understudy::ALL,
+        url::ALL,
+    ];
     others.into_iter().chain(OF_PLUGINS.iter().map(|(_, table)| *table)).flatten()
 }
 

@@ -49,6 +49,32 @@ pub mod ssh {
     }
 }
 
+/// The `docker` connection.
+pub mod docker {
+    super::settings! {
+        CONTAINER_TIMEOUT Text [docker_connection.timeout] [ANSIBLE_DOCKER_TIMEOUT] [ansible_docker_timeout];
+        DOCKER_EXTRA_ARGS Text [docker_connection.extra_cli_args] [] [ansible_docker_extra_args];
+        EXTRA_ENV Text [] [] [ansible_docker_extra_env];
+        PRIVILEGED Text [docker_connection.privileged] [ANSIBLE_DOCKER_PRIVILEGED] [ansible_docker_privileged];
+        REMOTE_ADDR Text [] [] [ansible_docker_host];
+        REMOTE_USER Text [] [] [ansible_docker_user];
+        WORKING_DIR Text [docker_connection.working_dir] [ANSIBLE_DOCKER_WORKING_DIR] [ansible_docker_working_dir];
+    }
+}
+
+/// The `podman` connection.
+pub mod podman {
+    super::settings! {
+        CONTAINER_TIMEOUT Text [defaults.podman_timeout] [ANSIBLE_PODMAN_TIMEOUT] [ansible_podman_timeout];
+        EXTRA_ENV_VARS Text [] [] [ansible_podman_extra_env];
+        PODMAN_EXECUTABLE Text [defaults.podman_executable] [ANSIBLE_PODMAN_EXECUTABLE] [ansible_podman_executable];
+        PODMAN_EXTRA_ARGS Text [defaults.podman_extra_args] [ANSIBLE_PODMAN_EXTRA_ARGS] [ansible_podman_extra_args];
+        PRIVILEGE_ESCALATION_METHOD Text [] [] [ansible_podman_privilege_escalation];
+        REMOTE_ADDR Text [] [] [ansible_podman_host];
+        WORKING_DIRECTORY Text [] [] [ansible_podman_working_directory];
+    }
+}
+
 /// `become` with sudo.
 pub mod sudo {
     super::settings! {

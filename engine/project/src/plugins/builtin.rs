@@ -48,7 +48,7 @@ const ACTIONS: &[(&str, &[Property])] = &[
     ("deb822_repository", &[]),
     ("debconf", &[]),
     ("debug", &[OnController, ShowsValue]),
-    ("dnf", &[]),
+    ("dnf", &[Async]),
     ("dnf5", &[]),
     ("dpkg_selections", &[]),
     ("expect", &[]),
@@ -105,7 +105,7 @@ const ACTIONS: &[(&str, &[Property])] = &[
     ("validate_argument_spec", &[OnController]),
     ("wait_for", &[ReadOnly]),
     ("wait_for_connection", &[ReadOnly]),
-    ("yum", &[]),
+    ("yum", &[Async]),
     ("yum_repository", &[]),
 ];
 

@@ -11,7 +11,7 @@ use ssh2::BlockDirections;
 use super::keepalive::Keepalive;
 use crate::pipe::{Stream, is_readable, is_ready};
 
-pub(super) const GOODBYE_PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const DISCONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 /// sshd copies all that a command has not yet read each time more arrives, so filling its window of 2 MiB costs it
 /// more than a whole login. A channel's first bytes therefore keep a smaller backlog.
 const PACED_BYTES: usize = 16 << 20;
@@ -146,6 +146,6 @@ impl Stream for Channel {
 
 impl Drop for Channel {
     fn drop(&mut self) {
-        set_timeout(&self.ssh, Some(GOODBYE_PATIENCE));
+        set_timeout(&self.ssh, Some(DISCONNECT_TIMEOUT));
     }
 }

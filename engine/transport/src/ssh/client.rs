@@ -8,6 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use crate::error::Refusal;
 use rustix::fs::Access;
@@ -37,7 +38,7 @@ pub(super) fn arguments(login: &Login, options: &Ssh) -> Result<Vec<String>, Cal
         |flag: &str, value: Option<String>| words.extend(value.into_iter().flat_map(|v| [flag.to_owned(), v]));
     add("-o", (!options.checks_host_key).then(|| "StrictHostKeyChecking=no".into()));
     add("-p", login.port.map(|port| port.to_string()));
-    add("-i", options.private_key.clone());
+    add("-i", options.private_key.as_deref().map(with_home));
     add("-l", login.user.clone());
     add("-o", Some(format!("ConnectTimeout={}", options.timeout)));
     if options.password.is_none() {
@@ -47,6 +48,12 @@ pub(super) fn arguments(login: &Login, options: &Ssh) -> Result<Vec<String>, Cal
     words.extend(split_words(&options.common_args, "ssh_common_args")?);
     words.extend(split_words(&options.extra_args, "ssh_extra_args")?);
     Ok(words)
+}
+
+/// Ansible expands `~` by `HOME`, where ssh would ask the password database.
+fn with_home(path: &str) -> String {
+    let expanded = path.strip_prefix("~/").zip(env::home_dir()).map(|(rest, home)| home.join(rest));
+    expanded.map_or_else(|| path.to_owned(), |path| path.display().to_string())
 }
 
 /// Before 9.6, OpenSSH puts both names unquoted into a `ProxyCommand` or `Match exec`. Later ones refuse the same.
@@ -124,6 +131,14 @@ impl Client {
             command.envs(self.options.passphrase.iter().map(|secret| ("UNDERSTUDY_SSH_PASSPHRASE", &secret.0)));
         }
         Pipe::spawn(command)
+    }
+
+    /// The time for all the steps of a login. There is no limit where `ssh` may be asking the user a question.
+    pub(crate) fn shell_timeout(&self) -> Option<Duration> {
+        let may_ask = !self.options.has_secrets()
+            && (std::fs::File::open("/dev/tty").is_ok() || env::var_os("SSH_ASKPASS").is_some());
+        let to_authenticate = Duration::from_secs(self.options.timeout);
+        (!may_ask).then(|| self.options.shell_timeout().saturating_add(to_authenticate))
     }
 
     /// The terminal sends Ctrl-C to ssh too, which would cut off the task in flight. One that logs in keeps the terminal

@@ -2,11 +2,13 @@
 
 mod channel;
 mod client;
+mod credentials;
 mod keepalive;
 mod known_hosts;
 mod session;
 mod settings;
 mod shared_settings;
+mod tokens;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -7,22 +7,24 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use rustix::net::sockopt;
-use ssh2::{BlockDirections, ErrorCode, ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
+use ssh2::{Agent, BlockDirections, ErrorCode, ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
 use understudy_base::config::absolute;
 use wildmatch::WildMatch;
 
-use super::channel::{Channel, GOODBYE_PATIENCE, set_timeout};
+use super::channel::{Channel, DISCONNECT_TIMEOUT, set_timeout};
+use super::credentials::{self, Key};
 use super::keepalive::Keepalive;
 use super::known_hosts::KnownKeys;
 use super::settings::Settings;
 use crate::pipe::{Pipe, is_readable};
-use crate::target::Ssh;
+use crate::target::{STARTUP_TIMEOUT, Ssh};
 
-/// How long a host that has shaken hands may take over each step of a login.
-const LOGIN_PATIENCE: Duration = Duration::from_secs(60);
 const AUTHENTICATION_FAILED: ErrorCode = ErrorCode::Session(-18);
+const TIMED_OUT: ErrorCode = ErrorCode::Session(-9);
 const HOST_KEY_ALGORITHMS: &str =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
+
+type Attempt<'a> = Box<dyn Fn() -> Result<(), ssh2::Error> + 'a>;
 
 /// Why there is no session.
 pub(super) enum ConnectError {
@@ -45,6 +47,7 @@ pub struct Session {
     keepalive: Keepalive,
     /// What `SendEnv` passes on.
     environment: Vec<(String, String)>,
+    pub(crate) shell_timeout: Duration,
 }
 
 /// Lets libssh2 keep the socket open while we watch it, on one file descriptor.
@@ -63,21 +66,32 @@ impl Session {
         }
         let (host, port) = (settings.get("hostname").unwrap_or_default(), settings.number("port").unwrap_or(22));
         let timeout = settings.number("connecttimeout").filter(|seconds| *seconds > 0);
-        let timeout = timeout.map_or(LOGIN_PATIENCE, Duration::from_secs);
+        let timeout = timeout.map_or(STARTUP_TIMEOUT, Duration::from_secs);
+        let (ssh, known) = (ssh2::Session::new()?, known_keys(settings, host, port));
+        let agent = connect_agent(&ssh, settings);
+        let keys = credentials::keys(settings, options, agent.as_ref()).map_err(ConnectError::Unsure)?;
+        // sshd also penalizes a connection that ends before any attempt to log in.
+        if known.is_empty() && !settings.is_off("stricthostkeychecking") {
+            return Err(ConnectError::Unsure(
+                "Host key verification failed: the host's key is not in known_hosts".into(),
+            ));
+        }
+        if keys.is_empty() && options.password.is_none() {
+            return Err(ConnectError::Unsure("there is no key to offer".into()));
+        }
         let keepalive = Keepalive::new(settings, timeout);
         let socket = connect(host, port, timeout, settings)
             .and_then(|socket| keepalive.arm(&socket).map(|()| socket).map_err(|error| error.to_string()));
         let socket = Arc::new(socket.map_err(|reason| ConnectError::Final(super::failure(&reason)))?);
-        let mut session = Session { ssh: ssh2::Session::new()?, socket, keepalive, environment: sent(settings) };
-        let known = known_keys(settings, host, port);
-        session.shake_hands(settings, &known, timeout)?;
+        let mut session =
+            Session { ssh, socket, keepalive, environment: sent(settings), shell_timeout: options.shell_timeout() };
+        session.handshake(settings, &known, timeout)?;
         session.check_host_key(settings, &known, options)?;
-        set_timeout(&session.ssh, Some(LOGIN_PATIENCE));
-        session.log_in(settings, options)?;
+        session.log_in(settings, options, &keys, agent.as_ref())?;
         Ok(session)
     }
 
-    fn shake_hands(&mut self, settings: &Settings, known: &KnownKeys, timeout: Duration) -> Result<(), ConnectError> {
+    fn handshake(&mut self, settings: &Settings, known: &KnownKeys, timeout: Duration) -> Result<(), ConnectError> {
         let list = |name| settings.get(name).map(|list| list.split(',').collect::<Vec<_>>());
         let mut host_keys = list("hostkeyalgorithms").unwrap_or_else(|| HOST_KEY_ALGORITHMS.split(',').collect());
         host_keys.retain(|algorithm| !algorithm.contains("-cert-"));
@@ -114,30 +128,35 @@ impl Session {
         Err(ConnectError::Unsure(format!("Host key verification failed: the host's key {state}")))
     }
 
-    fn log_in(&self, settings: &Settings, options: &Ssh) -> Result<(), ConnectError> {
+    fn log_in(
+        &self,
+        settings: &Settings,
+        options: &Ssh,
+        keys: &[Key],
+        agent: Option<&Agent>,
+    ) -> Result<(), ConnectError> {
         let user = settings.get("user").unwrap_or_default();
-        let allows = |method: &str, switch| {
-            !settings.is_off(switch) && settings.get("preferredauthentications").is_none_or(|all| all.contains(method))
-        };
-        if allows("publickey", "pubkeyauthentication") {
-            let with_files = || self.log_in_with_files(user, settings, options);
-            let with_agent = || !settings.is_off("identityagent") && self.log_in_with_agent(user, settings);
-            // A key that was named goes first, before the agent's keys use up the attempts that sshd allows.
-            let accepted = match (settings.get("identitiesonly"), &options.private_key) {
-                (Some("yes"), _) => with_files(),
-                (_, Some(_)) => with_files() || with_agent(),
-                (_, None) => with_agent() || with_files(),
-            };
-            if accepted {
-                return Ok(());
+        let mut is_refusal_certain = true;
+        for attempt in keys.iter().flat_map(|key| self.attempts(user, key, options, agent)) {
+            match attempt().map_err(|error| error.code()) {
+                Ok(()) => return Ok(()),
+                Err(AUTHENTICATION_FAILED) => {}
+                Err(TIMED_OUT) => return Err(ConnectError::Final(super::failure("the login timed out"))),
+                Err(_) => is_refusal_certain = false,
             }
         }
-        let Some(password) = &options.password else { return Err(ConnectError::Unsure("no key was accepted".into())) };
+        let Some(password) = &options.password else {
+            // ssh would offer the same keys, and double the penalty.
+            return Err(match is_refusal_certain {
+                true => ConnectError::Final(super::failure(&format!("{user}: Permission denied (publickey)."))),
+                false => ConnectError::Unsure("no key was accepted".into()),
+            });
+        };
         let offered = self.ssh.auth_methods(user)?.to_owned();
-        let usable = |method, switch| offered.split(',').any(|own| own == method) && allows(method, switch);
-        let outcome = if usable("password", "passwordauthentication") {
+        let usable = |method| offered.split(',').any(|own| own == method) && settings.allows(method);
+        let outcome = if usable("password") {
             self.ssh.userauth_password(user, &password.0)
-        } else if usable("keyboard-interactive", "kbdinteractiveauthentication") {
+        } else if usable("keyboard-interactive") {
             self.ssh.userauth_keyboard_interactive(user, &mut Answer(&password.0))
         } else {
             return Err(ConnectError::Unsure("the host takes no password".into()));
@@ -153,27 +172,23 @@ impl Session {
         })
     }
 
-    fn log_in_with_files(&self, user: &str, settings: &Settings, options: &Ssh) -> bool {
+    /// The ways to offer a key: with its certificate, if it has one, and then alone.
+    fn attempts<'a>(
+        &'a self,
+        user: &'a str,
+        key: &'a Key,
+        options: &'a Ssh,
+        agent: Option<&'a Agent>,
+    ) -> Vec<Attempt<'a>> {
         let passphrase = options.passphrase.as_ref().map(|secret| secret.0.as_str());
-        settings.identity_files().any(|key| {
-            let certificate = Some(std::path::PathBuf::from(format!("{}-cert.pub", key.display())));
-            let attempt = |public| self.ssh.userauth_pubkey_file(user, public, &key, passphrase).is_ok();
-            let certificate = certificate.filter(|file| file.is_file());
-            (certificate.is_some() && attempt(certificate.as_deref())) || attempt(None)
-        })
-    }
-
-    fn log_in_with_agent(&self, user: &str, settings: &Settings) -> bool {
-        let try_each_key = || -> Result<bool, ssh2::Error> {
-            let mut agent = self.ssh.agent()?;
-            if let Some(socket) = settings.get("identityagent").filter(|socket| *socket != "SSH_AUTH_SOCK") {
-                agent.set_identity_path(&absolute(socket, None))?;
+        match key {
+            Key::InAgent(public) => {
+                Vec::from_iter(agent.map(|agent| Box::new(move || agent.userauth(user, public)) as _))
             }
-            agent.connect()?;
-            agent.list_identities()?;
-            Ok(agent.identities()?.iter().any(|identity| agent.userauth(user, identity).is_ok()))
-        };
-        try_each_key().unwrap_or(false)
+            Key::File { private, certificate } => (certificate.as_deref().map(Some).into_iter().chain([None]))
+                .map(|public| Box::new(move || self.ssh.userauth_pubkey_file(user, public, private, passphrase)) as _)
+                .collect(),
+        }
     }
 
     /// Until its first command, sshd holds a reply back while its last packet awaits our acknowledgement, which Linux
@@ -189,7 +204,7 @@ impl Session {
             }
             #[cfg(target_os = "linux")]
             let _ = sockopt::set_tcp_quickack(&self.socket, true);
-            if !is_readable(&self.socket, LOGIN_PATIENCE) {
+            if !is_readable(&self.socket, self.shell_timeout) {
                 break Some(Err(io::ErrorKind::TimedOut.into()));
             }
         };
@@ -198,7 +213,7 @@ impl Session {
     }
 
     pub fn start(&self, command: &str, on_terminal: bool) -> io::Result<Pipe> {
-        set_timeout(&self.ssh, Some(LOGIN_PATIENCE));
+        set_timeout(&self.ssh, Some(self.shell_timeout));
         let mut channel = self.open_channel()?;
         // Errors that nobody reads would stall the channel.
         channel.handle_extended_data(ExtendedData::Merge)?;
@@ -216,12 +231,20 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        set_timeout(&self.ssh, Some(GOODBYE_PATIENCE));
+        set_timeout(&self.ssh, Some(DISCONNECT_TIMEOUT));
         if self.ssh.authenticated() {
             let _ = self.ssh.disconnect(None, "done", None);
         }
         let _ = self.socket.shutdown(Shutdown::Both);
     }
+}
+
+fn connect_agent(ssh: &ssh2::Session, settings: &Settings) -> Option<Agent> {
+    let mut agent = ssh.agent().ok().filter(|_| !settings.is_off("identityagent"))?;
+    if let Some(socket) = settings.get("identityagent").filter(|socket| *socket != "SSH_AUTH_SOCK") {
+        agent.set_identity_path(&absolute(socket, None)).ok()?;
+    }
+    agent.connect().and_then(|()| agent.list_identities()).ok().map(|()| agent)
 }
 
 fn connect(host: &str, port: u16, timeout: Duration, settings: &Settings) -> Result<TcpStream, String> {

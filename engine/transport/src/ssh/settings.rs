@@ -71,8 +71,8 @@ impl Settings {
     /// The same settings for another host.
     pub(super) fn for_host(&self, address: &str) -> Settings {
         let mut settings = self.clone();
-        settings.pairs.retain(|(name, _)| name != "hostname");
-        settings.pairs.push(("hostname".into(), address.into()));
+        settings.pairs.retain(|(name, _)| name != "hostname" && name != "host");
+        settings.pairs.extend(["host", "hostname"].map(|name| (name.into(), address.into())));
         settings
     }
 
@@ -90,7 +90,8 @@ impl Settings {
             ("userknownhostsfile", "~/.ssh/known_hosts".into()),
             ("globalknownhostsfile", "/etc/ssh/ssh_known_hosts".into()),
         ];
-        let pairs = pairs.into_iter().chain(keys.into_iter().map(|key| ("identityfile", key)));
+        let pairs =
+            pairs.into_iter().chain(keys.iter().map(|key| ("identityfile", absolute(key, None).display().to_string())));
         Settings { pairs: pairs.map(|(name, value)| (name.to_owned(), value)).collect(), files: Vec::new() }
     }
 
@@ -110,8 +111,16 @@ impl Settings {
         self.get(name)?.parse().ok()
     }
 
-    pub(super) fn identity_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.all("identityfile").map(|file| absolute(file, None)).filter(|file| file.is_file())
+    /// Whether ssh would try a method of authentication.
+    pub(super) fn allows(&self, method: &str) -> bool {
+        let is_on = match method {
+            "publickey" => !self.is_off("pubkeyauthentication"),
+            "gssapi-with-mic" => self.get("gssapiauthentication") == Some("yes"),
+            _ if self.get("batchmode") == Some("yes") => false,
+            "password" => !self.is_off("passwordauthentication"),
+            _ => !self.is_off("kbdinteractiveauthentication"),
+        };
+        is_on && self.get("preferredauthentications").is_none_or(|all| all.split(',').any(|own| own == method))
     }
 
     pub(super) fn known_hosts_files(&self) -> impl Iterator<Item = PathBuf> {

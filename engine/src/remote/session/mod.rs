@@ -1,5 +1,7 @@
 //! One link to a host, with the agents and Python workers that run on it. One call uses it at a time.
 
+mod relogin;
+
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::thread;
@@ -16,6 +18,8 @@ use understudy_transport::relay::ConnectionPlugin;
 use understudy_transport::target::Become;
 use understudy_transport::{CallError, LOST_IN_CALL, Target};
 
+pub(super) use self::relogin::ChangeCount;
+use self::relogin::Checkpoint;
 use super::agent;
 
 /// By default OpenSSH allows ten channels on a connection, and one that was just closed may still count.
@@ -81,12 +85,23 @@ pub(super) struct Session {
     without_agent: Vec<(Identity, String)>,
     /// A refusal that [`Session::warm_up`] met, kept for the first call. Asking twice could lock an account.
     refusal: Option<(Identity, CallError)>,
+    /// The calls that have changed this host, and for each `become` user, when its login was last known to be current.
+    changes: ChangeCount,
+    checkpoints: Vec<(Identity, Checkpoint)>,
     pub is_broken: bool,
 }
 
 impl Session {
-    pub(super) fn new(link: Link) -> Session {
-        Session { link, servers: Vec::new(), without_agent: Vec::new(), refusal: None, is_broken: false }
+    pub(super) fn new(link: Link, changes: ChangeCount) -> Session {
+        Session {
+            link,
+            servers: Vec::new(),
+            without_agent: Vec::new(),
+            refusal: None,
+            changes,
+            checkpoints: Vec::new(),
+            is_broken: false,
+        }
     }
 
     /// Whether the host is still there, which is asked only when in doubt or when something has stirred.
@@ -206,9 +221,13 @@ impl Session {
         }
         let mut reuse = true;
         loop {
-            let mut pipe = self.launch(target, &agent::script(reuse).map_err(CallError::Failed)?)?;
+            let mut pipe =
+                self.launch(target, &agent::script(reuse, target.escalation.is_some()).map_err(CallError::Failed)?)?;
             match agent::start(&mut pipe) {
-                Ok(()) => return Ok(pipe),
+                Ok(()) => {
+                    self.note_login(target);
+                    return Ok(pipe);
+                }
                 // The host's copy may be damaged, or the agent was killed as it started.
                 Err(reason) if reuse && reason.starts_with(agent::DID_NOT_START) => reuse = false,
                 Err(reason) => {
@@ -237,6 +256,7 @@ impl Session {
         script: &str,
         mut work: impl FnMut(&mut Worker) -> io::Result<Option<T>>,
     ) -> Result<T, ServerError> {
+        self.check_worker_login(target)?;
         for _ in 0..3 {
             let mut worker = match self.take(target, |server| matches!(server, Server::Worker(own, _) if own == script))
             {
