@@ -53,15 +53,17 @@ impl Memo {
     }
 }
 
+type WeakContainer = Weak<dyn Any + Send + Sync>;
+
 /// The memos of the long lists and dicts that were last templated, so that each item of a loop does not do that again.
 #[derive(Default)]
-pub(crate) struct ContainerMemos(Mutex<Vec<(Weak<dyn Any + Send + Sync>, Arc<Memo>)>>);
+pub(crate) struct ContainerMemos(Mutex<Vec<(WeakContainer, Arc<Memo>)>>);
 
 impl ContainerMemos {
     /// `None` for a value that is too small to be worth one.
     pub(crate) fn of(&self, value: &Value) -> Option<Arc<Memo>> {
         // A weak reference keeps the address from being used again.
-        let container: Weak<dyn Any + Send + Sync> = match value {
+        let container: WeakContainer = match value {
             _ if value.weight() < MIN_CONTAINER_WEIGHT => return None,
             Value::List(items) => Arc::<List>::downgrade(items),
             Value::Dict(entries) => Arc::<Dict>::downgrade(entries),

@@ -107,6 +107,11 @@ pub(super) fn first_found(lookup: &Lookup) -> Found {
     }
 }
 
+/// The name in a file that is `{{ name }}` and nothing else. As in a playbook, a number or a boolean keeps its type.
+fn lone_variable(source: &str) -> Option<&str> {
+    Some(source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{")?.strip_suffix("}}")?.trim())
+}
+
 pub(super) fn template(lookup: &Lookup) -> Found {
     let delimiter = |name| lookup.options.get_str(name).map(String::from);
     let is_run_native = lookup.variables.project.settings.native_types;
@@ -120,13 +125,13 @@ pub(super) fn template(lookup: &Lookup) -> Found {
         let folders = lookup.variables.search_path().into_iter().flat_map(|folder| [folder.join("templates"), folder]);
         let options = FileOptions {
             name: path.display().to_string(),
-            search_path: folders.chain(path.parent().map(Path::to_owned)).collect(),
+            search_path: path.parent().map(Path::to_owned).into_iter().chain(folders).collect(),
             variable_start: delimiter("variable_start_string"),
             variable_end: delimiter("variable_end_string"),
             comment_start: delimiter("comment_start_string"),
             comment_end: delimiter("comment_end_string"),
             trim_blocks: Some(lookup.switch("trim_blocks", true)),
-            convert_data: has_tags && !stays_text,
+            convert_data: has_tags && lookup.switch("convert_data", true),
             native: has_tags && is_run_native && wants_native,
             ..FileOptions::default()
         };
@@ -135,7 +140,13 @@ pub(super) fn template(lookup: &Lookup) -> Found {
         if let Some(Value::Dict(more)) = lookup.options.get("template_vars") {
             variables.overlay.update(more);
         }
-        let rendered = variables.templar().render_file(&source, &options)?;
+        let rendered = match lone_variable(&source)
+            .filter(|_| options.variable_start.is_none())
+            .and_then(|name| variables.get(name))
+        {
+            Some(kept @ (Value::Bool(_) | Value::Int(_) | Value::Float(_))) => kept,
+            _ => variables.templar().render_file(&source, &options)?,
+        };
         Ok(if stays_text { Text::from(rendered.to_string()).to_verbatim().into() } else { rendered })
     })
 }
