@@ -55,7 +55,12 @@ def snapshot(folder: Path) -> dict[str, Any]:
 
 def playbook(cases: dict[str, Any]) -> list[dict[str, Any]]:
     tasks = [
-        {**case["task"], "vars": {"d": str(ROOT / name), "web": "http://127.0.0.1:8080"}, "register": f"r{number}", "ignore_errors": True}
+        {
+            **case["task"],
+            "vars": {"d": str(ROOT / name), "web": "http://127.0.0.1:8080"},
+            "register": f"r{number}",
+            "ignore_errors": True,
+        }
         for number, (name, case) in enumerate(cases.items())
     ]
     results = ", ".join(f"r{number}" for number in range(len(cases)))

@@ -38,7 +38,9 @@ pub(super) fn url(lookup: &Lookup) -> Found {
             _ => Err(failure(format!("The answer of {term} is over the limit of {} MiB", MAX_ANSWER >> 20))),
         };
         match result.get("status").and_then(Value::as_i64) {
-            Some(200..300) if lookup.switch("split_lines", true) => found.extend(content()?.lines().map(Value::from)),
+            Some(200..300) if lookup.switch("split_lines", true) => {
+                found.extend(content()?.replace("\r\n", "\n").split_terminator(['\n', '\r']).map(Value::from))
+            }
             Some(200..300) => found.push(content()?.into()),
             Some(1..) => return Err(failure(format!("Received HTTP error for {term} : {problem}"))),
             _ => return Err(failure(format!("Failed lookup url for {term} : {problem}"))),

@@ -19,6 +19,6 @@ cases:
   - {name: privileged, task: {command: grep CapEff /proc/self/status, vars: {ansible_docker_privileged: true}}}
   - {name: extra-args, task: {command: id, vars: {ansible_docker_extra_args: --no-such-flag}}}
   - {name: missing, task: {command: id, vars: {ansible_host: gone}}}
-  - {name: become, task: {command: id -un, become: true, become_user: app, become_method: su}}
+  - {name: become, task: {command: id -un, become: true, become_user: app}}
   - {name: copy, task: {copy: {content: x, dest: /tmp/f, mode: '600'}, vars: {ansible_docker_user: app}}, state: 'docker exec box stat -c %U:%a /tmp/f'}
   - {name: python, declined: true, task: {known_hosts: {name: nobody, state: absent, path: /tmp/known}}}

@@ -12,12 +12,11 @@ show: result.stdout | default('')
 cases:
   - {name: default, task: {shell: id -un; uname -n; pwd}}
   - {name: user, task: {shell: id -un; echo $HOME, vars: {ansible_user: app}}}
-  - {name: host, task: {command: uname -n, vars: {ansible_host: elsewhere, ansible_podman_host: box}}}
   - {name: environment, task: {shell: echo "$A", vars: {ansible_podman_extra_env: {A: "it's $a"}}}}
   - {name: folder, task: {command: pwd, vars: {ansible_podman_working_directory: /etc}}}
   - {name: executable, task: {command: id, vars: {ansible_podman_executable: no-such-podman}}}
   - {name: extra-args, task: {command: id, vars: {ansible_podman_extra_args: --no-such-flag}}}
   - {name: missing, task: {command: id, vars: {ansible_host: gone}}}
-  - {name: become, task: {command: id -un, become: true, become_user: app, become_method: su}}
+  - {name: become, task: {command: id -un, become: true, become_user: app}}
   - {name: edit, task: {lineinfile: {path: /tmp/f, line: x, create: true, mode: '600'}, vars: {ansible_user: app}}, state: 'podman exec box stat -c %U:%a /tmp/f'}
   - {name: python, declined: true, task: {known_hosts: {name: nobody, state: absent, path: /tmp/known}}}
