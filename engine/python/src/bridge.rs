@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use understudy_base::config::Config;
 use understudy_base::notice::{Notice, Notifier};
 use understudy_compat::{Dict, Value, dict};
+use understudy_project::files::Secrets;
 use understudy_project::plugins::{Catalog, INSTALL_HINT, Kind};
 
 use crate::codec::Codec;
@@ -20,6 +22,7 @@ pub struct Bridge {
     pub modules: module::Modules,
     pub(crate) catalog: Arc<Catalog>,
     notifier: Notifier,
+    secrets: Arc<Secrets>,
     config_file: Option<PathBuf>,
     /// What plugins read as `context.CLIARGS`.
     command_line: Dict,
@@ -30,11 +33,18 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(config: &Config, catalog: Arc<Catalog>, notifier: Notifier, command_line: Dict) -> Bridge {
+    pub fn new(
+        config: &Config,
+        catalog: Arc<Catalog>,
+        notifier: Notifier,
+        secrets: Arc<Secrets>,
+        command_line: Dict,
+    ) -> Bridge {
         Bridge {
             modules: module::Modules::new(catalog.clone(), notifier.clone(), config),
             catalog,
             notifier,
+            secrets,
             config_file: config.file().map(Path::to_owned),
             command_line,
             process: Mutex::default(),
@@ -51,7 +61,7 @@ impl Bridge {
         task: Option<&dyn TaskAccess>,
     ) -> Result<Value, BridgeError> {
         let mut print = |text: &str| self.notifier.notify(Notice::Output(text.to_owned()));
-        converse(&*self.process(plugin)?, operation, arguments, task, &mut print)
+        converse(&*self.process(plugin)?, &self.secrets, operation, arguments, task, &mut print)
     }
 
     /// Has the callback plugins do `operation`. What they print goes to `print`.
@@ -62,7 +72,7 @@ impl Bridge {
         arguments: Dict,
         print: &mut dyn FnMut(&str),
     ) -> Result<Value, BridgeError> {
-        converse(&*self.process(plugins)?, operation, arguments, None, print)
+        converse(&*self.process(plugins)?, &self.secrets, operation, arguments, None, print)
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {
@@ -77,7 +87,7 @@ impl Bridge {
         };
         let generation = self.catalog.generation();
         if told != Some(generation) {
-            converse(&process, "configure", self.search_paths(), None, &mut |_| {})?;
+            converse(&process, &self.secrets, "configure", self.search_paths(), None, &mut |_| {})?;
         }
         Ok(slot.insert((process, generation)).0.clone())
     }
@@ -97,7 +107,7 @@ impl Bridge {
         dict! {
             "folders" => folders,
             "collections" => paths(&self.catalog.content_collections()),
-            "command_line" => self.command_line.clone(),
+            "command_line" => self.command_line.clone(), "vault_labels" => self.secrets.known.iter().map(|secret| &secret.label).collect::<Value>(),
         }
     }
 }
@@ -109,6 +119,7 @@ pub(crate) fn paths(paths: &[PathBuf]) -> Value {
 /// Every message is a list that starts with a word. Ours are an operation, or the outcome of a question.
 fn converse(
     process: &Process,
+    secrets: &Secrets,
     operation: &str,
     arguments: Dict,
     task: Option<&dyn TaskAccess>,
@@ -129,6 +140,11 @@ fn converse(
             ("unreachable", [message]) => return Err(BridgeError::Unreachable(message.to_string())),
             ("failed", [message]) => return Err(BridgeError::Failed(message.to_string())),
             ("output", [Value::Str(text)]) => print(text),
+            // Asked for only when a plugin meets a vault, so that a journal is sealed only then.
+            ("vault_password", [Value::Int(index)]) if let Some(secret) = secrets.known.get(*index as usize) => {
+                secrets.touch();
+                send("value", BASE64_STANDARD.encode(&secret.password).into())?;
+            }
             (question, given) => {
                 let answer = questions::answer(question, given, task);
                 match answer.and_then(|value| codec.encode(&value).map_err(BridgeError::Failed)) {

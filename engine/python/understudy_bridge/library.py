@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import importlib
 import importlib.util
 import os
@@ -12,11 +13,14 @@ from typing import Any
 
 import ansible
 from ansible import context, release
+from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader as loaders
 from ansible.utils import collection_loader
 from ansible.utils.context_objects import CLIArgs
 from ansible.utils.display import Display
+
+from .channel import current
 
 VERSION = tuple(int(part) for part in release.__version__.split(".")[:2])
 # From then on text is a template only if it is marked as trusted. Before, it was unless marked as unsafe.
@@ -36,6 +40,7 @@ _SWITCHES = """
     step syntax
 """
 _LISTS = "args extra_vars inventory skip_tags vault_ids vault_password_files"
+_vault_secrets: list[tuple[str, Any]] = []
 _loaded_files: dict[str, ModuleType] = {}
 
 if VERSION >= (2, 15):
@@ -57,10 +62,34 @@ def _set_command_line(options: dict[str, Any]) -> None:
     context.CLIARGS = CLIArgs({**defaults, **options, "tags": options.get("tags") or ["all"]})
 
 
-def configure(folders: dict[str, list[str]], collections: list[str], command_line: dict[str, Any]) -> None:
+class _VaultPassword(vault.VaultSecret):  # type: ignore[misc]
+    """One of the run's vault passwords, which the engine hands over when it is first needed."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__()
+        self._index = index
+        self._password = b""
+
+    @property
+    def bytes(self) -> Any:
+        if not self._password:
+            self._password = base64.b64decode(current.conversation.exchange(["vault_password", self._index])[1])
+        return self._password
+
+
+def _set_vault_labels(labels: list[str]) -> None:
+    _vault_secrets[:] = [(label, _VaultPassword(index)) for index, label in enumerate(labels)]
+    if MARKS_TRUST and not vault.VaultSecretsContext.current(optional=True):
+        vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(_vault_secrets))
+
+
+def configure(
+    folders: dict[str, list[str]], collections: list[str], command_line: dict[str, Any], vault_labels: list[str]
+) -> None:
     """Has Ansible's loaders search where the engine does."""
     display.verbosity = command_line["verbosity"]
     _set_command_line(command_line)
+    _set_vault_labels(vault_labels)
     with loading:
         for kind, paths in folders.items():
             for path in paths:
@@ -122,6 +151,7 @@ def _is_builtin(kind: str, file: str) -> bool:
 
 def data_loader(folder: str | None) -> Any:
     loader = DataLoader()
+    loader.set_vault_secrets(_vault_secrets)
     if folder:
         loader.set_basedir(folder)
     return loader

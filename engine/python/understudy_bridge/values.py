@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import datetime
+import types
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from .channel import Conversation
 from .library import MARKS_TRUST
 
 if not MARKS_TRUST:
+    from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
     from ansible.utils.unsafe_proxy import AnsibleUnsafeText
 
 _ERRORS = {
@@ -52,6 +54,8 @@ class Engine:
             return dict(zip(items[::2], items[1::2]))
         if tag == "unsafe":
             return content if MARKS_TRUST else AnsibleUnsafeText(content)
+        if tag == "vaulted":
+            return _vaulted(*content)
         if tag == "tuple":
             return tuple(self.decode(content))
         if tag == "lazy":
@@ -78,6 +82,15 @@ class Engine:
         if isinstance(value, Iterable) and not hasattr(value, "__ENCRYPTED__"):
             return [self.encode(item) for item in value]
         return self.encode(str(value))
+
+
+def _vaulted(text: str, envelope: str) -> Any:
+    """A decrypted `!vault` value. Up to 2.18 it is an object, which Ansible's YAML dumper writes encrypted."""
+    if MARKS_TRUST:
+        return text
+    sealed = AnsibleVaultEncryptedUnicode(envelope.encode())
+    sealed.vault = types.SimpleNamespace(decrypt=lambda *_, **__: text.encode(), is_encrypted=lambda _: True)
+    return sealed
 
 
 def _is_unsafe(text: str) -> bool:

@@ -50,7 +50,6 @@ pub(super) fn add_host(invocation: &Invocation) -> Result<Dict, ActionError> {
 }
 
 pub(super) fn group_by(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["key", "parents"])?;
     let Some(key) = invocation.text("key") else {
         return Ok(failure("the 'key' param is required when using group_by"));
     };

@@ -6,13 +6,11 @@ use super::Invocation;
 use crate::runtime::ActionError;
 
 pub(super) fn fail(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["msg"])?;
     let message = invocation.args.get("msg").cloned().unwrap_or_else(|| "Failed as requested from task".into());
     Ok(dict! { "failed" => true, "msg" => message })
 }
 
 pub(super) fn assert(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["that", "msg", "fail_msg", "success_msg", "quiet"])?;
     let written = invocation
         .args
         .get("that")

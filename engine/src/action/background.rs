@@ -12,7 +12,6 @@ use crate::runtime::ActionError;
 const FIRST_LOOK: Duration = Duration::from_millis(50);
 
 pub(super) fn async_status(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["jid", "mode"])?;
     let job = invocation.text("jid").ok_or_else(|| ActionError::Failed("missing required arguments: jid".into()))?;
     ask(invocation, &job.into(), &invocation.text("mode").unwrap_or("status".into()))
 }

@@ -7,7 +7,6 @@ use crate::runtime::ActionError;
 use crate::vars::without_lazy_views;
 
 pub(super) fn debug(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["msg", "var", "verbosity"])?;
     let args = invocation.args;
     if args.contains("msg") && args.contains("var") {
         return Err(ActionError::Failed("parameters are mutually exclusive: msg|var".into()));

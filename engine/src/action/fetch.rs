@@ -10,7 +10,6 @@ use super::{Invocation, failure};
 use crate::runtime::ActionError;
 
 pub(super) fn fetch(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["src", "dest", "flat", "fail_on_missing", "validate_checksum"])?;
     if invocation.mode.check {
         return Err(ActionError::Skipped("check mode not (yet) supported for this module".into()));
     }

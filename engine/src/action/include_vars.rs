@@ -11,13 +11,24 @@ use understudy_project::playbook::FREE_FORM;
 use super::Invocation;
 use crate::runtime::ActionError;
 
+pub(super) const ARGUMENTS: &[&str] = &[
+    "name",
+    "hash_behaviour",
+    FREE_FORM,
+    "file",
+    "dir",
+    "depth",
+    "files_matching",
+    "ignore_files",
+    "extensions",
+    "ignore_unknown_extensions",
+];
 const FOR_FILE: [&str; 2] = ["file", FREE_FORM];
 const FOR_FOLDER: [&str; 6] =
     ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
 
 pub(super) fn include_vars(invocation: &Invocation) -> Result<Dict, ActionError> {
-    let valid = [&FOR_FILE[..], &FOR_FOLDER, &["name", "hash_behaviour"]].concat();
-    if let Some(unknown) = invocation.args.keys().find(|name| !valid.contains(&&*name.to_string())) {
+    if let Some(unknown) = invocation.args.keys().find(|name| !ARGUMENTS.contains(&&*name.to_string())) {
         return Err(ActionError::Failed(format!("{unknown} is not a valid option in include_vars")));
     }
     let uses = |names: &[&str]| names.iter().any(|name| invocation.args.contains(name));

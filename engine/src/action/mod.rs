@@ -2,6 +2,7 @@
 
 mod add_host;
 mod argument_spec;
+mod arguments;
 mod assemble;
 mod assert;
 mod background;
@@ -25,6 +26,7 @@ mod unarchive;
 mod uri;
 mod wait_for_connection;
 
+use self::arguments::{ARGUMENTS, Others};
 pub(crate) use background::await_job;
 pub(crate) use invocation::{Invocation, add_lines};
 pub(crate) use template::rendered_template;
@@ -84,6 +86,9 @@ pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {
                 "This action ({}) does not support async.",
                 invocation.task().action
             )));
+        }
+        if let Some((_, valid, Others::Refused)) = ARGUMENTS.iter().find(|(name, ..)| Some(*name) == builtin) {
+            invocation.only(valid)?;
         }
         native(invocation)
     } else if action.action_plugin.is_some()

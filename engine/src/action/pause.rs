@@ -10,7 +10,6 @@ use super::{Invocation, failure};
 use crate::runtime::ActionError;
 
 pub(super) fn pause(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["echo", "minutes", "prompt", "seconds"])?;
     let (length, unit, scale) = match (invocation.seconds("minutes")?, invocation.seconds("seconds")?) {
         (Some(_), Some(_)) => return Ok(failure("parameters are mutually exclusive: minutes|seconds")),
         (None, Some(seconds)) => (Some(seconds.as_secs()), "seconds", 1.0),

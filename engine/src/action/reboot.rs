@@ -10,7 +10,7 @@ use super::wait_for_connection::retry;
 use super::{Invocation, failure};
 use crate::runtime::ActionError;
 
-const ARGUMENTS: &[&str] = &[
+pub(super) const ARGUMENTS: &[&str] = &[
     "boot_time_command",
     "connect_timeout",
     "msg",
@@ -24,7 +24,6 @@ const ARGUMENTS: &[&str] = &[
 const PAUSE: Duration = Duration::from_secs(2);
 
 pub(super) fn reboot(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(ARGUMENTS)?;
     let start = Instant::now();
     let report = |rebooted: bool, problem: Option<String>| {
         let mut result =

@@ -8,7 +8,6 @@ use super::{Invocation, failure};
 use crate::runtime::ActionError;
 
 pub(super) fn script(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["_raw_params", "cmd", "creates", "removes", "chdir", "executable", "decrypt"])?;
     let line = match (invocation.text("_raw_params"), invocation.text("cmd")) {
         (Some(_), Some(_)) => return Ok(failure("parameters are mutually exclusive: _raw_params|cmd")),
         (free_form, named) => free_form.or(named).unwrap_or_default(),

@@ -25,7 +25,6 @@ pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
 }
 
 pub(super) fn set_stats(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["data", "per_host", "aggregate"])?;
     let mut data = Dict::new();
     match invocation.args.get("data") {
         Some(Value::Dict(given)) => {

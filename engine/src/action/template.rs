@@ -13,7 +13,7 @@ use crate::runtime::{ActionError, Attempt};
 use crate::vars::template_variables;
 
 /// The arguments that say how to render, which `copy` does not get.
-const RENDERING: [&str; 10] = [
+pub(super) const RENDERING: &[&str] = &[
     "newline_sequence",
     "block_start_string",
     "block_end_string",

@@ -36,7 +36,6 @@ pub(super) fn retry(
 }
 
 pub(super) fn wait_for_connection(invocation: &Invocation) -> Result<Dict, ActionError> {
-    invocation.only(&["connect_timeout", "delay", "sleep", "timeout"])?;
     let limit = invocation.seconds("timeout")?.unwrap_or(Duration::from_secs(600));
     let pause = invocation.seconds("sleep")?.unwrap_or(Duration::from_secs(1));
     if invocation.mode.check {

@@ -57,7 +57,13 @@ impl Session {
             project.settings.loose_conditions = Severity::Ignore;
         }
         let Project { config, options, notifier, .. } = &project;
-        let bridge = Arc::new(Bridge::new(config, project.catalog.clone(), notifier.clone(), command_line(&project)));
+        let bridge = Arc::new(Bridge::new(
+            config,
+            project.catalog.clone(),
+            notifier.clone(),
+            project.files.secrets.clone(),
+            command_line(&project),
+        ));
         let hosts = Box::new(LiveHosts::new(bridge.clone(), notifier.clone()));
         let defaults = Defaults::new(config, &connection_with_passwords(options, config)?)?;
         let control = Arc::new(RunControl::default());

@@ -39,7 +39,8 @@ impl Project {
         }
         let (config, notifier): (_, Notifier) = (Config::default(), Notifier::default());
         let catalog = Arc::new(Catalog::new(&config, &[folder.path().to_owned()], &[]));
-        let bridge = Arc::new(Bridge::new(&config, catalog, notifier.clone(), dict! { "verbosity" => 0 }));
+        let bridge =
+            Arc::new(Bridge::new(&config, catalog, notifier.clone(), Arc::default(), dict! { "verbosity" => 0 }));
         let python = std::env::var("ANSIBLE_PYTHON_INTERPRETER").or(std::env::var("UNDERSTUDY_PYTHON")).ok();
         let variables = dict! {
             "ansible_connection" => "local",

@@ -39,7 +39,7 @@ pub(super) struct Batch<'a> {
     pub error_clearings: AtomicU64,
     is_stopped: AtomicBool,
     /// The hosts that have left `ansible_play_hosts` in this batch.
-    removed: Mutex<HashSet<Text>>,
+    removed: Arc<Mutex<HashSet<Text>>>,
     names: Arc<[Text]>,
     /// `ansible_play_hosts_all`, which hosts that the batch adds to the inventory join.
     all_hosts: Mutex<Value>,
@@ -87,7 +87,7 @@ impl<'a> Batch<'a> {
             store: run.store,
             runtime: run.runtime,
             error_clearings: AtomicU64::new(0),
-            removed: Mutex::default(),
+            removed: Arc::default(),
             run,
             setup,
             members: hosts.iter().map(member).collect(),
@@ -141,7 +141,9 @@ impl<'a> Batch<'a> {
         if self.are_play_hosts_stale.swap(false, Ordering::Relaxed) {
             let mut removed = self.run.failed.lock().clone();
             removed.extend(self.run.unreachable.lock().iter().cloned());
-            removed.extend(self.removed.lock().iter().cloned());
+            // Under `free` this set grows with every host that leaves, so it is copied only if it is read.
+            let from_batch = self.removed.clone();
+            let removed = Box::new(move || removed.into_iter().chain(from_batch.lock().iter().cloned()).collect());
             let hosts = PlayHosts::new(self.all_hosts.lock().clone(), self.names.clone(), removed);
             Arc::make_mut(&mut scope).hosts = Some(Arc::new(hosts));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use indexmap::IndexSet;
 use understudy_compat::{Text, Value};
@@ -29,11 +29,13 @@ pub struct PlayScope {
     pub hosts: Option<Arc<PlayHosts>>,
 }
 
+type FindRemoved = Box<dyn FnOnce() -> HashSet<Text> + Send>;
+
 /// The hosts of the batch that is running.
 pub struct PlayHosts {
     all: Value,
     batch: Arc<[Text]>,
-    removed: HashSet<Text>,
+    removed: LazyLock<HashSet<Text>, FindRemoved>,
     remaining: OnceLock<Value>,
     remaining_in_batch: OnceLock<Value>,
 }
@@ -99,8 +101,9 @@ impl PlayHosts {
         &self.batch
     }
 
-    /// `removed` are the hosts that have failed, were lost or have ended the play.
-    pub fn new(all: Value, batch: Arc<[Text]>, removed: HashSet<Text>) -> PlayHosts {
+    /// `removed` finds the hosts that have failed, were lost or have ended the play. Few tasks ask for them.
+    pub fn new(all: Value, batch: Arc<[Text]>, removed: FindRemoved) -> PlayHosts {
+        let removed = LazyLock::new(removed);
         PlayHosts { all, batch, removed, remaining: OnceLock::new(), remaining_in_batch: OnceLock::new() }
     }
 
