@@ -109,3 +109,15 @@ fn a_copied_tree_keeps_a_link_that_leads_back_up() {
     project.run("-i hosts play.yml").exits(0);
     assert_eq!(std::fs::read_link(project.path("copied/inner/up")).unwrap(), std::path::Path::new(".."));
 }
+
+#[test]
+fn a_result_over_max_event_res_is_left_out_of_its_job_event() {
+    let project = Project::with_hosts(1);
+    project.write("play.yml", "- {hosts: h1, gather_facts: false, tasks: [ping: {data: '{{ \"x\" * 50000 }}'}]}");
+    let printed = |limit| {
+        let mut command = project.command(PROGRAM);
+        command.env("ANSIBLE_STDOUT_CALLBACK", "awx_display").env("MAX_EVENT_RES", limit);
+        Ran::from(command.args(["-i", "hosts", "play.yml"])).exits(0).stdout.len()
+    };
+    assert!(printed("1000") < 50_000 && printed("1000000") > 50_000);
+}

@@ -120,20 +120,13 @@ impl Narrator {
 
     fn result(&self, report: &Report) -> Dict {
         let mut data = self.task(&report.task);
-        let values = Value::from(result_values(report));
-        let fits = values.to_string().chars().count() <= *MAX_RESULT;
-        data.update(&dict! { "host" => report.host, "res" => if fits { values } else { Dict::new().into() } });
+        data.update(&dict! { "host" => report.host, "res" => result_values(report) });
         if report.status == Status::Failed {
             data.insert("ignore_errors", report.is_ignored.then_some(true));
         }
         data
     }
 }
-
-/// ansible-runner's limit on the length of a result as Python prints it. A longer one is left out of its event.
-static MAX_RESULT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
-    std::env::var("MAX_EVENT_RES").ok().and_then(|limit| limit.parse().ok()).unwrap_or(700_000)
-});
 
 /// A host's environment may hold secrets, and a report is kept long after the run.
 pub(super) fn result_values(report: &Report) -> Dict {
@@ -183,6 +176,9 @@ impl EventSink for JsonLines {
     }
 }
 
+/// ansible-runner's default limit on the length of a result as Python prints it. A longer one is left out of its event.
+const MAX_EVENT_RES: usize = 700_000;
+
 /// The `awx_display` callback: each event's output, between marks that a terminal does not show.
 pub(super) struct RunnerDisplay(pub Narrator, pub Box<dyn EventSink>);
 
@@ -193,6 +189,14 @@ impl EventSink for RunnerDisplay {
         let is_failure = narrated.get_str("event").is_some_and(|name| name.ends_with("_failed"));
         if is_on("RUNNER_OMIT_EVENTS") || (is_on("RUNNER_ONLY_FAILED_EVENTS") && !is_failure) {
             narrated.insert("event_data", Dict::new());
+        }
+        if let Some(result) =
+            narrated.get_mut("event_data").and_then(Value::as_dict_mut).and_then(|data| data.get_mut("res"))
+        {
+            let limit = std::env::var("MAX_EVENT_RES").ok().and_then(|limit| limit.parse().ok());
+            if result.to_string().chars().count() > limit.unwrap_or(MAX_EVENT_RES) {
+                *result = Dict::new().into();
+            }
         }
         narrated.update(
             &std::env::var("JOB_ID")

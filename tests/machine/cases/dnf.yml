@@ -61,7 +61,11 @@ cases:
   - {name: install-one-repo, task: {dnf: {name: plain, disablerepo: '*', enablerepo: lab, update_cache: true}}}
   - {name: install-unsigned, before: 'printf ''[x]\nname=x\nbaseurl=file:///srv/repo\n'' >/etc/yum.repos.d/x.repo; sed -i s/gpgcheck=1/gpgcheck=0/ /etc/dnf/dnf.conf', task: {dnf: {name: plain, disablerepo: lab}}}
   - {name: install-bad-script, show: "''", task: {dnf: {name: badscript}}}
-  - {name: installed-excluded, declined: true, before: i etcd-3.2; echo 'exclude=etcd*' >>/etc/dnf/dnf.conf, task: {dnf: {name: etcd}}}
+  - {name: installed-excluded, before: i etcd-3.2; echo 'exclude=etcd*' >>/etc/dnf/dnf.conf, task: {dnf: {name: etcd}}}
+  - {name: latest-but-excluded, before: i etcd-3.2 etcd-tools-3.2, task: {dnf: {name: etcd*, state: latest, exclude: etcd-tools}}}
+  - {name: no-repos-latest, before: i etcd-3.2, task: {dnf: {name: etcd, state: latest, disablerepo: '*', update_cache: true}}}
+  - {name: no-repos-absent, before: i etcd-3.2, task: {dnf: {name: etcd, state: absent, disablerepo: '*'}}}
+  - {name: no-repos-check, before: i etcd-3.2, task: {dnf: {name: '*', state: latest, disablerepo: '*'}, check_mode: true}}
   - {name: latest-mixed, before: i etcd-3.2 oldname-1 kern-1; echo best=0 >>/etc/dnf/dnf.conf, task: {dnf: {name: [etcd, app, oldname, kern], state: latest}}}
   - {name: latest-provide, before: i vim-enhanced-9, task: {dnf: {name: vim, state: latest}}}
   - {name: latest-version, before: i etcd-3.2, task: {dnf: {name: etcd-3.2*, state: latest}}}

@@ -146,8 +146,9 @@ impl Session {
             }
         }
         let Some(password) = &options.password else {
+            let takes_gssapi = || self.ssh.auth_methods(user).is_ok_and(|offered| offered.contains("gssapi"));
             // ssh would offer the same keys, and double the penalty.
-            return Err(match is_refusal_certain {
+            return Err(match is_refusal_certain && !(settings.allows("gssapi-with-mic") && takes_gssapi()) {
                 true => ConnectError::Final(super::failure(&format!("{user}: Permission denied (publickey)."))),
                 false => ConnectError::Unsure("no key was accepted".into()),
             });

@@ -79,3 +79,8 @@ pub(super) fn error_text(output: &Output) -> &str {
     let text = text.or(output.stderr.strip_prefix("Error: ")).unwrap_or(&output.stderr);
     text.split("\n(try to add").next().unwrap_or(text).trim_end()
 }
+
+/// `dnf` refuses to work then, where Ansible's module goes on with the installed packages.
+pub(super) fn has_no_repositories(output: &Output) -> bool {
+    error_text(output).starts_with("There are no enabled repositories")
+}

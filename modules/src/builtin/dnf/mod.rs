@@ -8,7 +8,7 @@ mod yum;
 
 use understudy_compat::dict;
 
-use self::command::{dnf, error_text, failure, list, unavailable, unmatched};
+use self::command::{dnf, error_text, failure, has_no_repositories, list, unavailable, unmatched};
 use self::package::Package;
 use self::select::{Packages, Status, check_query};
 use self::transaction::Transaction;
@@ -170,30 +170,35 @@ impl Step {
     fn resolve(&self, task: &Task, installed: &[Package]) -> Result<(Transaction, Output)> {
         let output = self.command(task, "--assumeno")?.run()?;
         if !output.stderr.trim_end().ends_with("Operation aborted.") {
-            check(&output)?;
+            self.check(&output)?;
         }
         match Transaction::parse(&output.stdout, installed) {
-            Some(transaction) if output.rc == 0 || !transaction.describe().is_empty() => Ok((transaction, output)),
+            Some(transaction)
+                if output.rc == 0 || has_no_repositories(&output) || !transaction.describe().is_empty() =>
+            {
+                Ok((transaction, output))
+            }
             _ => decline!("it cannot read what dnf would do"),
         }
     }
 
     fn run(&self, task: &Task, installed: &[Package]) -> Result<(Transaction, Output)> {
         let output = self.command(task, "-y")?.run()?;
-        check(&output)?;
+        self.check(&output)?;
         Ok((Transaction::between(installed, &Package::installed(task)?), output))
     }
-}
 
-fn check(output: &Output) -> Result<()> {
-    let text = error_text(output);
-    match text {
-        _ if output.rc == 0 => Ok(()),
-        _ if text.starts_with("Unable to find a match") => Err(unavailable(output)),
-        _ if text.starts_with("\n Problem") => Err(failure(format!("Depsolve Error occurred: {text}"), Vec::new())),
-        "GPG check FAILED" => fail!("Failed to validate GPG signature: {}", output.stderr.trim()),
-        // These come before anything is downloaded.
-        _ if !output.stdout.contains("Dependencies resolved.") => check_query(output),
-        _ => Err(failure(format!("Unknown Error occurred: {text}"), Vec::new())),
+    fn check(&self, output: &Output) -> Result<()> {
+        let text = error_text(output);
+        match text {
+            _ if output.rc == 0 => Ok(()),
+            _ if has_no_repositories(output) && self.verb == "install" => decline!("no repository is enabled"),
+            _ if text.starts_with("Unable to find a match") => Err(unavailable(output)),
+            _ if text.starts_with("\n Problem") => Err(failure(format!("Depsolve Error occurred: {text}"), Vec::new())),
+            "GPG check FAILED" => fail!("Failed to validate GPG signature: {}", output.stderr.trim()),
+            // These come before anything is downloaded.
+            _ if !output.stdout.contains("Dependencies resolved.") => check_query(output),
+            _ => Err(failure(format!("Unknown Error occurred: {text}"), Vec::new())),
+        }
     }
 }
