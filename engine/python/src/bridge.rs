@@ -141,7 +141,8 @@ fn converse(
             ("failed", [message]) => return Err(BridgeError::Failed(message.to_string())),
             ("output", [Value::Str(text)]) => print(text),
             // Asked for only when a plugin meets a vault, so that a journal is sealed only then.
-            ("vault_password", [Value::Int(index)]) if let Some(secret) = secrets.known.get(*index as usize) => {
+            ("vault_password", [Value::Int(index)]) if (*index as usize) < secrets.known.len() => {
+                let secret = &secrets.known[*index as usize];
                 secrets.touch();
                 send("value", BASE64_STANDARD.encode(&secret.password).into())?;
             }

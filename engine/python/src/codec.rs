@@ -14,8 +14,8 @@ impl Codec {
     pub(crate) fn encode(&mut self, value: &Value) -> Result<Value, String> {
         let tagged = |tag: &str, content: Value| Ok(dict! { tag => content }.into());
         match value {
-            Value::Str(text) if let Some(envelope) = text.envelope() => {
-                tagged("vaulted", vec![text.as_str(), envelope].into())
+            Value::Str(text) if text.envelope().is_some() => {
+                tagged("vaulted", vec![text.as_str(), text.envelope().unwrap_or_default()].into())
             }
             Value::Str(text) if text.is_unsafe() => tagged("unsafe", value.clone()),
             Value::Undefined(message) => tagged("undefined", message.into()),

@@ -142,15 +142,15 @@ fn effects_for(purpose: Purpose, project: &Project, control: &Arc<RunControl>) -
         secrets: project.files.secrets.clone(),
         notifier: project.notifier.clone(),
     };
-    Ok(match (purpose, &project.options.recording) {
-        (Purpose::Test(mock), _) => mock,
-        (Purpose::Run, _) if let Some(file) = &project.options.mock => {
+    Ok(match (purpose, &project.options.mock, &project.options.recording) {
+        (Purpose::Test(mock), ..) => mock,
+        (Purpose::Run, Some(file), _) => {
             Arc::new(Mock::new(Rules::of_file(&project.files.document(&absolute(&file.to_string_lossy(), None))?)?))
         }
-        (Purpose::Run, Some(Recording::Journal(file))) => Arc::new(Journal::record(file, run)?),
-        (Purpose::Run, Some(Recording::Resume(file))) => Arc::new(Journal::resume(file, run)?),
-        (Purpose::Run, Some(Recording::Replay(file))) => Arc::new(Journal::replay(file, run)?),
-        (Purpose::Plan, _) => Arc::new(PlanEffects),
+        (Purpose::Run, _, Some(Recording::Journal(file))) => Arc::new(Journal::record(file, run)?),
+        (Purpose::Run, _, Some(Recording::Resume(file))) => Arc::new(Journal::resume(file, run)?),
+        (Purpose::Run, _, Some(Recording::Replay(file))) => Arc::new(Journal::replay(file, run)?),
+        (Purpose::Plan, ..) => Arc::new(PlanEffects),
         _ => Arc::new(Live),
     })
 }

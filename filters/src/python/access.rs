@@ -107,11 +107,11 @@ pub(crate) fn items(value: &Value) -> Result<Arc<List>> {
             collected(keys)
         }
         Value::Undefined(_) => Arc::default(),
-        _ if let Some(Bytes(bytes)) = value.downcast() => {
+        other => {
+            let Some(Bytes(bytes)) = value.downcast() else { fail!("'{}' object is not iterable", other.type_name()) };
             super::check_size(bytes.len(), super::MAX_ITEMS)?;
             collected(bytes.iter().map(|byte| u16::from(*byte).into()).collect())
         }
-        other => fail!("'{}' object is not iterable", other.type_name()),
     };
     trace::add_work(items.len());
     Ok(items)
@@ -138,8 +138,10 @@ pub(crate) fn length(value: &Value) -> Result<usize> {
         Value::List(items) | Value::Tuple(items) => Ok(items.len()),
         Value::Dict(entries) => Ok(entries.len()),
         _ if is_mapping(value) || matches!(value, Value::Undefined(_)) => Ok(items(value)?.len()),
-        _ if let Some(Bytes(bytes)) = value.downcast() => Ok(bytes.len()),
-        _ => fail!("object of type '{}' has no len()", value.type_name()),
+        _ => match value.downcast() {
+            Some(Bytes(bytes)) => Ok(bytes.len()),
+            None => fail!("object of type '{}' has no len()", value.type_name()),
+        },
     }
 }
 
@@ -159,11 +161,13 @@ pub(crate) fn contains(container: &Value, member: &Value) -> Result<bool> {
         (Value::Undefined(_), _) => defined(container).map(|_| false),
         _ if is_mapping(container) => Ok(entry(container, &super::key(member)?)?.is_some()),
         (_, Value::Int(_)) if container.downcast::<Bytes>().is_some() => Ok(items(container)?.holds(member)),
-        _ if let Some(Bytes(bytes)) = container.downcast() => {
+        _ => {
+            let Some(Bytes(bytes)) = container.downcast() else {
+                fail!("argument of type '{}' is not iterable", container.type_name())
+            };
             let part = super::bytes::of(member)?;
             Ok(part.is_empty() || bytes.windows(part.len()).any(|window| window == part))
         }
-        (other, _) => fail!("argument of type '{}' is not iterable", other.type_name()),
     }
 }
 
@@ -177,10 +181,12 @@ pub(crate) fn slice(sequence: &Value, bounds: [Value; 3]) -> Result<Value> {
         }
         Value::List(items) => Ok(slice_positions(items.len(), &bounds)?.map(|at| &items[at]).collect()),
         Value::Tuple(items) => Ok(Value::tuple(slice_positions(items.len(), &bounds)?.map(|at| items[at].clone()))),
-        _ if let Some(Bytes(bytes)) = sequence.downcast() => {
+        _ => {
+            let Some(Bytes(bytes)) = sequence.downcast() else {
+                fail!("'{}' object cannot be sliced", sequence.type_name())
+            };
             Ok(Bytes::value(slice_positions(bytes.len(), &bounds)?.map(|at| bytes[at]).collect()))
         }
-        other => fail!("'{}' object cannot be sliced", other.type_name()),
     }
 }
 

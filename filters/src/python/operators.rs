@@ -30,8 +30,10 @@ pub(crate) fn negate(value: &Value) -> Result<Value> {
     match (defined(value)?, integer(value)) {
         (_, Some(number)) => number.checked_neg().map(Value::Int).ok_or_else(overflow),
         (Value::Float(number), _) => Ok(Value::Float(-number)),
-        _ if let Some(negated) = time::arithmetic(Operator::Multiply, value, &Value::Int(-1)) => Ok(negated),
-        _ => fail!("bad operand type for unary -: '{}'", value.type_name()),
+        _ => match time::arithmetic(Operator::Multiply, value, &Value::Int(-1)) {
+            Some(negated) => Ok(negated),
+            None => fail!("bad operand type for unary -: '{}'", value.type_name()),
+        },
     }
 }
 
@@ -56,7 +58,9 @@ impl Operator {
                 let unwanted = items(right)?;
                 Ok(items(left)?.iter().filter(|item| !unwanted.holds(item)).unique().collect())
             }
-            (Add, ..) if let Some((Bytes(a), Bytes(b))) = left.downcast().zip(right.downcast()) => {
+            (Add, ..) if left.downcast::<Bytes>().is_some() => {
+                let (Bytes(a), Bytes(b)) =
+                    left.downcast().zip(right.downcast()).ok_or_else(|| self.unsupported(left, right))?;
                 check_size(a.len() + b.len(), MAX_TEXT).map(|()| Bytes::value([&a[..], b].concat()))
             }
             (Multiply, bytes, count) | (Multiply, count, bytes) if bytes.downcast::<Bytes>().is_some() => {

@@ -57,8 +57,10 @@ fn order(left: &Value, right: &Value, symbol: &str) -> Result<Option<Ordering>> 
                 None => Ok(Some(a.len().cmp(&b.len()))),
             };
         }
-        _ if let Some((Bytes(a), Bytes(b))) = left.downcast().zip(right.downcast()) => return Ok(Some(a.cmp(b))),
         _ => {}
+    }
+    if let Some((Bytes(a), Bytes(b))) = left.downcast().zip(right.downcast()) {
+        return Ok(Some(a.cmp(b)));
     }
     if let Some((a, b)) =
         integer(left).zip(integer(right)).or_else(|| time::comparable(left, right).map(|(a, b)| (a.into(), b.into())))
