@@ -14,7 +14,9 @@ from ansible import errors, template
 from .channel import Conversation
 from .library import MARKS_TRUST
 
-if not MARKS_TRUST:
+if MARKS_TRUST:
+    from ansible._internal._datatag._tags import VaultedValue
+else:
     from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
     from ansible.utils.unsafe_proxy import AnsibleUnsafeText
 
@@ -85,9 +87,9 @@ class Engine:
 
 
 def _vaulted(text: str, envelope: str) -> Any:
-    """A decrypted `!vault` value. Up to 2.18 it is an object, which Ansible's YAML dumper writes encrypted."""
+    """A decrypted `!vault` value, in the form that Ansible's YAML dumper writes encrypted."""
     if MARKS_TRUST:
-        return text
+        return VaultedValue(ciphertext=envelope).tag(text)
     sealed = AnsibleVaultEncryptedUnicode(envelope.encode())
     sealed.vault = types.SimpleNamespace(decrypt=lambda *_, **__: text.encode(), is_encrypted=lambda _: True)
     return sealed
