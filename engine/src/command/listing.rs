@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::missing::{Reach, warn_of_missing_content};
+use super::missing::{Reach, load_playbook, warn_of_missing_content};
 use understudy_base::config::Config;
 use understudy_base::error::Result;
 use understudy_base::notice::Notice;
@@ -14,9 +14,9 @@ use super::check_hosts;
 use super::playbook::{folders_of, locate};
 use super::session::{Purpose, in_session};
 use crate::load::tags;
+use crate::report;
 use crate::scheduler::PlaySetup;
 use crate::vars::{VarStore, Variables};
-use crate::{load, report};
 
 /// What to list of each play. With nothing, the playbooks are only checked.
 #[derive(Clone, Copy, Default)]
@@ -46,7 +46,7 @@ pub fn list_playbooks(config: Config, mut options: Options, playbooks: &[String]
         let mut text = String::new();
         for (name, file) in playbooks.iter().zip(files) {
             text += &format!("\nplaybook: {name}\n");
-            let playbook = load::playbook(store, &file)?;
+            let playbook = load_playbook(store, &file)?;
             if !(listing.hosts || listing.tasks || listing.tags) {
                 warn_of_missing_content(store, &playbook, Reach::Includes);
             }

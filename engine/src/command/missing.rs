@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use indexmap::IndexMap;
-use understudy_base::error::Location;
+use understudy_base::error::{Location, Result};
 use understudy_compat::{Dict, Value};
 use understudy_filters::{FileOptions, Plugin, PluginKind};
 use understudy_project::files::{Layer, Layers};
@@ -14,7 +16,7 @@ use understudy_project::playbook::{
 };
 use understudy_project::plugins::{INSTALL_HINT, Kind, Resolved};
 
-use crate::load::Loader;
+use crate::load::{self, Loader};
 use crate::vars::{VarStore, Variables};
 use crate::{action, lookup};
 
@@ -38,6 +40,22 @@ struct Survey<'a> {
     actions: HashSet<String>,
     /// Whether an include may bring a role with plugins of its own.
     has_unread_includes: bool,
+}
+
+/// Loads a playbook. The first unknown module ends that with an error, so the others are then named in warnings.
+pub(super) fn load_playbook(store: &VarStore, file: &Path) -> Result<Playbook> {
+    load::playbook(store, file).inspect_err(|_| {
+        if let Ok(playbook) = leniently(store, || load::playbook(store, file)) {
+            warn_of_missing_content(store, &playbook, Reach::Includes);
+        }
+    })
+}
+
+fn leniently<T>(store: &VarStore, load: impl FnOnce() -> T) -> T {
+    store.project.is_surveying.store(true, Ordering::Relaxed);
+    let loaded = load();
+    store.project.is_surveying.store(false, Ordering::Relaxed);
+    loaded
 }
 
 pub(super) fn warn_of_missing_content(store: &VarStore, playbook: &Playbook, reach: Reach) {
@@ -67,7 +85,7 @@ pub(super) fn warn_of_missing_content(store: &VarStore, playbook: &Playbook, rea
     for ((kind, name), location) in &survey.plugins {
         if let Some(problem) = survey.problem(*kind, name) {
             let place = location.as_ref().map(|location| format!("{location}: ")).unwrap_or_default();
-            store.project.warn(format!("{place}the {} '{name}' {problem}", kind.name()));
+            store.project.warn(format!("{place}the {} '{name}' {problem}", kind.name().trim_end_matches('s')));
         }
     }
 }
@@ -143,6 +161,9 @@ impl Survey<'_> {
         if action.builtin.as_deref().is_some_and(is_native) || !self.actions.insert(action.full_name.clone()) {
             return;
         }
+        if self.store.project.catalog.resolve_action(&task.action, &task.context.collections).is_none() {
+            return self.note(Kind::Module, &task.action, Some(&task.location));
+        }
         // A module that is a script or a program needs no library.
         if self.store.project.catalog.library().is_none()
             && (action.action_plugin.is_some() || self.store.bridge.modules.load(action, "").is_err())
@@ -166,7 +187,7 @@ impl Survey<'_> {
         }
         self.followed.push(inclusion.clone());
         let mut loader = Loader::new(self.store, scope.clone());
-        match loader.included(task, &inclusion, &Dict::new()) {
+        match leniently(self.store, || loader.included(task, &inclusion, &Dict::new())) {
             Ok(step) => {
                 let handlers = loader.handlers.iter().flat_map(|group| group.iter().cloned());
                 Step::tasks(&[step], Sections::All)
@@ -200,6 +221,7 @@ impl Survey<'_> {
         let catalog = &self.store.project.catalog;
         let hint = catalog.install_hint(kind, name);
         let is_found = match kind {
+            Kind::Module => false,
             Kind::Lookup => catalog.find(kind, name, &[]).is_some(),
             _ => catalog.may_define_function(kind, name),
         };

@@ -1,6 +1,6 @@
 //! `plan` and `explain`.
 
-use super::missing::{Reach, warn_of_missing_content};
+use super::missing::{Reach, load_playbook, warn_of_missing_content};
 use understudy_base::config::Config;
 use understudy_base::error::{Error, Result};
 use understudy_base::options::Options;
@@ -13,7 +13,7 @@ use crate::plan::{PlanState, PlannedPlay, VariableTrace};
 use crate::report::{Colour, Screen};
 use crate::scheduler::Run;
 use crate::vars::Variables;
-use crate::{load, plan, report};
+use crate::{plan, report};
 
 /// Prints each play's batches and the failures that would stop the run. It reaches no host and runs no task.
 ///
@@ -84,7 +84,7 @@ fn plan_playbooks(session: &Session, plan_state: &PlanState, playbooks: &[String
     check_hosts(store, "all")?;
     let (mut run, mut plays) = (Run::new(store, &session.runtime, plan_state), Vec::new());
     for file in files {
-        let playbook = load::playbook(store, &file)?;
+        let playbook = load_playbook(store, &file)?;
         plays.extend(plan::plan_playbook(store, plan_state, &mut run, &playbook)?);
         warn_of_missing_content(store, &playbook, Reach::Includes);
     }

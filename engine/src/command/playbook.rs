@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::missing::{Reach, warn_of_missing_content};
+use super::missing::{Reach, load_playbook, warn_of_missing_content};
 use understudy_base::config::{Config, absolute};
 use understudy_base::error::{Error, Kind, Result};
 use understudy_base::notice::Notice;
@@ -11,8 +11,8 @@ use understudy_base::options::Options;
 use super::check_hosts;
 use super::session::{Purpose, in_session};
 use crate::command::session::Session;
+use crate::report;
 use crate::vars::VarStore;
-use crate::{load, report};
 
 /// Runs each playbook in turn, until one fails. Returns the exit code that `ansible-playbook` would give.
 ///
@@ -50,7 +50,7 @@ fn run_each(session: &Session, files: Vec<PathBuf>) -> Result<u8> {
     let mut exit_code = 0;
     // Each is loaded in its turn, since the one before may write what it needs.
     for file in files {
-        let playbook = load::playbook(store, &file)?;
+        let playbook = load_playbook(store, &file)?;
         if store.project.is_live {
             warn_of_missing_content(store, &playbook, Reach::Loaded);
         }

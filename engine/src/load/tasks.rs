@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use std::sync::atomic::Ordering;
 use understudy_base::error::{Error, Kind, Location, Result};
 use understudy_base::setting;
 use understudy_compat::Value;
@@ -127,7 +128,8 @@ impl<'a> Loader<'a> {
 
     /// With no library to ask, a module or a lookup that will not really run may be any of Ansible's.
     fn accepts_unknown_names(&self) -> bool {
-        !self.project.is_live && self.project.catalog.library().is_none()
+        self.project.is_surveying.load(Ordering::Relaxed)
+            || (!self.project.is_live && self.project.catalog.library().is_none())
     }
 
     fn has_lookup(&self, name: &str, context: &Context) -> bool {

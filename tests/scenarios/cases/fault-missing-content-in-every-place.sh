@@ -20,3 +20,9 @@ sed '/^PLAY/q' both | grep -q in.condition || fail "no warning before the play"
 echo '- {hosts: web, tasks: [{cron: {name: a}, when: false}]}' >site.yml
 UNDERSTUDY_PYTHON=/nowhere play --syntax-check
 says "module 'cron' needs Ansible's Python library"
+echo '- {hosts: web, tasks: [first.missing.module: , second.missing.module: ]}' >site.yml
+UNDERSTUDY_PYTHON=/nowhere u plan -i hosts site.yml
+says 'collection install first.missing.* install second.missing'
+play --syntax-check
+exits 4
+says "module 'second.missing.module' was not found"

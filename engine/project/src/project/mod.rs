@@ -7,6 +7,7 @@ mod omit;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use std::sync::atomic::AtomicBool;
 use understudy_base::config::{Config, absolute, misspelled_settings};
 use understudy_base::error::Result;
 use understudy_base::notice::{Notice, Notifier};
@@ -40,6 +41,8 @@ pub struct Project {
     pub run_variables: Dict,
     /// Whether hosts are reached, and files such as the fact cache written.
     pub is_live: bool,
+    /// Set while playbooks are loaded only to list all that they lack.
+    pub is_surveying: AtomicBool,
     omit: Value,
     python: OnceLock<String>,
 }
@@ -64,6 +67,7 @@ impl Project {
         let omit = omit::placeholder();
         Ok(Project {
             is_live: !options.is_simulated(),
+            is_surveying: AtomicBool::new(false),
             templates: Templates::new(template_settings(&config, &settings)),
             run_variables: constants::run_variables(&config, &options, &settings, &inventory_sources, &omit),
             inventory_folders: inventory_sources.iter().filter_map(|source| folder_of_source(source)).collect(),
