@@ -1,0 +1,27 @@
+[
+ {
+  "hosts": "all",
+  "gather_facts": false,
+  "tasks": [
+   {
+    "debug": {
+     "msg": "ran"
+    }
+   },
+   {
+    "debug": {
+     "msg": "{{ kept is defined }} {{ a is defined }}"
+    }
+   }
+  ],
+  "handlers": [
+   {
+    "name": "told",
+    "debug": {
+     "msg": "ran"
+    }
+   }
+  ],
+  "gather_subset": "{{ missing }}"
+ }
+]
