@@ -6,8 +6,8 @@ use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value};
 
 use crate::error::CallError;
+use crate::secret::Secret;
 use crate::shell::split_words;
-use crate::target::Secret;
 
 /// Gives the value of a setting for one host.
 type Reader<'a> = &'a dyn Fn(&Setting) -> Result<Option<Value>, String>;

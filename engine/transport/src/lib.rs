@@ -10,6 +10,7 @@ pub mod link;
 pub mod pipe;
 pub mod relay;
 mod resolve;
+mod secret;
 mod shell;
 pub mod ssh;
 pub mod target;

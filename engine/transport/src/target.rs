@@ -1,6 +1,5 @@
 //! Everything needed to reach one host as one user.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,28 +9,13 @@ use understudy_compat::{Dict, Value, dict};
 pub const DEFAULT_SHELL: &str = "/bin/sh";
 
 use crate::container::Container;
+pub use crate::secret::Secret;
 
 /// How long a host may stay silent while something starts, unless the user has set a timeout.
 pub(crate) const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Ansible's default for `-T`, in seconds.
 pub(crate) const DEFAULT_TIMEOUT: u64 = 10;
-
-/// A password, which `Debug` does not show.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Secret(pub String);
-
-impl Secret {
-    pub fn new(text: String) -> Option<Secret> {
-        (!text.is_empty()).then_some(Secret(text))
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("(hidden)")
-    }
-}
 
 /// One host, as one user.
 #[derive(Clone, Debug)]
