@@ -45,8 +45,29 @@ pub enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Settle what depends on the hosts, by running as --check does
+        #[arg(long)]
+        connect: bool,
         #[command(flatten)]
         run: PlaybookArgs,
+    },
+    /// Show where each host stands, from a run's journal
+    Status {
+        /// The file that was given to --journal
+        journal: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Have a run finish the batches under way, and start no other
+    Stop {
+        /// The file that was given to --journal
+        journal: PathBuf,
+    },
+    /// Give the approval that a run waits for
+    Approve {
+        /// The file that was given to --journal
+        journal: PathBuf,
     },
     /// Show a variable's value for a host, where it is defined, and what it overrides
     #[command(mut_arg("playbooks", |playbooks| playbooks.required(false)))]
@@ -131,8 +152,12 @@ impl Command {
     pub fn run(self) -> Result<u8, Error> {
         match self {
             Command::Playbook(args) => args.run(Config::discover()?),
-            Command::Plan { json, run } => {
-                let (options, playbooks) = run.into_options();
+            Command::Status { journal, json } => engine::show_status(&journal, json).map(|()| 0),
+            Command::Stop { journal } => engine::stop_rollout(&journal).map(|()| 0),
+            Command::Approve { journal } => engine::approve_rollout(&journal).map(|()| 0),
+            Command::Plan { json, connect, run } => {
+                let (mut options, playbooks) = run.into_options();
+                options.plan_connects = connect;
                 engine::show_plan(Config::discover()?, options, &playbooks, json).map(|()| 0)
             }
             Command::Explain { host, variable, run } => {

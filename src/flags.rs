@@ -9,7 +9,7 @@ use understudy_engine::{Options, VaultSource};
 #[command(next_help_heading = "Hosts and variables")]
 pub struct Selection {
     /// An inventory file, folder or script, or a list such as "web1,web2"; may be repeated
-    #[arg(short, long, alias = "inventory-file", value_name = "INVENTORY")]
+    #[arg(short, long, aliases = ["inventory-file", "in", "i"], value_name = "INVENTORY")]
     inventory: Vec<String>,
     /// Use only the hosts that also match this pattern; @FILE reads them from a file
     #[arg(short, long, value_name = "PATTERN")]
@@ -72,7 +72,7 @@ struct Connection {
     #[arg(short, long, value_name = "USER")]
     user: Option<String>,
     /// Log in with this key
-    #[arg(long, alias = "key-file", value_name = "FILE")]
+    #[arg(long, aliases = ["key-file", "p"], value_name = "FILE")]
     private_key: Option<PathBuf>,
     /// Give up connecting after this long
     #[arg(short = 'T', long, value_name = "SECONDS")]

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use understudy_project::inventory::{Inventory, ini, pattern};
 
-use crate::journal::Journal;
+use crate::journal::status::Status;
+use crate::journal::{Journal, Use};
 
 fn inventory_of(text: &str) -> Inventory {
     let mut inventory = Inventory::default();
@@ -31,6 +32,8 @@ pub fn host_pattern(text: &str) {
 pub fn journal(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().expect("a scratch file");
     std::fs::write(&file, bytes).expect("room for the input");
-    _ = Journal::replay(file.path(), <_>::default());
-    _ = Journal::resume(file.path(), <_>::default());
+    _ = Status::read(file.path()).map(|status| status.to_text());
+    for used_to in [Use::Replay, Use::Resume] {
+        _ = Journal::open(file.path(), used_to, <_>::default(), <_>::default());
+    }
 }

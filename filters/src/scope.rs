@@ -39,6 +39,16 @@ pub trait Scope {
         produce()
     }
 
+    /// Every test of a file passes here, for the same reason.
+    fn test_file(
+        &self,
+        _test: &str,
+        _path: &str,
+        look: &mut dyn FnMut() -> Result<Value, Error>,
+    ) -> Result<Value, Error> {
+        look()
+    }
+
     /// Whether this template is a secret, such as a password that happens to hold `{{`. No error quotes it.
     fn is_secret(&self, _template: &str) -> bool {
         false

@@ -12,9 +12,12 @@ use understudy_compat::dict;
 use crate::Scratch;
 use crate::builtin::internal;
 use crate::host::login::LoginWatch;
-use crate::request::Reply;
+use crate::receipt::{self, Receipts};
+pub use crate::request::{RECEIPT, SHOWS_OUTPUT};
+use crate::request::{Reply, Request, Stream};
+use crate::task::POLL_INTERVAL;
 use crate::transfer::Transfer;
-use crate::wire::{self, Message};
+use crate::wire::{self, Message, Offer};
 use crate::{dispatch, job};
 
 /// The argument for an agent that `sudo` or `su` has started. It then declines with [`STALE_LOGIN`] when need be.
@@ -67,8 +70,8 @@ pub fn serve(input: impl Read + AsFd, output: &mut dyn Write) -> io::Result<()> 
 
 fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Option<LoginWatch>) -> io::Result<()> {
     wire::write_hello(output)?;
-    let mut remote = Remote { input: BufReader::new(input), output, inline: None };
-    let mut staged = Vec::<Scratch>::new();
+    let mut remote = Remote { input: BufReader::new(input), output, inline: None, is_durable: false, is_broken: false };
+    let (mut staged, mut receipts) = (Staged::default(), Receipts::default());
     loop {
         let (request, offer, body) = match wire::read_frame(&mut remote.input) {
             Ok((Message::Request { request, offer }, body)) => (request, offer, body),
@@ -78,15 +81,24 @@ fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Optio
         };
         remote.inline = offer.as_ref().is_some_and(|offer| offer.inline).then_some(body);
         // Staged files go with the agent, so the task that staged them ends under this login.
-        staged.retain(|folder| folder.path().exists());
-        let is_stale = staged.is_empty() && login.as_mut().is_some_and(LoginWatch::is_stale);
-        let reply =
-            if is_stale { Reply::Declined(STALE_LOGIN.into()) } else { dispatch::run(&request, offer, &mut remote) };
+        staged.folders.retain(|folder| folder.path().exists());
+        let is_stale = staged.folders.is_empty()
+            && request.module != internal::COLLECT
+            && login.as_mut().is_some_and(LoginWatch::is_stale);
+        let reply = match request.args.get_str(RECEIPT) {
+            _ if is_stale => Reply::Declined(STALE_LOGIN.into()),
+            Some(name) if request.module == internal::STAGE => {
+                staged.needed_by = Some(name.to_owned());
+                dispatch::run(&request, offer, &mut remote)
+            }
+            Some(name) => run_durably(&request, offer, &mut remote, receipts.begin(name)),
+            None => dispatch::run(&request, offer, &mut remote),
+        };
         let answer = match reply {
             Reply::Declined(reason) => Message::Declined { reason },
             Reply::Done(result) => {
                 let made = result.get_str("folder").filter(|_| request.module == internal::STAGE);
-                staged.extend(made.and_then(|folder| Scratch::reclaim(folder.as_ref())));
+                staged.folders.extend(made.and_then(|folder| Scratch::reclaim(folder.as_ref())));
                 Message::Done { result }
             }
         };
@@ -101,11 +113,49 @@ fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Optio
     }
 }
 
+/// Runs a request to its end whatever happens to the connection, and leaves its result in `receipt`.
+fn run_durably(
+    request: &Request,
+    offer: Option<Offer>,
+    remote: &mut Remote<impl Read + AsFd>,
+    receipt: Option<receipt::Running>,
+) -> Reply {
+    // A local agent leaves the controller's process group. Under sshd it has a session already.
+    let _ = rustix::process::setsid();
+    remote.is_durable = true;
+    let reply = dispatch::run(request, offer, remote);
+    remote.is_durable = false;
+    match (&reply, receipt) {
+        (Reply::Done(result), Some(receipt)) if !remote.is_broken => receipt.finish(&request.module, result),
+        (_, receipt) => receipt.into_iter().for_each(receipt::Running::cancel),
+    }
+    reply
+}
+
+/// The folders that go with the agent.
+#[derive(Default)]
+struct Staged {
+    folders: Vec<Scratch>,
+    /// The receipt of the call that reads them, which a Python worker may still be running.
+    needed_by: Option<String>,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        while !self.folders.is_empty() && self.needed_by.as_deref().is_some_and(receipt::is_busy) {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+}
+
 struct Remote<'a, I> {
     input: BufReader<I>,
     output: &'a mut dyn Write,
     /// The upload, if it came with the request.
     inline: Option<Vec<u8>>,
+    is_durable: bool,
+    /// Whether the connection failed in an upload, so that the module's failure says nothing of the task.
+    is_broken: bool,
 }
 
 impl<I: Read + AsFd> Transfer for Remote<'_, I> {
@@ -113,9 +163,20 @@ impl<I: Read + AsFd> Transfer for Remote<'_, I> {
         if let Some(content) = &self.inline {
             return sink.write_all(content);
         }
+        self.is_broken = true;
         wire::write_frame(self.output, &Message::WantUpload, &[])?;
         let first = wire::read_frame(&mut self.input)?;
-        wire::read_chunks(&mut self.input, first, sink)?
+        let received = wire::read_chunks(&mut self.input, first, sink)?;
+        self.is_broken = false;
+        received
+    }
+
+    fn show(&mut self, stream: Stream, output: &[u8]) {
+        let _ = wire::write_frame(self.output, &Message::Chunk, &[&[stream as u8], output].concat());
+    }
+
+    fn is_durable(&self) -> bool {
+        self.is_durable
     }
 
     fn send(&mut self, content: &mut dyn Read) -> io::Result<()> {
@@ -127,6 +188,6 @@ impl<I: Read + AsFd> Transfer for Remote<'_, I> {
         let closed = PollFlags::RDHUP;
         #[cfg(not(target_os = "linux"))]
         let closed = PollFlags::HUP;
-        poll(&mut [PollFd::new(self.input.get_ref(), closed)], Some(&Timespec::default())) == Ok(1)
+        !self.is_durable && poll(&mut [PollFd::new(self.input.get_ref(), closed)], Some(&Timespec::default())) == Ok(1)
     }
 }

@@ -1,5 +1,6 @@
 //! From a request to a module, and from its outcome to a reply.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
@@ -9,7 +10,7 @@ use understudy_compat::{Dict, Value, dict};
 use crate::arguments::Args;
 use crate::common::attributes;
 use crate::host::{Environment, files};
-use crate::request::{Reply, Request, Upload};
+use crate::request::{OnOutput, RECEIPT, Reply, Request, SHOWS_OUTPUT, Upload};
 use crate::task::{Module, Outcome, Stop, Task};
 use crate::transfer::{Local, Transfer};
 use crate::wire::Offer;
@@ -17,11 +18,16 @@ use crate::{builtin, client, job};
 
 /// Runs a native module in this process. Any number of threads may do so at once.
 pub fn run_local(request: &Request) -> Reply {
+    run_local_with_output(request, &|_, _| {})
+}
+
+/// [`run_local`] for a request with [`SHOWS_OUTPUT`](crate::agent::SHOWS_OUTPUT).
+pub fn run_local_with_output(request: &Request, on_output: OnOutput) -> Reply {
     if request.background.is_some() {
         return Reply::Declined("a background job needs an agent".into());
     }
     match request.upload.as_ref().map(Upload::offer).transpose() {
-        Ok(offered) => run(request, offered.map(|(offer, _)| offer), &mut Local(request)),
+        Ok(offered) => run(request, offered.map(|(offer, _)| offer), &mut Local(request, on_output)),
         Err(error) => client::unreadable_upload(&error),
     }
 }
@@ -33,7 +39,13 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
     if !cfg!(target_os = "linux") && needs_linux(request) {
         return Reply::Declined("it runs only on Linux".into());
     }
+    let (shows_output, mut request) = (request.args.contains(SHOWS_OUTPUT), Cow::Borrowed(request));
+    if shows_output || request.args.contains(RECEIPT) {
+        request.to_mut().args.retain(|name, _| !matches!(name.as_str(), Some(SHOWS_OUTPUT | RECEIPT)));
+    }
+    let request = &*request;
     let mut task = Task {
+        shows_output,
         args: Args::default(),
         check_mode: request.check_mode,
         diff: request.diff,

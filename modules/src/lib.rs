@@ -2,7 +2,7 @@
 //!
 //! A [`Request`] gets the same [`Reply`] from [`run_local`], in this process, as from [`call`], through an agent.
 //!
-//! Each module uses only those before it: `request`, `scratch`, `spec` < `wire`, `host` < `outcome`, `transfer` <
+//! Each module uses only those before it: `request`, `receipt`, `spec` < `wire`, `host` < `outcome`, `transfer` <
 //! `coerce` < `arguments`, `client` < `task` < `common`, `job` < `builtin` < `dispatch` < `agent`.
 
 pub mod agent;
@@ -17,6 +17,7 @@ mod documented;
 mod host;
 mod job;
 mod outcome;
+mod receipt;
 mod request;
 
 mod spec;
@@ -26,9 +27,9 @@ pub mod wire;
 
 pub use builtin::assemble::{fragments, join_fragments};
 pub use builtin::{internal, names};
-pub use client::call;
-pub use dispatch::run_local;
+pub use client::{call, call_with_output};
+pub use dispatch::{run_local, run_local_with_output};
 pub use host::accounts::user_name;
 pub use host::digest::of_file as digest_of_file;
-pub use request::{Background, Reply, Request, Upload};
+pub use request::{Background, OnOutput, Reply, Request, Stream, Upload};
 pub use understudy_compat::scratch::Scratch;

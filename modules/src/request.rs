@@ -78,3 +78,21 @@ pub enum Reply {
     /// Why the native module cannot serve these arguments or this host. Nothing was changed.
     Declined(String),
 }
+
+/// One of a program's two outputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Stream {
+    /// Standard output.
+    Output = 1,
+    /// Standard error.
+    Errors = 2,
+}
+
+/// Takes each piece of a program's output as it comes.
+pub type OnOutput<'a> = &'a dyn Fn(Stream, &[u8]);
+
+/// The argument that names the file in which the host keeps the result. The call then outlives its connection.
+pub const RECEIPT: &str = "_understudy_receipt";
+/// The argument that asks for the output of the module's programs as it comes.
+pub const SHOWS_OUTPUT: &str = "_understudy_shows_output";

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::Scratch;
 use crate::host::{digest, files};
-use crate::request::{Request, Upload};
+use crate::request::{OnOutput, Request, Stream, Upload};
 use crate::wire::{CHUNK, Offer};
 
 /// How a module receives files from the controller and sends files to it.
@@ -16,6 +16,14 @@ pub(crate) trait Transfer {
     fn receive(&mut self, sink: &mut dyn Write) -> io::Result<()>;
     /// Sends `content` to the request's download.
     fn send(&mut self, content: &mut dyn Read) -> io::Result<()>;
+    /// Passes on a piece of a program's output.
+    fn show(&mut self, _stream: Stream, _output: &[u8]) {}
+
+    /// Whether the module has to go on whatever happens to the connection.
+    fn is_durable(&self) -> bool {
+        false
+    }
+
     /// Whether the controller has gone, so that nobody waits for the result.
     fn has_hung_up(&self) -> bool {
         false
@@ -65,9 +73,13 @@ impl Download<'_> {
 }
 
 /// The transfer of a module that runs in the controller's process.
-pub(crate) struct Local<'a>(pub &'a Request);
+pub(crate) struct Local<'a>(pub &'a Request, pub OnOutput<'a>);
 
 impl Transfer for Local<'_> {
+    fn show(&mut self, stream: Stream, output: &[u8]) {
+        self.1(stream, output);
+    }
+
     fn receive(&mut self, sink: &mut dyn Write) -> io::Result<()> {
         let upload = self.0.upload.as_ref().ok_or_else(|| io::Error::other("no content was sent"))?;
         io::copy(&mut upload.open()?, sink).map(drop)

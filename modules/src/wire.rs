@@ -9,6 +9,7 @@
 //!                             <-      want_upload          only for a large upload, and only if it is needed
 //! chunk ... end               ->
 //!                             <-      chunk ... end        only if the module sends a file back
+//!                             <-      chunk ...            only if output is asked for; each starts with 1 or 2
 //!                             <-      done | declined
 //! ```
 

@@ -53,6 +53,8 @@ pub enum Kind {
     Options,
     /// The user ended the run.
     Interrupted,
+    /// A gate, an approval, a lock or `--plan` did not let the run go on.
+    Refused,
     /// What would be an exception of Python itself, which fails one item of a loop and not all of them.
     Exception,
     Other,
@@ -75,6 +77,7 @@ impl Error {
     /// The exit code that `ansible-playbook` gives for such an error.
     pub fn exit_code(&self) -> u8 {
         match self.0.kind {
+            Kind::Refused => 2,
             Kind::Syntax => 4,
             Kind::Options => 5,
             Kind::Interrupted => 99,

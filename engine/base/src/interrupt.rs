@@ -2,7 +2,7 @@
 //! at once, but leaves no temporary folder, and the terminal as it was.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::thread;
@@ -17,6 +17,9 @@ use understudy_compat::scratch::Scratch;
 use crate::error::{Error, Kind, Result};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+const FIRST_INTERRUPTION: &str = "\nThe tasks in flight finish, and no other starts. Ctrl-C again ends the run at once.\n\
+    To let a whole batch finish, run with --journal FILE and use `understudy stop FILE`.";
 
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static IS_IN_RUN: AtomicBool = AtomicBool::new(false);
@@ -39,6 +42,7 @@ fn watch() -> io::Result<()> {
     let end_at_once = move || -> io::Result<()> {
         signals.read_exact(&mut [0])?;
         if IS_IN_RUN.load(Ordering::Relaxed) {
+            let _ = writeln!(io::stderr(), "{FIRST_INTERRUPTION}");
             signals.read_exact(&mut [0])?;
         }
         restore_terminal();

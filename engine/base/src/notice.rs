@@ -49,3 +49,10 @@ pub fn some_of<S: std::borrow::Borrow<str>>(hosts: &[S]) -> String {
         _ => hosts.join(", "),
     }
 }
+
+/// Text from outside, with nothing in it that a terminal would act on.
+pub fn printable(text: &str) -> String {
+    let is_hidden =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(is_hidden, "\u{fffd}")
+}

@@ -76,6 +76,18 @@ pub struct Options {
     pub recording: Option<Recording>,
     /// The command that resumes this run, to be shown if it fails.
     pub resume_command: Option<String>,
+    /// Globs over the names of the tasks that a resumed run makes again.
+    pub redo: Vec<String>,
+    /// What a resumed run does with a call that was in flight, and whose result is gone.
+    pub in_doubt: InDoubt,
+    /// The file of rules that steer the rollout.
+    pub rollout: Option<PathBuf>,
+    /// The output of `plan --json`, which the run has to keep to.
+    pub plan: Option<PathBuf>,
+    /// Let a plan reach the hosts, as `check` does.
+    pub plan_connects: bool,
+    /// Show the output of commands as it comes.
+    pub live: bool,
     /// Answer every action from this mock file, and reach no host.
     pub mock: Option<PathBuf>,
     /// Write a JUnit report here.
@@ -100,6 +112,19 @@ pub enum Recording {
     Resume(PathBuf),
     /// Take every result from it, and fail at the first call that it does not have.
     Replay(PathBuf),
+}
+
+/// What to do with a call that may or may not have taken effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum InDoubt {
+    /// Make it again, with a warning.
+    #[default]
+    Rerun,
+    /// Take it as done.
+    Skip,
+    /// End the run.
+    Stop,
 }
 
 /// Where the passwords for logging in and for `become` come from.

@@ -1,7 +1,10 @@
 //! Questions to the person at the terminal.
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{self, QueueSelector};
 use std::fs::File;
 use std::io::{self, BufRead, IsTerminal, Write};
+use std::time::Duration;
 
 use crate::error::{Error, Kind, Result};
 use crate::interrupt::await_answer;
@@ -26,6 +29,20 @@ pub fn ask_secret(question: &str) -> Result<String> {
     }
     writeln!(io::stderr(), "{question}").map_err(unanswered)?;
     ask("")
+}
+
+/// Drops what was typed ahead, which cannot be an answer to the question that comes next.
+pub fn discard_typed() {
+    let _ = termios::tcflush(io::stdin(), QueueSelector::IFlush);
+}
+
+/// The line that is typed within `limit`, with its end. It is empty once the terminal has closed.
+pub fn line_within(limit: Duration) -> Result<Option<String>> {
+    let (input, mut line) = (io::stdin(), String::new());
+    if poll(&mut [PollFd::new(&input, PollFlags::IN)], Timespec::try_from(limit).ok().as_ref()) != Ok(1) {
+        return Ok(None);
+    }
+    input.read_line(&mut line).map(|_| Some(line)).map_err(unanswered)
 }
 
 fn unanswered(error: io::Error) -> Error {

@@ -19,7 +19,7 @@ macro_rules! package {
 }
 
 pub(crate) static WORKER: LazyLock<Package> =
-    package!("understudy_worker": "wire", "importer", "jobs", "stand_in", "warmth", "server");
+    package!("understudy_worker": "wire", "importer", "receipts", "jobs", "stand_in", "warmth", "server");
 pub(crate) static BRIDGE: LazyLock<Package> = package!("understudy_bridge":
     "channel", "library", "values", "stand_ins", "functions", "connections", "actions", "callbacks", "sources", "caches",
     "server");

@@ -44,15 +44,21 @@ def finish_child(work):
         os._exit(status)
 
 
-def supervise(work, request, time_limit, wire):
-    # type: (Callable[[], object], Json, float | None, Wire | None) -> tuple[int | None, bytes, bytes]
-    """Runs `work` in a child. Returns its status, or None if its time ran out, with its output and its errors."""
+def supervise(work, request, time_limit, wire, receipt=None):
+    # type: (Callable[[], object], Json, float | None, Wire | None, int | None) -> tuple[int | None, bytes, bytes]
+    """Runs `work` in a child. Returns its status, or None if its time ran out, with its output and its errors.
+
+    With the file of a `receipt`, the child goes on when the connection closes.
+    """
     (out, child_out), (err, child_err) = os.pipe(), os.pipe()
     child = os.fork()
     if not child:
         if wire:
             wire.close()
-        if time_limit is not None:
+        if receipt is not None:
+            os.close(receipt)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        if time_limit is not None or receipt is not None:
             os.setsid()
         os.dup2(child_out, 1)
         os.dup2(child_err, 2)
@@ -66,10 +72,11 @@ def supervise(work, request, time_limit, wire):
     deadline = None if time_limit is None else time.time() + time_limit
     output = {out: bytearray(), err: bytearray()}
     unfinished, ended, status = [out, err], 0, 0
+    watched = [wire.input] if wire and receipt is None else []
     try:
         while not ended:
-            ready = select.select(unfinished + ([wire.input] if wire else []), [], [], 0.05 if unfinished else 0.001)[0]
-            if (wire and wire.input in ready) or (deadline is not None and time.time() > deadline):
+            ready = select.select(unfinished + watched, [], [], 0.05 if unfinished else 0.001)[0]
+            if any(end in ready for end in watched) or (deadline is not None and time.time() > deadline):
                 os.kill(child if deadline is None else -child, signal.SIGKILL)
                 os.waitpid(child, 0)
                 return None, b"", b""
@@ -92,6 +99,11 @@ def collect(end, output):
     if len(output) < MAX_OUTPUT:
         output.extend(data)
     return len(data)
+
+
+def as_text(rc, stdout, stderr):
+    # type: (int | None, bytes, bytes) -> Json
+    return {"rc": rc, "stdout": stdout.decode("utf-8", "replace"), "stderr": stderr.decode("utf-8", "replace")}
 
 
 def seconds(duration):

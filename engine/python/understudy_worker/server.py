@@ -6,7 +6,7 @@ import site
 import sys
 
 from .importer import Importer, run_module
-from .jobs import in_shell, seconds, start_in_background, supervise, timed_out
+from .jobs import as_text, in_shell, seconds, start_in_background, supervise, timed_out
 from .stand_in import StandIn
 from .warmth import Warmth
 from .wire import MAGIC, Wire, native
@@ -77,9 +77,15 @@ class Worker(object):
                 if not request.get("background"):
                     self.warmth.tell_imports(name, loaded)
 
+        receipts = self.stand_in.receipts
         if request.get("background"):
-            return {"kind": "done", "result": start_in_background(work, request, self.wire)}, b""
-        rc, stdout, stderr = supervise(work, request, seconds(request.get("timeout")), self.wire)
+            started = start_in_background(work, request, self.wire)
+            receipts.finish(receipts.begin(order["receipt"]), {"result": started})
+            return {"kind": "done", "result": started}, b""
+        receipt = receipts.begin(order["receipt"])
+        rc, stdout, stderr = supervise(work, request, seconds(request.get("timeout")), self.wire, receipt)
+        if receipt is not None:
+            receipts.finish(receipt, {"result": timed_out(request)} if rc is None else as_text(rc, stdout, stderr))
         if name:
             self.warmth.after(name)
         if rc is None:

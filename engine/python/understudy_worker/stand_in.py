@@ -6,7 +6,8 @@ import os
 import shutil
 import tempfile
 
-from .jobs import in_shell, replace_file, seconds, supervise, timed_out
+from .jobs import as_text, in_shell, replace_file, seconds, supervise, timed_out
+from .receipts import Receipts
 from .wire import CHUNK, native
 
 MYPY = False
@@ -21,6 +22,7 @@ class StandIn(object):
         # type: (Wire) -> None
         self.wire = wire
         self.staged = []  # type: list[str]
+        self.receipts = Receipts()
 
     def answer(self, order, body):
         # type: (Json, bytes) -> tuple[Json, bytes]
@@ -58,10 +60,20 @@ class StandIn(object):
                 os.dup2(given.fileno(), 0)
                 in_shell(request["args"]["command"], request["args"].get("executable") or "/bin/sh")
 
-            rc, stdout, stderr = supervise(work, request, seconds(request.get("timeout")), self.wire)
-        if rc is None:
-            return timed_out(request)
-        return {"rc": rc, "stdout": stdout.decode("utf-8", "replace"), "stderr": stderr.decode("utf-8", "replace")}
+            receipt = self.receipts.begin(request["args"].get("_understudy_receipt"))
+            ran = supervise(work, request, seconds(request.get("timeout")), self.wire, receipt)
+        result = timed_out(request) if ran[0] is None else as_text(*ran)
+        self.receipts.finish(receipt, {"module": request["module"], "result": result})
+        return result
+
+    def serve_recover(self, request, upload):
+        # type: (Json, Iterator[bytes]) -> Json
+        return self.receipts.recover(request["args"]["name"])
+
+    def serve_collect(self, request, upload):
+        # type: (Json, Iterator[bytes]) -> Json
+        self.receipts.collect(request["args"]["run"], request["args"]["keep"])
+        return {}
 
     def serve_stage(self, request, upload):
         # type: (Json, Iterator[bytes]) -> Json

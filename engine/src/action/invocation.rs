@@ -1,5 +1,6 @@
 //! What an action is given, and its way to the host.
 
+use super::live::LiveOutput;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Deref;
@@ -11,11 +12,11 @@ use understudy_base::error::nearest;
 use understudy_base::notice::Notice;
 use understudy_compat::{Dict, Value};
 use understudy_modules::wire::MAX_VALUES;
-use understudy_modules::{Background, Request};
+use understudy_modules::{Background, Request, Stream};
 use understudy_project::plugins::Resolved;
 use understudy_transport::Target;
 
-use crate::remote::{CallIds, DISCOVERED_PYTHON, HostCall};
+use crate::remote::{CallIds, DISCOVERED_PYTHON, HostCall, Receipt};
 use crate::runtime::{ActionError, Attempt, Runtime};
 use crate::vars::with_module_defaults;
 
@@ -25,6 +26,7 @@ pub(crate) struct Invocation<'a> {
     pub runtime: &'a Runtime,
     target: OnceCell<Target>,
     calls: Rc<CallIds>,
+    receipt: Option<&'a Receipt<'a>>,
 }
 
 impl<'a> Deref for Invocation<'a> {
@@ -36,8 +38,8 @@ impl<'a> Deref for Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(attempt: Attempt<'a>, runtime: &'a Runtime) -> Invocation<'a> {
-        Invocation { attempt, runtime, target: OnceCell::new(), calls: Rc::new(CallIds::new()) }
+    pub fn new(attempt: Attempt<'a>, runtime: &'a Runtime, receipt: Option<&'a Receipt<'a>>) -> Invocation<'a> {
+        Invocation { attempt, runtime, receipt, target: OnceCell::new(), calls: Rc::new(CallIds::new()) }
     }
 
     pub fn wait(&self, duration: Duration) {
@@ -147,9 +149,14 @@ impl<'a> Invocation<'a> {
             let through = target.become_command().map(|command| format!(" through {command}")).unwrap_or_default();
             self.project.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
         }
-        let call = HostCall { id: self.calls.next(), host: self.host(), target: &target, module, request };
+        let live = LiveOutput::of(self, &target);
+        let show = live.as_ref().map(|live| |stream: Stream, chunk: &[u8]| live.take(stream, chunk));
+        let (id, host, on_output) = (self.calls.next(), self.host(), show.as_ref().map(|show| show as _));
+        let call = HostCall { id, host, target: &target, module, request, receipt: self.receipt, on_output };
         self.runtime.events.flush();
-        let result = self.runtime.hosts.call(&call)?;
+        let result = self.runtime.hosts.call(&call);
+        live.iter().for_each(LiveOutput::finish);
+        let result = result?;
         Ok(self.take_secrets(result, &call.request.args).to_unsafe())
     }
 

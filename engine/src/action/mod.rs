@@ -14,6 +14,7 @@ mod fetch;
 mod gather_facts;
 mod include_vars;
 mod invocation;
+mod live;
 mod package;
 mod pause;
 mod python;
@@ -75,6 +76,10 @@ fn failure(message: impl ToString) -> Dict {
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     NATIVE.iter().map(|(name, _)| *name)
+}
+
+pub(crate) fn is_native(name: &str) -> bool {
+    names().any(|native| native == name)
 }
 
 pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {

@@ -74,7 +74,7 @@ pub fn run_module(config: Config, options: Options, adhoc: &AdHoc) -> Result<u8>
         let file: Arc<Path> = folder.join("__adhoc_playbook__").into();
         let document = Spanned::from_value(&vec![play?].into(), &Location::new(&file, 1, 1));
         understudy_base::interrupt::listen()?;
-        session.run().playbook(&load::playbook_of_document(store, &document, &folder.as_path().into())?, &file)
+        session.run().playbook(&load::playbook_of_document(store, &document, &folder.as_path().into())?, &file, false)
     })
 }
 

@@ -1,12 +1,13 @@
 //! `plan` and `explain`.
 
 use super::missing::{Reach, load_playbook, warn_of_missing_content};
+use crate::steering::check_rules;
 use understudy_base::config::Config;
 use understudy_base::error::{Error, Result};
 use understudy_base::options::Options;
 
 use super::check_hosts;
-use super::playbook::{folders_of, locate};
+use super::playbook::{folders_of, load_for_rules, locate};
 use super::session::{Purpose, in_session};
 use crate::command::session::Session;
 use crate::plan::{PlanState, PlannedPlay, VariableTrace};
@@ -15,17 +16,21 @@ use crate::scheduler::Run;
 use crate::vars::Variables;
 use crate::{plan, report};
 
-/// Prints each play's batches and the failures that would stop the run. It reaches no host and runs no task.
+/// Prints each play's batches and the failures that would stop the run. Unless the options say that it connects,
+/// it reaches no host and runs no task.
 ///
 /// # Errors
 /// If a playbook or the inventory cannot be loaded.
 pub fn show_plan(config: Config, options: Options, playbooks: &[String], as_json: bool) -> Result<()> {
-    in_plan(config, options, playbooks, PlanState::default(), |session, plan_state, screen| {
+    let mut plan_state = PlanState::default();
+    plan_state.connects = options.plan_connects;
+    in_plan(config, options, playbooks, plan_state, |session, plan_state, screen| {
+        let lock = session.rules.lock.as_deref();
         let plays = plan_playbooks(session, plan_state, playbooks)?;
         if as_json {
-            screen.line(Colour::Plain, &plan::to_json(&plays))
+            screen.line(Colour::Plain, &plan::to_json(&plays, lock))
         } else {
-            plan::draw(screen, &plays)
+            plan::draw(screen, &plays, lock)
         }
         Ok(())
     })
@@ -67,11 +72,18 @@ fn in_plan(
     plan_state: PlanState,
     work: impl FnOnce(&Session, &PlanState, &mut Screen) -> Result<()>,
 ) -> Result<()> {
-    (options.step, options.flush_cache, options.passwords) = (false, false, <_>::default());
+    (options.step, options.flush_cache, options.recording, options.live) = (false, false, None, false);
+    let purpose = if plan_state.connects {
+        options.check = true;
+        Purpose::Run
+    } else {
+        options.passwords = <_>::default();
+        Purpose::Plan
+    };
     let mut screen = Screen::new(&config, 0);
     let events = report::warnings_only(&config);
 
-    in_session(config, options, Purpose::Plan, events, &folders_of(playbooks), |session| {
+    in_session(config, options, purpose, events, &folders_of(playbooks), |session| {
         let result = work(session, &plan_state, &mut screen);
         screen.flush();
         result
@@ -82,7 +94,10 @@ fn plan_playbooks(session: &Session, plan_state: &PlanState, playbooks: &[String
     let store = &*session.store;
     let files = locate(store, playbooks)?;
     check_hosts(store, "all")?;
-    let (mut run, mut plays) = (Run::new(store, &session.runtime, plan_state), Vec::new());
+    check_rules(store, &session.rules, &load_for_rules(session, &files)?)?;
+    session.runtime.effects.begin(store)?;
+    let run = if plan_state.connects { session.run() } else { Run::new(store, &session.runtime, plan_state) };
+    let (mut run, mut plays) = (run.with_rules(&session.rules), Vec::new());
     for file in files {
         let playbook = load_playbook(store, &file)?;
         plays.extend(plan::plan_playbook(store, plan_state, &mut run, &playbook)?);

@@ -1,6 +1,8 @@
 //! Running playbooks.
 
+use crate::scheduler::Run;
 use std::path::{Path, PathBuf};
+use understudy_project::playbook::Playbook;
 
 use super::missing::{Reach, load_playbook, warn_of_missing_content};
 use understudy_base::config::{Config, absolute};
@@ -30,8 +32,10 @@ pub fn run_playbooks(config: Config, mut options: Options, playbooks: &[String])
         let files = locate(store, playbooks)?;
         check_hosts(store, "all")?;
         report::add_python_callbacks(store, &session.runtime.events, None)?;
-        let result = run_each(session, files);
-        if let Some(command) = store.project.options.resume_command.as_ref().filter(|_| !matches!(result, Ok(0))) {
+        understudy_base::interrupt::listen()?;
+        let result = session.steer(&load_for_rules(session, &files)?, |run| run_each(session, run, &files));
+        let is_resumable = result.as_ref().map_or_else(|error| error.kind() != Kind::Options, |code| *code != 0);
+        if let Some(command) = store.project.options.resume_command.as_ref().filter(|_| is_resumable) {
             // The command line may hold what `no_log` was meant to hide.
             let is_safe = !store.project.files.secrets.is_touched()
                 || !store.project.options.extra_vars.iter().any(|given| !given.starts_with('@'));
@@ -42,19 +46,22 @@ pub fn run_playbooks(config: Config, mut options: Options, playbooks: &[String])
     })
 }
 
-fn run_each(session: &Session, files: Vec<PathBuf>) -> Result<u8> {
+/// Rollout rules are held against every playbook before the first runs.
+pub(super) fn load_for_rules(session: &Session, files: &[PathBuf]) -> Result<Vec<Playbook>> {
+    let has_rules = session.store.project.options.rollout.is_some();
+    files.iter().filter(|_| has_rules).map(|file| load_playbook(&session.store, file)).collect()
+}
+
+fn run_each(session: &Session, mut run: Run, files: &[PathBuf]) -> Result<u8> {
     let store = &*session.store;
-    understudy_base::interrupt::listen()?;
-    session.runtime.effects.begin(store)?;
-    let mut run = session.run();
     let mut exit_code = 0;
     // Each is loaded in its turn, since the one before may write what it needs.
-    for file in files {
-        let playbook = load_playbook(store, &file)?;
+    for (index, file) in files.iter().enumerate() {
+        let playbook = load_playbook(store, file)?;
         if store.project.is_live {
             warn_of_missing_content(store, &playbook, Reach::Loaded);
         }
-        exit_code = run.playbook(&playbook, &file)?;
+        exit_code = run.playbook(&playbook, file, index + 1 < files.len())?;
         if exit_code != 0 {
             break;
         }

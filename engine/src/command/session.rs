@@ -1,7 +1,10 @@
 //! Building the parts of a run, and closing them after it.
 
+use crate::scheduler::rules::RolloutRules;
+use crate::steering::{Steering, check_rules};
 use std::path::PathBuf;
 use std::sync::Arc;
+use understudy_project::playbook::Playbook;
 
 use understudy_base::config::{Config, absolute};
 use understudy_base::control::RunControl;
@@ -17,7 +20,7 @@ use understudy_transport::Defaults;
 use super::passwords::connection_with_passwords;
 use crate::event::Events;
 use crate::executor::{ActionExecutor, RunCalls};
-use crate::journal::{Journal, Surroundings};
+use crate::journal::{Journal, RunInfo, Surroundings, Use};
 use crate::load;
 use crate::mock::Mock;
 use crate::mock::rules::Rules;
@@ -40,6 +43,8 @@ pub(crate) enum Purpose {
 pub(crate) struct Session {
     pub store: Arc<VarStore>,
     pub runtime: Runtime,
+    pub rules: RolloutRules,
+    journal: Option<Arc<Journal>>,
 }
 
 impl Session {
@@ -67,12 +72,39 @@ impl Session {
         let hosts = Box::new(LiveHosts::new(bridge.clone(), notifier.clone()));
         let defaults = Defaults::new(config, &connection_with_passwords(options, config)?)?;
         let control = Arc::new(RunControl::default());
-        let effects = effects_for(purpose, &project, &control)?;
+        let document = |file: &PathBuf| project.files.document(&absolute(&file.to_string_lossy(), None));
+        let rules = options
+            .rollout
+            .as_ref()
+            .map(|file| RolloutRules::of_file(&document(file)?))
+            .transpose()?
+            .unwrap_or_default();
+        let journal = if matches!(purpose, Purpose::Run) && options.mock.is_none() {
+            open_journal(&project, &control)?
+        } else {
+            None
+        };
+        let effects: Arc<dyn Effects> = match (purpose, &options.mock) {
+            (Purpose::Test(mock), _) => mock,
+            (Purpose::Run, Some(file)) => Arc::new(Mock::new(Rules::of_file(&document(file)?)?)),
+            (Purpose::Plan, _) => Arc::new(PlanEffects),
+            _ => journal.clone().map_or_else(|| Arc::new(Live) as _, |journal| journal as _),
+        };
         let folder = playbook_folders.first().cloned().unwrap_or_else(|| absolute(".", None));
         let store =
             VarStore::new(Arc::new(project), bridge.clone(), Box::new(RunCalls(effects.clone())), defaults, &folder)?;
         load::inventory::load(&store)?;
-        Ok(Session { store, runtime: Runtime { hosts, effects, bridge, events, control } })
+        Ok(Session { store, runtime: Runtime { hosts, effects, bridge, events, control }, rules, journal })
+    }
+
+    /// Hands `work` a run under the rollout rules, once they are found to fit `playbooks`.
+    pub fn steer<T>(&self, playbooks: &[Playbook], work: impl FnOnce(Run) -> Result<T>) -> Result<T> {
+        check_rules(&self.store, &self.rules, playbooks)?;
+        let steering = Steering::new(&self.store, &self.runtime, self.journal.as_deref(), &self.rules)?;
+        steering.with_leases(playbooks, || {
+            self.runtime.effects.begin(&self.store)?;
+            work(self.run().with_rules(&self.rules).with_operator(&steering))
+        })
     }
 
     pub fn run(&self) -> Run<'_> {
@@ -92,6 +124,12 @@ pub(super) fn in_session<T>(
     let result = Session::open(config, options, purpose, events.clone(), folders).and_then(|session| {
         let result = work(&session);
         events.flush();
+        session
+            .runtime
+            .effects
+            .uncollected_receipts()
+            .iter()
+            .for_each(|keep| session.runtime.hosts.remove_receipts(keep));
         session.runtime.hosts.close();
         // The process is about to end, and freeing each value of a large inventory first would only take time.
         std::mem::forget(session);
@@ -135,22 +173,21 @@ fn command_line(project: &Project) -> Dict {
     }
 }
 
-/// What stands between the run and the outside: nothing, a mock, a journal or a plan.
-fn effects_for(purpose: Purpose, project: &Project, control: &Arc<RunControl>) -> Result<Arc<dyn Effects>> {
+fn open_journal(project: &Project, control: &Arc<RunControl>) -> Result<Option<Arc<Journal>>> {
+    let options = &project.options;
+    let (file, used_to) = match &options.recording {
+        Some(Recording::Journal(file)) => (file, Use::Record),
+        Some(Recording::Resume(file)) if project.settings.check => (file, Use::Preview),
+        Some(Recording::Resume(file)) => (file, Use::Resume),
+        Some(Recording::Replay(file)) => (file, Use::Replay),
+        _ => return Ok(None),
+    };
     let run = Surroundings {
         control: control.clone(),
         secrets: project.files.secrets.clone(),
         notifier: project.notifier.clone(),
+        redo: options.redo.clone(),
+        in_doubt: options.in_doubt,
     };
-    Ok(match (purpose, &project.options.mock, &project.options.recording) {
-        (Purpose::Test(mock), ..) => mock,
-        (Purpose::Run, Some(file), _) => {
-            Arc::new(Mock::new(Rules::of_file(&project.files.document(&absolute(&file.to_string_lossy(), None))?)?))
-        }
-        (Purpose::Run, _, Some(Recording::Journal(file))) => Arc::new(Journal::record(file, run)?),
-        (Purpose::Run, _, Some(Recording::Resume(file))) => Arc::new(Journal::resume(file, run)?),
-        (Purpose::Run, _, Some(Recording::Replay(file))) => Arc::new(Journal::replay(file, run)?),
-        (Purpose::Plan, ..) => Arc::new(PlanEffects),
-        _ => Arc::new(Live),
-    })
+    Ok(Some(Arc::new(Journal::open(file, used_to, RunInfo::new(project, &options.arguments), run)?)))
 }

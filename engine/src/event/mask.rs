@@ -36,6 +36,10 @@ impl Masks {
         self.has_any.store(true, Ordering::Release);
     }
 
+    pub fn all(&self) -> Vec<String> {
+        self.secrets.read().iter().cloned().collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.has_any.load(Ordering::Acquire)
     }

@@ -57,6 +57,8 @@ pub(crate) enum Event<'a> {
         handler: TaskInfo<'a>,
         host: &'a str,
     },
+    /// What the run waits for between two batches, or `None` once it goes on.
+    Waiting(Option<&'a str>),
     Recap(&'a Stats),
     Notice(&'a Notice),
 }
@@ -92,7 +94,7 @@ impl Event<'_> {
             Event::Included { .. } => "v2_playbook_on_include",
             Event::Notified { .. } => "v2_playbook_on_notify",
             Event::Recap(_) => "v2_playbook_on_stats",
-            Event::Notice(_) => return None,
+            Event::Waiting(_) | Event::Notice(_) => return None,
         })
     }
 }
@@ -166,6 +168,8 @@ pub(crate) struct Report<'a> {
     /// Whether its items have been reported one by one.
     pub is_loop: bool,
     pub is_censored: bool,
+    /// Whether it comes from a journal.
+    pub is_recorded: bool,
     pub values: &'a Dict,
     /// The label of the loop's item.
     pub item: Option<&'a Value>,

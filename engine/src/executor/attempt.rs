@@ -1,5 +1,6 @@
 //! Running a task's action: its attempts, and the conditions that judge each.
 
+use crate::remote::Receipt;
 use std::time::Duration;
 
 use understudy_base::error::{Error, Result};
@@ -12,7 +13,7 @@ use super::{FactsKind, HostTask, Outcome, ReportKind};
 use crate::action;
 use crate::action::Invocation;
 use crate::event::JobState;
-use crate::runtime::{ActionError, Attempt, Mode, Phase};
+use crate::runtime::{ActionError, Attempt, Mode, Phase, RECORDED};
 use crate::vars::{TaskKeywords, Variables, delegate_of, with_module_defaults};
 
 const DEFAULT_RETRIES: u64 = 3;
@@ -170,12 +171,12 @@ impl HostTask<'_> {
             project: self.project,
             variables,
             templar: &templar,
+            admission: self.admission,
         };
-        let (invocation, effects) = (Invocation::new(attempt, self.runtime), &self.runtime.effects);
-        let mut values = match prepared.action.is_bookkeeping() {
-            true => action::run(&invocation),
-            false => effects.attempt(&attempt, &mut || action::run(&invocation)),
-        }?;
+        let effects = &self.runtime.effects;
+        let mut run = |receipt: Option<&Receipt>| action::run(&Invocation::new(attempt, self.runtime, receipt));
+        let mut values =
+            if prepared.action.is_bookkeeping() { run(None) } else { effects.attempt(&attempt, &mut run) }?;
         if let Some(limit) = prepared.mode.timeout.filter(|_| values.contains("timedout")) {
             // The host knows only the module that the action called.
             let (action, seconds) = (&self.task().action, limit.as_secs());
@@ -194,14 +195,15 @@ impl HostTask<'_> {
             outcome.values = values.clone();
             self.report(outcome, ReportKind::Job { state });
         };
-        effects.attempt(&Attempt { phase: Phase::Await, ..attempt }, &mut || {
-            action::await_job(&invocation, &values, prepared.poll, &mut report)
+        effects.attempt(&Attempt { phase: Phase::Await, ..attempt }, &mut |_| {
+            action::await_job(&Invocation::new(attempt, self.runtime, None), &values, prepared.poll, &mut report)
         })
     }
 
     /// Fills in what every result has, and lets the task's conditions and later items see it.
     fn complete(&self, outcome: &mut Outcome, variables: &mut Variables, attempt: Option<u64>) {
         let values = &mut outcome.values;
+        outcome.is_recorded = values.is_true(RECORDED);
         outcome.is_shown = values.is_true("_ansible_verbose_always");
         outcome.has_hidden_itself |= !outcome.no_log && values.is_true("_ansible_no_log");
         outcome.no_log |= outcome.has_hidden_itself;

@@ -8,7 +8,7 @@ use understudy_project::project::Project;
 
 use super::{Outcome, ReportKind};
 use crate::event::{Event, Status, TaskInfo};
-use crate::runtime::{Runtime, TaskEnd, TaskKey};
+use crate::runtime::{Admission, Runtime, TaskEnd, TaskKey};
 use crate::vars::{HostRecord, TaskKeywords, VarStore, Variables, delegate_of};
 
 pub(crate) struct HostTask<'a> {
@@ -20,6 +20,7 @@ pub(crate) struct HostTask<'a> {
     pub host: &'a HostRecord,
     /// Whether a `rescue` takes the host up if it fails.
     pub is_rescuable: bool,
+    pub admission: Option<&'a dyn Admission>,
 }
 
 impl<'a> HostTask<'a> {
@@ -56,6 +57,7 @@ impl<'a> HostTask<'a> {
 
     pub(crate) fn end_task(&self, outcome: &Outcome) {
         let end = match outcome.status() {
+            Status::Changed => TaskEnd::Changed,
             _ if !outcome.is_failure() || outcome.is_ignored() => TaskEnd::Continues,
             Status::Failed if self.is_rescuable => TaskEnd::Rescuable,
             _ => TaskEnd::Lost,

@@ -1,5 +1,7 @@
 //! Running one task on one host: its conditions, its loop, its attempts.
 
+use understudy_project::playbook::Task;
+
 mod attempt;
 mod host_task;
 mod loops;
@@ -19,6 +21,9 @@ pub(crate) trait Executor: Sync {
     fn gives_unknown_results(&self) -> bool {
         false
     }
+
+    /// Hears of an include that was passed over.
+    fn pass_over(&self, _include: &Task) {}
 }
 
 /// Runs each task's action.

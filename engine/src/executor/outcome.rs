@@ -19,6 +19,8 @@ pub(crate) struct Outcome {
     pub has_hidden_itself: bool,
     /// Whether showing the values is the point of the task.
     pub is_shown: bool,
+    /// Whether it comes from a journal.
+    pub is_recorded: bool,
     pub shows_diff: bool,
     pub ignores_errors: bool,
     pub ignores_unreachable: bool,
@@ -132,6 +134,7 @@ impl Outcome {
             is_ignored: self.is_ignored(),
             is_rescuable: self.is_rescuable,
             is_shown: self.is_shown && !self.no_log,
+            is_recorded: self.is_recorded,
             is_loop: self.items.is_some(),
             is_censored: self.no_log,
             values: &values,

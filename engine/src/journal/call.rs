@@ -1,44 +1,72 @@
 //! Attempts and their outcomes as plain data, and how two of them differ.
 
+use super::site::Site;
 use sha1::{Digest, Sha1};
 use understudy_base::error::Error;
 use understudy_compat::{Dict, Value, binary, dict, json};
-use understudy_project::playbook::{Inherited, Task};
+use understudy_project::playbook::Inherited;
 use understudy_project::plugins::Property;
-use understudy_transport::LOST_IN_CALL;
+use understudy_transport::Target;
 
 use crate::action;
 use crate::runtime::{ActionError, Attempt, Attempted, Phase};
 
+/// The key under which a stored call holds its site.
+pub(super) const SITE: &str = "site";
+/// Parts of the names of arguments and variables that are likely to hold a secret.
+const SECRET_NAMES: [&str; 9] = ["pass", "secret", "token", "key", "auth", "credential", "content", "body", "headers"];
 const SOURCE: &str = "source_sha1";
 
-/// What a task is known by. Its name as written holds no secret, and does not change when lines move.
-pub(super) fn task_name(task: &Task) -> String {
-    task.title(&task.name)
-}
-
-/// Where a task stands, wherever its project lies.
-pub(super) fn location(task: &Task) -> String {
-    let location = &task.location;
-    format!("{}:{}:{}", location.file.file_name().unwrap_or_default().display(), location.line, location.column)
-}
-
-/// Everything that decides what an attempt does.
-pub(super) fn describe(attempt: &Attempt) -> Result<Value, ActionError> {
+/// Everything that decides what an attempt does. With `ignores_check_flag`, only the task's own `check_mode` counts.
+pub(super) fn describe(attempt: &Attempt, target: &Target, ignores_check_flag: bool) -> Result<Value, ActionError> {
+    let own_check_mode = || attempt.keywords().switch(Inherited::CheckMode).ok().flatten() == Some(true);
     let environment: Dict = attempt.keywords().environment().map_err(ActionError::Fatal)?.into_iter().collect();
     let mut call = dict! {
         "action" => attempt.action.builtin.as_ref().unwrap_or(&attempt.action.full_name),
         "args" => attempt.args.clone(),
         "delegate_to" => attempt.delegate.map(|delegate| &delegate.name),
-        "become_user" => attempt.target()?.becomes().map(|(_, user)| user),
+        "become_user" => target.becomes().map(|(_, user)| user),
         "environment" => environment,
-        "check_mode" => attempt.mode.check,
+        "check_mode" => attempt.mode.check && (!ignores_check_flag || own_check_mode()),
         "awaits_job" => attempt.phase == Phase::Await,
         SOURCE => source_digest(attempt),
     };
     call.retain(|_, value| value.is_truthy());
-    // As it will read back, so that a tuple or a date compares equal to its record.
-    Ok(json::parse(&json::dump(&call.into(), &json::Style::default())).unwrap_or_default())
+    Ok(as_stored(&call.into()))
+}
+
+/// A value as it will read back, so that a tuple or a date compares equal to its record.
+pub(super) fn as_stored(value: &Value) -> Value {
+    json::parse(&json::dump(value, &json::Style::default())).unwrap_or_default()
+}
+
+pub(super) fn with_site(call: &Value, site: &Site) -> Value {
+    let mut call = call.as_dict().cloned().unwrap_or_default();
+    call.insert(SITE, site.to_value());
+    call.into()
+}
+
+/// Such as `ssh 192.0.2.1:22`.
+pub(super) fn address(target: &Target) -> String {
+    let port =
+        target.magic_variable("ansible_port").filter(|port| port.as_i64() != Some(22)).map(|port| format!(":{port}"));
+    format!("{} {}{}", target.connection_name(), target.address(), port.unwrap_or_default())
+}
+
+/// Whether the call may hold what the console would hide. Only running a Python module tells which arguments those are.
+pub(super) fn may_hold_secret(attempt: &Attempt, call: &Value) -> bool {
+    fn has_secret_name(value: &Value) -> bool {
+        let is_secret = |name: String| SECRET_NAMES.iter().any(|part| name.contains(part));
+        match value.as_dict() {
+            Some(entries) => {
+                entries.iter().any(|(name, value)| is_secret(name.to_string().to_lowercase()) || has_secret_name(value))
+            }
+            None => value.as_list().unwrap_or_default().iter().any(has_secret_name),
+        }
+    }
+    let is_native = |name: &str| action::is_native(name) || understudy_modules::names().contains(&name);
+    let has_login_in_url = attempt.text("url").is_some_and(|url| url.contains('@'));
+    !attempt.action.builtin.as_deref().is_some_and(is_native) || has_login_in_url || has_secret_name(call)
 }
 
 /// Of a file that is part of the playbook. One named by an absolute path may be the run's own product.
@@ -53,13 +81,25 @@ fn source_digest(attempt: &Attempt) -> Option<String> {
 }
 
 /// A recorded call and today's, with a template's rendered text in place of its source, if the record has that.
-pub(super) fn by_rendering(attempt: &Attempt, recorded: &Value, outcome: &Value, now: &Value) -> Option<[Value; 2]> {
+pub(super) fn by_rendering(
+    attempt: &Attempt,
+    recorded: &Value,
+    outcome: &Value,
+    now: &Value,
+    is_replay: bool,
+) -> Option<[Value; 2]> {
     let is_template = |call: &Value| call.get("action") == Some(&"template".into());
     if !is_template(recorded) || !is_template(now) || attempt.args.contains("output_encoding") {
         return None;
     }
-    // With no digest, the source was named by an absolute path, and may be long gone.
-    now.get(SOURCE)?;
+    // A source that is named by an absolute path may be the run's own product, and long gone.
+    let source = std::fs::read_to_string(attempt.find_file("templates", &attempt.text("src")?).ok()?).ok()?;
+    let prints_time = ["template_run_date", "template_mtime"].iter().any(|name| source.contains(name));
+    let keeps_old_file = attempt.args.get("force").and_then(Value::to_switch) == Some(false);
+    let is_comparable = if is_replay { now.get(SOURCE).is_some() } else { !prints_time && !keeps_old_file };
+    if !is_comparable {
+        return None;
+    }
     let installed = outcome.get("result")?.get("checksum")?.clone();
     let rendered = match action::rendered_template(attempt) {
         Ok(text) => hex::encode(Sha1::digest(binary::to_bytes(&text))).into(),
@@ -96,10 +136,16 @@ pub(super) fn restore(outcome: &Value) -> Attempted {
     }
 }
 
-/// Whether a stored outcome leaves it open that the host was changed.
-pub(super) fn may_have_changed(outcome: &Value) -> bool {
-    let was_cut_off = outcome.get("unreachable").is_some_and(|message| message.to_string().contains(LOST_IN_CALL));
-    was_cut_off || outcome.get("result").and_then(Value::as_dict).is_some_and(|result| result.is_true("changed"))
+pub(super) fn has_changed(outcome: &Value) -> bool {
+    outcome.get("result").and_then(Value::as_dict).is_some_and(|result| result.is_true("changed"))
+}
+
+/// Version 1 of the format stored this only as the start of the message.
+pub(super) fn was_cut_off_in_version_1(outcome: &Value) -> bool {
+    outcome
+        .get("unreachable")
+        .and_then(Value::as_str)
+        .is_some_and(|message| message.starts_with("Lost the connection to the host"))
 }
 
 /// Whether it can change a host, and a handler or a later task may act on that.
@@ -127,7 +173,7 @@ pub(super) fn difference(recorded: &Value, now: &Value, hides_values: bool) -> S
     let mut found = Vec::new();
     walk("", Some(recorded), Some(now), &mut found);
     let line = |(path, [recorded, now]): (String, [String; 2])| match hides_values {
-        true => format!("\n  {path} differs (not shown, since the run holds secrets)"),
+        true => format!("\n  {path} differs (not shown, since it may hold a secret)"),
         false => format!("\n  {path}\n    recorded: {recorded}\n    now:      {now}"),
     };
     found.into_iter().map(line).collect()

@@ -70,7 +70,9 @@ impl Seal {
         // Half a key, left by a kill or a full disk, would stop every later run.
         let mut file = tempfile::NamedTempFile::new_in(self.key_file.with_file_name("."))?;
         writeln!(file, "{key}")?;
+        file.as_file().sync_all()?;
         file.persist_noclobber(&self.key_file)?;
+        fs::File::open(self.key_file.with_file_name("."))?.sync_all()?;
         Ok(key)
     }
 }

@@ -105,6 +105,8 @@ fn play(store: &VarStore, source: &Spanned, folder: &Arc<Path>, imported: &Impor
         return Err(source.error("both 'user' and 'remote_user' are set for this play. The use of 'user' is deprecated, and should be removed"));
     }
     let mut scope = PlayScope::new(folder.clone());
+    scope.written_name =
+        source.get("name").or(source.get("hosts")).map(|given| given.value().to_string()).unwrap_or_default();
     scope.variables = variables_of(source)?.into_iter().chain(imported.variables.iter().cloned()).collect();
     if let Some(given) = source.get("vars_files").filter(|given| !given.is_null()) {
         scope.variable_files = given.items().map_or_else(|| vec![given.clone()], Iterator::collect);

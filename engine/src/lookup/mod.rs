@@ -5,6 +5,7 @@ mod controller;
 mod files;
 mod loops;
 mod password;
+mod source;
 mod tables;
 mod url;
 
@@ -14,6 +15,7 @@ use understudy_filters::{Error, ErrorKind, Templar};
 use understudy_project::plugins::{Kind, unqualified};
 use understudy_python::BridgeError;
 
+pub(crate) use self::source::Source;
 use crate::vars::{VarStore, Variables};
 
 /// One call of a lookup.
@@ -168,15 +170,6 @@ const PURE: [&str; 12] = [
     "list", "items", "dict", "indexed_items", "nested", "sequence", "subelements", "together", "vars", "varnames",
     "inventory_hostnames", "config",
 ];
-/// Lookups that only read the controller's files or environment.
-pub(crate) const READERS: [&str; 8] =
-    ["file", "fileglob", "first_found", "env", "ini", "csvfile", "template", "unvault"];
-
-/// Whether a source of readings may change something, or answers differently each time.
-pub(crate) fn has_effects(source: &str) -> bool {
-    !READERS.contains(&source) && source != crate::vars::CACHED_FACTS
-}
-
 pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
     let source = unqualified(name);
     if PURE.contains(&source) {
@@ -184,7 +177,7 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
     } else if source == "password" {
         lookup.variables.project.files.secrets.touch();
     }
-    let found = lookup.variables.read(source, Some(lookup.terms), &mut || run_live(name, lookup).map(Value::from))?;
+    let found = lookup.variables.read(source, lookup.terms, true, &mut || run_live(name, lookup).map(Value::from))?;
     Ok(found.as_list().unwrap_or_default().to_vec())
 }
 

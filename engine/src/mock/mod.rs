@@ -2,10 +2,12 @@
 
 pub(crate) mod rules;
 
+use crate::lookup::Source;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use understudy_project::playbook::title_matches;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
@@ -18,7 +20,7 @@ use understudy_project::plugins::Property;
 
 use self::rules::{Rule, Rules};
 use crate::action;
-use crate::runtime::{ActionError, Attempt, Attempted, Effects, Phase, TaskKey};
+use crate::runtime::{ActionError, Attempt, Attempted, Effects, Perform, Phase, TaskKey};
 use crate::vars::{CACHED_FACTS, ExternalRead, Facts, Read, VarStore, Variables};
 
 pub(crate) struct Mock {
@@ -38,14 +40,6 @@ struct State {
     jobs: HashMap<String, Dict>,
     /// The hosts of each pattern, with the inventory's revision at that time.
     selections: HashMap<String, (u64, Arc<IndexSet<Text>>)>,
-}
-
-/// Whether a glob fits a task's title, with or without its role.
-pub(crate) fn fits_title(glob: &str, title: &str) -> bool {
-    [Some(title), title.split_once(" : ").map(|(_, name)| name)]
-        .into_iter()
-        .flatten()
-        .any(|name| name == glob || fnmatch(glob, name))
 }
 
 /// Whether two spellings are of one module: `copy` and `ansible.builtin.copy`.
@@ -112,7 +106,7 @@ impl Mock {
         let templar = variables.templar();
         let rules = self.rules.rules.iter().enumerate();
         for (index, rule) in
-            rules.filter(|(_, rule)| is_about(rule) && rule.task.as_ref().is_none_or(|glob| fits_title(glob, title)))
+            rules.filter(|(_, rule)| is_about(rule) && rule.task.as_ref().is_none_or(|glob| title_matches(glob, title)))
         {
             let mut holds = rule
                 .hosts
@@ -178,7 +172,7 @@ impl Effects for Mock {
         Ok(())
     }
 
-    fn attempt(&self, attempt: &Attempt, _live: &mut dyn FnMut() -> Attempted) -> Attempted {
+    fn attempt(&self, attempt: &Attempt, _perform: &mut Perform) -> Attempted {
         let (host, title) = (attempt.host(), attempt.key.info.title);
         if attempt.phase == Phase::Await {
             return Ok(self.state.lock().jobs.remove(host).unwrap_or_default());
@@ -198,6 +192,7 @@ impl Effects for Mock {
         let is_gathering = module == "gather_facts";
         let is_about = |rule: &Rule| {
             rule.lookup.is_none()
+                && rule.gate.is_none()
                 && rule
                     .module
                     .as_ref()
@@ -227,7 +222,7 @@ impl Effects for Mock {
 
     fn read(&self, reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
         let failure = |message: String| understudy_filters::Error::new(ErrorKind::Other, message);
-        let Some(variables) = reading.lookup else {
+        let Some(variables) = reading.variables.filter(|_| reading.is_lookup) else {
             return if reading.source == CACHED_FACTS { Ok(Value::None) } else { live() };
         };
         let title = reading.task.map(|task| task.title(&task.name)).unwrap_or_default();
@@ -237,12 +232,25 @@ impl Effects for Mock {
         match self.answer(&variables, reading.host, &title, is_about).map_err(|error| failure(error.to_string()))? {
             Some((_, Some(list @ Value::List(_)))) => Ok(list),
             Some((_, single)) => Ok(vec![single.unwrap_or_else(|| "".into())].into()),
-            None if !crate::lookup::has_effects(reading.source) || reading.source == "random_choice" => live(),
+            None if !Source::of(reading).has_effects() || reading.source == "random_choice" => live(),
             None if self.rules.is_lenient == Some(true) => {
                 Ok(matches!(reading.source, "pipe" | "password" | "url").then_some("").into_iter().collect())
             }
             None => Err(failure(unmatched("lookup", reading.source, &title, "text"))),
         }
+    }
+
+    /// A gate fails if a rule says so for any host of the batch.
+    fn is_gate_open(&self, store: &VarStore, command: &str, hosts: &[Text]) -> Result<bool> {
+        let is_about = |rule: &Rule| rule.gate.as_ref().is_some_and(|glob| glob == command || fnmatch(glob, command));
+        for host in hosts {
+            let answer = self.answer(&Variables::new(store).of_host(&store.host(host))?, host, "", is_about)?;
+            let result = answer.and_then(|(_, result)| result).unwrap_or_default();
+            if result.as_dict().is_some_and(|result| result.is_true("failed") || result.is_true("rc")) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn wait(&self, _key: TaskKey, _duration: Duration) {}

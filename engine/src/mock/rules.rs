@@ -9,7 +9,7 @@ use understudy_project::playbook::keywords::Keywords;
 const VERSION: i64 = 1;
 const FILE: Keywords = Keywords::new("mock", &[&["version", "default", "facts", "rules"]]);
 const RULE: Keywords =
-    Keywords::new("mock rule", &[&["module", "lookup", "task", "hosts", "when", "result", "unreachable"]]);
+    Keywords::new("mock rule", &[&["module", "lookup", "gate", "task", "hosts", "when", "result", "unreachable"]]);
 
 #[derive(Default)]
 pub(crate) struct Rules {
@@ -24,6 +24,8 @@ pub(crate) struct Rule {
     pub location: Location,
     pub module: Option<String>,
     pub lookup: Option<String>,
+    /// A glob over the commands of a rollout's gates.
+    pub gate: Option<String>,
     pub task: Option<String>,
     pub hosts: Option<String>,
     pub when: Vec<Condition>,
@@ -32,26 +34,10 @@ pub(crate) struct Rule {
     pub is_unreachable: bool,
 }
 
-/// Refuses a file of ours that lacks its `version`, or has a newer one than `known`.
-pub(crate) fn check_version(document: &Spanned, known: i64) -> Result<()> {
-    let given = document.get("version").ok_or_else(|| {
-        document
-            .error("the file does not say which version of the format it has")
-            .hint(format!("add `version: {known}`"))
-    })?;
-    match given.value().as_i64() {
-        Some(version) if (1..=known).contains(&version) => Ok(()),
-        None => Err(given.error("`version` must be a whole number, without quotes")),
-        _ => Err(given
-            .error(format!("this understudy knows the format only up to version {known}"))
-            .hint("use a newer one")),
-    }
-}
-
 impl Rules {
     pub fn of_file(document: &Spanned) -> Result<Rules> {
         let rules = Rules::read(document)?;
-        check_version(document, VERSION).map(|()| rules)
+        document.check_version(VERSION).map(|()| rules)
     }
 
     pub fn read(document: &Spanned) -> Result<Rules> {
@@ -99,7 +85,13 @@ impl Rule {
             Some(Value::List(results)) => results.to_vec(),
             single => single.into_iter().collect(),
         };
-        if source.get("lookup").is_some() && (source.get("module").is_some() || source.get("unreachable").is_some()) {
+        if source.get("gate").is_some()
+            && ["module", "lookup", "task", "unreachable"].into_iter().any(|key| source.get(key).is_some())
+        {
+            return Err(source.error("a rule for a gate takes only `hosts`, `when` and `result`"));
+        } else if source.get("lookup").is_some()
+            && (source.get("module").is_some() || source.get("unreachable").is_some())
+        {
             return Err(source.error("a rule for a lookup takes neither `module` nor `unreachable`"));
         } else if source.get("lookup").is_none()
             && !results.iter().all(|result| result.as_dict().is_some() || result.needs_templating())
@@ -110,6 +102,7 @@ impl Rule {
             location: source.location(),
             module: text("module"),
             lookup: text("lookup"),
+            gate: text("gate"),
             task: text("task"),
             hosts: text("hosts"),
             when: source.get("when").map(|given| Condition::list(&given, "rule")).unwrap_or_default(),

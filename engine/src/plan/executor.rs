@@ -1,12 +1,14 @@
 //! The executor of a plan.
 
+use crate::scheduler::PlaySetup;
+use std::collections::HashSet;
 use understudy_compat::{Dict, Value, dict};
-use understudy_project::playbook::Task;
+use understudy_project::playbook::{Sections, Step, Task};
 use understudy_project::plugins::Property;
 
 use super::PlanState;
 use crate::executor::{Executor, FactsKind, HostTask, Outcome};
-use crate::vars::{Facts, INCLUDED, SET, unknown};
+use crate::vars::{Facts, INCLUDED, SET, VarStore, unknown};
 
 impl Executor for PlanState {
     /// Runs what only builds variables and groups. The rest is taken to succeed, with an unknown result.
@@ -56,12 +58,30 @@ impl Executor for PlanState {
     fn gives_unknown_results(&self) -> bool {
         true
     }
+
+    fn pass_over(&self, include: &Task) {
+        self.unfollowed.lock().get_or_insert_with(|| include.location.clone());
+    }
 }
 
 impl PlanState {
+    /// Handlers and `rescue` run only if a host says so, so what they would set is unknown after the play.
+    pub(super) fn note_conditional_tasks(&self, store: &VarStore, setup: &PlaySetup) {
+        let tasks = |sections| setup.sections.iter().flat_map(move |steps| Step::tasks(steps, sections));
+        let certain: HashSet<_> = tasks(Sections::BodyAndAlways).map(|task| task.id).collect();
+        for task in tasks(Sections::All).filter(|task| !certain.contains(&task.id)).chain(setup.play.handlers.concat())
+        {
+            if let Some(variables) = self.undecided(&task).facts_given() {
+                setup.hosts.iter().for_each(|host| store.host(host).set_variables(store, variables));
+            }
+        }
+    }
+
     fn undecided(&self, task: &Task) -> Outcome {
         let mut outcome = Outcome { is_unknown: true, ..Outcome::default() };
-        if task.has(Property::SetsVariables) {
+        if task.is_include() {
+            self.pass_over(task);
+        } else if task.has(Property::SetsVariables) {
             let names = task.args.keys().filter(|name| name.as_str() != Some("cacheable"));
             outcome.values = dict! { "ansible_facts" => names.map(|name| (name, unknown())).collect::<Dict>() };
             outcome.facts = FactsKind::Set;

@@ -8,6 +8,7 @@ mod explain;
 mod picture;
 mod plays;
 
+use crate::lookup::Source;
 use std::time::Duration;
 
 pub(crate) use explain::VariableTrace;
@@ -24,6 +25,10 @@ use crate::vars::{ExternalRead, Read, UNKNOWN_UNTIL_RUN};
 #[derive(Default)]
 pub(crate) struct PlanState {
     undecided_groups: Mutex<Vec<UndecidedGroup>>,
+    /// The first include that only the run can follow, which may fill any group.
+    unfollowed: Mutex<Option<Location>>,
+    /// Whether the tasks run as under `--check`, so that nothing is left undecided.
+    pub connects: bool,
     pub watch: Option<VariableTrace>,
 }
 
@@ -56,11 +61,7 @@ pub(crate) struct PlanEffects;
 
 impl Effects for PlanEffects {
     fn read(&self, reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
-        if crate::lookup::has_effects(reading.source) {
-            Err(Error::new(ErrorKind::Other, UNKNOWN_UNTIL_RUN))
-        } else {
-            live()
-        }
+        if Source::of(reading).has_effects() { Err(Error::new(ErrorKind::Other, UNKNOWN_UNTIL_RUN)) } else { live() }
     }
 
     fn check_plugins_allowed(&self) -> Result<(), Error> {

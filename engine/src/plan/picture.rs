@@ -1,6 +1,8 @@
 //! A plan for people, and for programs.
 
-use understudy_compat::{Text, Value, dict, json};
+use crate::scheduler::rules::{Approve, PlayRule};
+use understudy_base::notice::{printable, some_of};
+use understudy_compat::{Dict, Text, Value, dict, json};
 
 use super::PlannedPlay;
 use super::plays::PlannedBatch;
@@ -12,7 +14,7 @@ const NAMES_WIDTH: usize = 30;
 const FIRST_SHOWN: usize = 4;
 const LAST_SHOWN: usize = 2;
 
-pub(crate) fn to_json(plays: &[PlannedPlay]) -> String {
+pub(crate) fn to_json(plays: &[PlannedPlay], lock: Option<&str>) -> String {
     let batch = |batch: &PlannedBatch| dict! { "hosts" => batch.hosts.clone(), "aborts_at" => batch.aborts_at };
     let play = |play: &PlannedPlay| {
         dict! {
@@ -22,21 +24,61 @@ pub(crate) fn to_json(plays: &[PlannedPlay]) -> String {
             "pattern" => &play.pattern,
             "max_fail_percentage" => play.max_fail_percentage,
             "batches" => play.batches.iter().map(batch).collect::<Value>(),
-            "undecided" => play.undecided.clone(),
+            "serial" => play.serial.as_ref(),
+        "window" => play.window,
+        "rules" => play.rule.as_deref().map(rules_as_data),
+        "undecided" => play.undecided.clone(),
             "warnings" => play.warnings.clone(),
         }
     };
-    let plan = dict! { "version" => 1, "plays" => plays.iter().map(play).collect::<Value>() };
+    let plan = dict! { "version" => 1, "lock" => lock, "plays" => plays.iter().map(play).collect::<Value>() };
     json::dump(&plan.into(), &json::Style { indent: Some(1), ..Default::default() })
 }
 
-pub(crate) fn draw(screen: &mut Screen, plays: &[PlannedPlay]) {
+fn rules_as_data(rule: &PlayRule) -> Dict {
+    dict! {
+                "gate" => rule.gate.as_ref().map(|gate| &gate.command),
+                "bake" => rule.bake.map(|bake| bake.as_secs_f64()),
+                "approve" => rule.approve.map(|approve| if approve == Approve::First { "first" } else { "each" }),
+                "failure_domain" => rule.failure_domain.as_ref(),
+                "on_abort" => rule.on_abort.as_deref(),
+    }
+}
+
+/// What the picture of the batches does not show.
+fn notes(play: &PlannedPlay) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !play.undecided.is_empty() {
+        let serial = play.serial.as_ref().map(|serial| format!("serial {serial}"));
+        let threshold = play.max_fail_percentage.map(|limit| format!("max_fail_percentage {limit}"));
+        notes.extend(serial.into_iter().chain(threshold).reduce(|serial, threshold| format!("{serial}; {threshold}")));
+    }
+    let Some(rule) = &play.rule else { return notes };
+    if let Some(variable) = &rule.failure_domain {
+        let domains: Vec<_> = play.domains.iter().map(|(name, size)| format!("{name} ({size})")).collect();
+        notes.push(format!("one {variable} at a time: {}", some_of(&domains)));
+    }
+    notes.extend(rule.gate.as_ref().map(|gate| format!("gate before each batch: {}", printable(gate.command.trim()))));
+    notes.extend(rule.approve.map(|approve| {
+        format!("approval after {} batch", if approve == Approve::First { "the first" } else { "each" })
+    }));
+    notes.extend(rule.bake.map(|bake| format!("{} to bake between batches", humantime::format_duration(bake))));
+    notes.extend(
+        rule.on_abort.as_ref().map(|file| format!("on abort: {}", file.file_name().unwrap_or_default().display())),
+    );
+    notes
+}
+
+pub(crate) fn draw(screen: &mut Screen, plays: &[PlannedPlay], lock: Option<&str>) {
+    lock.iter()
+        .for_each(|lock| screen.line(Colour::Plain, &format!("Each host is locked as '{lock}' before any task.\n")));
     for (index, play) in plays.iter().enumerate() {
         let total: usize = play.batches.iter().map(|batch| batch.hosts.len()).sum();
         let title = format!("{:>3}  {}", index + 1, play.name);
         match &play.batches[..] {
             [] if play.undecided.is_empty() => screen.line(Colour::Faint, &format!("{title}: no hosts")),
             [] => screen.line(Colour::Plain, &title),
+            [first, ..] if play.window.is_some() => { let window = play.window.unwrap_or_default(); screen.line(Colour::Changed, &format!("{title}: {total} hosts in a window of {window}, {}", stop(first))) }
             [only] if total == 1 => screen.line(Colour::Plain, &format!("{title}: {}", names(&only.hosts))),
             [only] if only.aborts_at == total => screen.line(Colour::Plain, &format!("{title}: {total} hosts at once")),
             [only] => screen.line(Colour::Plain, &format!("{title}: {total} hosts at once, {}", stop(only))),
@@ -45,12 +87,13 @@ pub(crate) fn draw(screen: &mut Screen, plays: &[PlannedPlay]) {
                 draw_batches(screen, batches, total);
             }
         }
+        notes(play).iter().for_each(|note| screen.line(Colour::Plain, &format!("     - {note}")));
         play.undecided.iter().for_each(|note| screen.line(Colour::Skipped, &format!("     ? {note}")));
         play.warnings.iter().for_each(|note| screen.line(Colour::Warning, &format!("     ! {note}")));
     }
     screen.line(Colour::Faint, "\nThe run also stops whenever a whole batch fails.");
     if plays.iter().any(|play| !play.undecided.is_empty()) {
-        screen.line(Colour::Faint, "? marks what only the run can decide.");
+        screen.line(Colour::Faint, "? marks what only the run can decide. `plan --connect` asks the hosts.");
     }
 }
 

@@ -1,6 +1,10 @@
 //! Each play's batches, and what its thresholds mean.
 
+use crate::scheduler::rollout::BatchSize;
+use crate::scheduler::rules::PlayRule;
+use std::sync::Arc;
 use understudy_base::error::{Location, Result};
+use understudy_base::notice::some_of;
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Text, Value};
 use understudy_project::inventory::pattern;
@@ -16,6 +20,11 @@ pub(crate) struct PlannedPlay {
     pub pattern: String,
     pub batches: Vec<PlannedBatch>,
     pub max_fail_percentage: Option<f64>,
+    /// As the play has it, or as its rule does.
+    pub serial: Option<String>,
+    pub rule: Option<Arc<PlayRule>>,
+    pub window: Option<usize>,
+    pub domains: Vec<(String, usize)>,
     /// What only the run can decide.
     pub undecided: Vec<String>,
     pub warnings: Vec<String>,
@@ -36,11 +45,17 @@ pub(crate) fn plan_playbook(
 ) -> Result<Vec<PlannedPlay>> {
     let mut planned = Vec::new();
     for play in &playbook.plays {
-        store.enter_play(&play.scope.folder);
-        let mut described = match PlaySetup::new(store, play, None) {
+        let mut described = match run.set_up(play, None) {
             Ok(setup) => {
-                let described = describe(store, plan_state, &setup);
-                run.batches(&setup)?;
+                let mut described = describe(store, plan_state, &setup);
+                let lost = Some(run.lost_hosts()).filter(|lost| plan_state.connects && !lost.is_empty());
+                described.undecided.extend(
+                    lost.map(|lost| format!("{} failed or could not be reached in check mode", some_of(&lost))),
+                );
+                run.play(&setup, &[], false)?;
+                if !plan_state.connects && !setup.hosts.is_empty() {
+                    plan_state.note_conditional_tasks(store, &setup);
+                }
                 plan_state.watch.iter().try_for_each(|watch| watch.after_play(store, &setup))?;
                 described
             }
@@ -55,14 +70,12 @@ pub(crate) fn plan_playbook(
 fn describe(store: &VarStore, plan_state: &PlanState, setup: &PlaySetup) -> PlannedPlay {
     let written = |keyword| setup.play.source.get(keyword).map(|given| given.value());
     let limits = setup.limits(&store.project);
-    let batch = |range: std::ops::Range<usize>| PlannedBatch {
-        aborts_at: limits.aborts_at(range.len()),
-        hosts: setup.hosts[range].to_vec(),
-    };
-    let batches: Vec<_> =
-        rollout::Rollout::new(setup.hosts.len(), &setup.serial, limits).batches().iter().cloned().map(batch).collect();
+    let rollout = setup.rollout(&store.project, store.project.options.max_failures);
+    let batch =
+        |index| PlannedBatch { aborts_at: rollout.aborts_at(index), hosts: setup.hosts[rollout.batch(index)].to_vec() };
+    let batches: Vec<_> = (0..rollout.len()).map(batch).collect();
     let mut warnings = Vec::new();
-    if let Some(limit) = setup.max_fail_percentage.filter(|_| !batches.is_empty()) {
+    if let Some(limit) = setup.max_fail_percentage.filter(|_| !batches.is_empty() && !rollout.is_window()) {
         let only_threshold = rollout::Limits { max_fail_percentage: limits.max_fail_percentage, ..Default::default() };
         if batches.iter().all(|batch| only_threshold.aborts_at(batch.hosts.len()) == batch.hosts.len()) {
             warnings.push(format!("max_fail_percentage {limit} cannot matter at this batch size: the run stops only when a whole batch fails"));
@@ -82,6 +95,8 @@ fn describe(store: &VarStore, plan_state: &PlanState, setup: &PlaySetup) -> Plan
         let term = terms.iter().find(|term| fnmatch(&group.name, term.split('[').next().unwrap_or(term)))?;
         Some(format!("the hosts of {term} depend on {}", group.task))
     });
+    let unfollowed = plan_state.unfollowed.lock().clone().filter(|_| batches.is_empty());
+    let unfollowed = unfollowed.map(|include| format!("the include at {include} may give it hosts"));
     let is_shuffled = written("order").is_some_and(|order| order.as_str() == Some("shuffle"));
     PlannedPlay {
         name: setup.scope.name.clone(),
@@ -89,7 +104,14 @@ fn describe(store: &VarStore, plan_state: &PlanState, setup: &PlaySetup) -> Plan
         pattern: setup.patterns.join(","),
         batches,
         max_fail_percentage: setup.max_fail_percentage,
-        undecided: touched.chain(is_shuffled.then(|| "the order of its hosts is shuffled".into())).collect(),
+        serial: setup.serial.iter().map(BatchSize::to_string).reduce(|all, size| format!("{all}, {size}")),
+        rule: setup.rule.clone(),
+        window: setup.window_size(),
+        domains: setup.domains.clone(),
+        undecided: touched
+            .chain(unfollowed)
+            .chain(is_shuffled.then(|| "the order of its hosts is shuffled".into()))
+            .collect(),
         warnings,
     }
 }
@@ -106,7 +128,11 @@ fn unsettled(play: &Play, problem: &str) -> PlannedPlay {
         location: play.source.location(),
         pattern: written("hosts").unwrap_or_default(),
         batches: Vec::new(),
-        max_fail_percentage: None,
+        max_fail_percentage: written("max_fail_percentage").and_then(|limit| limit.parse().ok()),
+        serial: written("serial"),
+        rule: None,
+        window: None,
+        domains: Vec::new(),
         undecided: vec![reason],
         warnings: Vec::new(),
     }

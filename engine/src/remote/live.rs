@@ -114,7 +114,7 @@ impl Shared {
         };
         let Some(named) = named else { return };
         let is_meant = |user: &str| user != "root" && named.split([' ', '\n', ';', '"', '\'']).any(|word| word == user);
-        self.pool(call.target).shutdown(&is_meant);
+        self.pool(call.target).for_each_idle(&|session| session.shutdown(&is_meant));
         let is_their_login = |other: &Login| {
             (&other.address, other.port) == (&login.address, login.port)
                 && other.user != login.user
@@ -145,7 +145,7 @@ impl Hosts for LiveHosts {
         let Shared { bridge, notifier, .. } = &*self.0;
         let serve = |session: &mut Session| {
             session.check_login(call.target);
-            let outcome = CallRouter { session, call, bridge, notifier }.run();
+            let outcome = CallRouter { session, call, bridge, notifier, receipt: None }.run();
             session.note_outcome(call.target, &outcome);
             outcome
         };
@@ -181,6 +181,13 @@ impl Hosts for LiveHosts {
         if let Transport::Ssh(options) = &target.login.transport {
             ssh::retire_master(&target.login, options, &self.0.ssh_settings);
         }
+    }
+
+    fn remove_receipts(&self, keep: &[String]) {
+        let pools: Vec<_> = self.0.remote.lock().values().chain([&self.0.local]).cloned().collect();
+        // Every host is asked before any is waited for, so that the round trips overlap.
+        pools.iter().for_each(|pool| pool.for_each_idle(&|session| session.ask_to_remove_receipts(keep)));
+        pools.iter().for_each(|pool| pool.for_each_idle(&Session::await_removal));
     }
 
     fn close(&self) {

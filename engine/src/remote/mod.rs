@@ -7,18 +7,20 @@ mod call_id;
 mod descriptors;
 mod live;
 mod pool;
+mod receipt;
 mod serve;
 mod session;
 #[cfg(test)]
 mod tests;
 
 use understudy_compat::Dict;
-use understudy_modules::Request;
+use understudy_modules::{OnOutput, Request};
 use understudy_project::plugins::Resolved;
 use understudy_transport::{CallError, Target};
 
 pub(crate) use self::call_id::{CallId, CallIds};
 pub(crate) use self::live::LiveHosts;
+pub(crate) use self::receipt::{Fate, Receipt, Recovery};
 pub(crate) use self::serve::DISCOVERED_PYTHON;
 
 /// One module run, file transfer or raw command.
@@ -31,6 +33,9 @@ pub(crate) struct HostCall<'a> {
     /// Where the module was found, or `None` for a request that only our agent knows.
     pub module: Option<&'a Resolved>,
     pub request: Request,
+    /// With one, the call goes on if the controller or the link dies.
+    pub receipt: Option<&'a Receipt<'a>>,
+    pub on_output: Option<OnOutput<'a>>,
 }
 
 /// What serves host calls. Journals and mocks stand above it, and answer whole attempts of an action.
@@ -43,6 +48,9 @@ pub(crate) trait Hosts: Send + Sync {
 
     /// Drops the connection to `target`, so that the next call opens a new one.
     fn reset(&self, _target: &Target) {}
+
+    /// Has the hosts that are still connected remove the results that they hold, but for those in `keep`.
+    fn remove_receipts(&self, _keep: &[String]) {}
 
     /// Ends every connection.
     fn close(&self) {}

@@ -52,9 +52,8 @@ impl Pool {
         }
     }
 
-    /// See [`Session::shutdown`].
-    pub(super) fn shutdown(&self, is_meant: &dyn Fn(&str) -> bool) {
-        self.state.lock().idle.iter_mut().for_each(|idle| idle.session.shutdown(is_meant));
+    pub(super) fn for_each_idle(&self, work: &dyn Fn(&mut Session)) {
+        self.state.lock().idle.iter_mut().for_each(|idle| work(&mut idle.session));
     }
 
     fn open(

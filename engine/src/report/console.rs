@@ -55,7 +55,7 @@ impl EventSink for Console {
             Event::HostStart { task, host } if self.shows.host_starts => {
                 self.screen.line(Colour::Ok, &format!(" [started TASK: {} on {host}]", task.title));
             }
-            Event::HostStart { .. } | Event::Prompt(_) => {}
+            Event::HostStart { .. } | Event::Prompt(_) | Event::Waiting(_) => {}
             Event::Result(report) => self.result(report),
             Event::ItemResult(report) => self.item(report),
             Event::Retry { report, left } => self.retry(report, *left),
@@ -193,8 +193,16 @@ impl Console {
                 self.failure(colour, &format!("fatal: [{host}]: UNREACHABLE! => {}", self.format.dump(report, false)))
             }
         }
+        self.mark_recorded(report);
         if report.is_ignored {
             self.screen.line(Colour::Skipped, "...ignoring");
+        }
+    }
+
+    /// On a line of its own, so that the status line keeps the form that scripts read.
+    fn mark_recorded(&mut self, report: &Report) {
+        if report.is_recorded {
+            self.screen.line(Colour::Faint, "...recorded earlier");
         }
     }
 
@@ -226,6 +234,7 @@ impl Console {
                 );
             }
         }
+        self.mark_recorded(report);
     }
 
     fn failure(&mut self, colour: Colour, text: &str) {

@@ -100,7 +100,7 @@ impl Narrator {
             }
             Event::Prompt(entry) => dict! { "varname" => entry.get("name"), "prompt" => entry.get("prompt") },
             Event::NoHostsRemaining => self.last_task.clone(),
-            Event::NoHostsMatched | Event::Notice(_) => Dict::new(),
+            Event::NoHostsMatched | Event::Notice(_) | Event::Waiting(_) => Dict::new(),
         }
     }
 

@@ -32,6 +32,8 @@ struct State {
     task_began: Instant,
     /// Whether the task may be asking the user something.
     is_prompting: bool,
+    /// The gate or the bake time that the run is at.
+    waiting: Option<String>,
     done: usize,
     running: IndexSet<String>,
     failed: HashSet<String>,
@@ -50,6 +52,7 @@ impl Footer {
             batch_failures: 0,
             task_began: now,
             is_prompting: false,
+            waiting: None,
             done: 0,
             running: IndexSet::new(),
             failed: HashSet::new(),
@@ -90,6 +93,10 @@ impl EventSink for Footer {
                 (state.play, state.batch) = (play.name.into(), play.batch);
                 (state.aborts_at, state.batch_failures) = (play.aborts_at, 0);
             }
+            Event::Waiting(label) => {
+                (state.waiting, state.task_began) = (label.map(str::to_owned), Instant::now());
+                state.erase();
+            }
             Event::TaskStart(task) => {
                 (state.done, state.task_began, state.is_prompting) =
                     (0, Instant::now(), task.task.has(Property::Interactive))
@@ -119,7 +126,7 @@ impl State {
     }
 
     fn redraw(&mut self) {
-        if self.running.is_empty() || self.is_prompting {
+        if self.waiting.is_none() && (self.running.is_empty() || self.is_prompting) {
             return;
         }
         let columns =
@@ -143,7 +150,9 @@ impl State {
             seconds % 60
         );
         let mut hosts = format!("{} done, {} running, {} failed", self.done, self.running.len(), self.failed.len());
-        if self.task_began.elapsed() > SLOW {
+        if let Some(label) = &self.waiting {
+            hosts = format!("{} s | {label}", self.task_began.elapsed().as_secs());
+        } else if self.task_began.elapsed() > SLOW {
             let names: Vec<_> = self.running.iter().map(String::as_str).collect();
             hosts += &format!(" | {} s waiting for {}", self.task_began.elapsed().as_secs(), names.join(", "));
         }

@@ -34,6 +34,12 @@ pub(crate) struct Attempt<'a> {
     pub project: &'a Project,
     pub variables: &'a Variables<'a>,
     pub templar: &'a Templar<'a>,
+    pub admission: Option<&'a dyn Admission>,
+}
+
+/// What a batch has to pass before its first call that changes anything.
+pub(crate) trait Admission: Sync {
+    fn admit(&self) -> Result<(), Error>;
 }
 
 impl<'a> Attempt<'a> {
@@ -44,6 +50,10 @@ impl<'a> Attempt<'a> {
     /// The inventory host that the task runs for.
     pub fn host(&self) -> &'a str {
         self.key.host
+    }
+
+    pub fn admit(&self) -> Result<(), Error> {
+        self.admission.map_or(Ok(()), Admission::admit)
     }
 
     pub fn keywords(&self) -> TaskKeywords<'a> {

@@ -6,17 +6,25 @@
 use std::time::Duration;
 
 use understudy_base::error::Result;
-use understudy_compat::Dict;
+use understudy_compat::{Dict, Text};
 
-use super::{ActionError, Attempt, TaskKey};
+use super::{ActionError, Attempt, Milestone, TaskKey};
+use crate::remote::Receipt;
 use crate::vars::{ExternalRead, Read, VarStore};
 
 pub(crate) type Attempted = Result<Dict, ActionError>;
 
+/// Makes an attempt. With a receipt, the results of its calls also wait on the host.
+pub(crate) type Perform<'a> = dyn FnMut(Option<&Receipt>) -> Attempted + 'a;
+
+/// The key that marks a result as taken from a journal.
+pub(crate) const RECORDED: &str = "_ansible_recorded";
+
 /// How a task, or an item of its loop, ended on a host.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum TaskEnd {
-    /// It succeeded, was skipped, or failed in a way that is ignored.
+    Changed,
+    /// It changed nothing, was skipped, or failed in a way that is ignored.
     Continues,
     /// It failed, and a `rescue` will take the host up.
     Rescuable,
@@ -30,11 +38,16 @@ pub(crate) trait Effects: Send + Sync {
         Ok(())
     }
 
-    fn start_play(&self) {}
+    /// Whether the milestones that take work to find are wanted.
+    fn follows_progress(&self) -> bool {
+        false
+    }
 
-    /// An attempt of an action that is more than bookkeeping on the controller. `live` makes it.
-    fn attempt(&self, _attempt: &Attempt, live: &mut dyn FnMut() -> Attempted) -> Attempted {
-        live()
+    fn note(&self, _milestone: Milestone) {}
+
+    /// An attempt of an action that is more than bookkeeping on the controller.
+    fn attempt(&self, _attempt: &Attempt, perform: &mut Perform) -> Attempted {
+        perform(None)
     }
 
     fn read(&self, _reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
@@ -52,8 +65,15 @@ pub(crate) trait Effects: Send + Sync {
 
     fn end_task(&self, _key: TaskKey, _end: TaskEnd) {}
 
-    /// The host has come through a `rescue`.
-    fn rescued(&self, _host: &str) {}
+    /// The verdict of a gate in a run that does not run its command.
+    fn is_gate_open(&self, _store: &VarStore, _command: &str, _hosts: &[Text]) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// The receipts that hosts have to keep. `None` if none may be removed.
+    fn uncollected_receipts(&self) -> Option<Vec<String>> {
+        None
+    }
 
     /// The run has come to its end, with this exit code.
     fn finish(&self, _store: &VarStore, _exit_code: u8) -> Result<()> {

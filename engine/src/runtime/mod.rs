@@ -11,9 +11,11 @@ use crate::remote::Hosts;
 
 mod attempt;
 mod effects;
+mod milestone;
 
-pub(crate) use self::attempt::{ActionError, Attempt, Mode, Phase, TaskKey};
-pub(crate) use self::effects::{Attempted, Effects, Live, TaskEnd};
+pub(crate) use self::attempt::{ActionError, Admission, Attempt, Mode, Phase, TaskKey};
+pub(crate) use self::effects::{Attempted, Effects, Live, Perform, RECORDED, TaskEnd};
+pub(crate) use self::milestone::Milestone;
 
 pub(crate) struct Runtime {
     pub hosts: Box<dyn Hosts>,

@@ -13,11 +13,11 @@ use understudy_project::project::Project;
 
 use super::handlers::Handlers;
 use super::host_state::HostState;
-use super::rollout::Ending;
-use super::strategy::ConcurrencyLimiter;
+use super::rollout::{BatchResult, Ending};
+
 use super::{PlaySetup, Run};
 use crate::event::Counts;
-use crate::runtime::Runtime;
+use crate::runtime::{Admission, Runtime};
 use crate::vars::{HostRecord, VarStore};
 
 pub(super) struct Batch<'a> {
@@ -28,7 +28,7 @@ pub(super) struct Batch<'a> {
     pub setup: &'a PlaySetup<'a>,
     pub members: Vec<BatchHost>,
     pub handlers: Mutex<Handlers>,
-    pub limiter: ConcurrencyLimiter,
+    pub admission: Option<&'a dyn Admission>,
     /// The hosts that count towards `max_fail_percentage`. They stay out of later plays even if rescued.
     pub counted: Mutex<HashSet<Text>>,
     pub has_too_many_failures: AtomicBool,
@@ -45,6 +45,14 @@ pub(super) struct Batch<'a> {
     all_hosts: Mutex<Value>,
     scope: Mutex<Arc<PlayScope>>,
     are_play_hosts_stale: AtomicBool,
+}
+
+pub(super) struct BatchEnd {
+    pub result: BatchResult,
+    /// The hosts that came through it.
+    pub completed: Vec<Text>,
+    /// Whether any host of the run has failed by now.
+    pub any_failed: bool,
 }
 
 pub(super) struct BatchHost {
@@ -77,7 +85,12 @@ impl BatchHost {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(run: &'a Run<'a>, setup: &'a PlaySetup<'a>, hosts: &[Text]) -> Batch<'a> {
+    pub fn new(
+        run: &'a Run<'a>,
+        setup: &'a PlaySetup<'a>,
+        hosts: &[Text],
+        admission: Option<&'a dyn Admission>,
+    ) -> Batch<'a> {
         let member = |name: &Text| {
             let state = HostState::new(run.failed.lock().contains(name), run.unreachable.lock().contains(name));
             BatchHost { host: run.store.host(name), state: Mutex::new(state), progress: Mutex::default() }
@@ -92,7 +105,7 @@ impl<'a> Batch<'a> {
             setup,
             members: hosts.iter().map(member).collect(),
             handlers: Mutex::new(Handlers::new(setup.play.handlers.clone())),
-            limiter: ConcurrencyLimiter::default(),
+            admission,
             counted: Mutex::default(),
             has_too_many_failures: AtomicBool::new(false),
             has_ended_play: AtomicBool::new(false),
@@ -105,8 +118,8 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Returns how it ended, and whether any host of the run has failed by now.
-    pub fn run(self) -> Result<(Ending, bool)> {
+    pub fn run(self) -> Result<BatchEnd> {
+        let lost_before = self.run.lost_among(&self.names);
         if self.find_start() {
             self.drive(|hosts| self.play(hosts))?;
         }
@@ -116,6 +129,8 @@ impl<'a> Batch<'a> {
         );
         let any_failed = !failed.is_empty();
         failed.extend(self.counted.into_inner());
+        drop(failed);
+        let was_stopped = self.is_stopped.into_inner();
         let ending = if self.has_too_many_failures.into_inner() {
             Ending::TooManyFailed
         } else if self.has_ended_play.into_inner() {
@@ -123,7 +138,12 @@ impl<'a> Batch<'a> {
         } else {
             Ending::Finished
         };
-        Ok((ending, any_failed))
+        let completed = if was_stopped { Vec::new() } else { self.run.still_in(&self.names) };
+        Ok(BatchEnd {
+            result: BatchResult { ending, newly_lost: self.run.lost_among(&self.names) - lost_before },
+            completed,
+            any_failed,
+        })
     }
 
     /// Starts no more tasks, not even those of `rescue` and `always`.

@@ -11,7 +11,7 @@ use understudy_base::threads::{STACK_SIZE, affordable};
 /// Work on the controller that takes longer than this for one host is waiting for something, such as a lookup.
 const SLOW: Duration = Duration::from_millis(2);
 
-pub(super) struct Workers {
+pub(crate) struct Workers {
     forks: usize,
     /// Grown on need, so that a run on one host starts no thread.
     pool: Mutex<Option<Arc<ThreadPool>>>,

@@ -2,6 +2,7 @@
 //!
 //! The hosts walk the tree together. One that fails skips ahead to the section that takes it up again.
 
+use crate::runtime::Milestone;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -10,7 +11,7 @@ use understudy_compat::pattern::fnmatch;
 use understudy_project::playbook::{Block, Role, Sections, Step, Task};
 
 use super::batch::{Batch, BatchHost};
-use super::host_state::Failures;
+use super::host_state::{Failures, HostState};
 
 /// The sections that a host which fails here will still run.
 #[derive(Clone, Copy, Default)]
@@ -94,15 +95,36 @@ impl Batch<'_> {
         }
         let in_rescue = FailureContext { has_always: outer.has_always || !block.always.is_empty(), ..outer };
         let in_body = FailureContext { has_rescue: outer.has_rescue || !block.rescue.is_empty(), ..in_rescue };
+        let effects = &self.runtime.effects;
+        let is_followed = effects.follows_progress() && !(block.rescue.is_empty() && block.always.is_empty());
+        let names = is_followed.then(|| Vec::from_iter(hosts.iter().map(|member| member.name().clone())));
+        names.iter().for_each(|names| effects.note(Milestone::BlockStart(names)));
         self.steps(&block.body, hosts, in_body)?;
         if !block.rescue.is_empty() {
             let failed: Vec<_> =
                 hosts.iter().copied().filter(|member| member.state().take_failure().is_some()).collect();
+            failed.iter().for_each(|member| {
+                effects.note(Milestone::Cleanup { host: member.name(), has_failed: true, is_final: false })
+            });
             self.steps(&block.rescue, &failed, in_rescue)?;
-            active(&failed).iter().for_each(|member| self.runtime.effects.rescued(member.name()));
+            active(&failed)
+                .iter()
+                .filter(|_| !self.is_stopped())
+                .for_each(|member| effects.note(Milestone::Rescued(member.name())));
         }
         if !block.always.is_empty() {
+            for member in hosts.iter().filter(|_| is_followed) {
+                let has_failed = member.state().has_failed();
+                effects.note(Milestone::Cleanup { host: member.name(), has_failed, is_final: !outer.has_rescue });
+            }
             self.despite_failures(hosts, || self.steps(&block.always, hosts, outer))?;
+        }
+        if let Some(names) = &names {
+            let is_lost = |state: HostState| state.is_unreachable() || (state.has_failed() && !outer.has_rescue);
+            effects.note(Milestone::BlockEnd {
+                hosts: names,
+                has_lost_any: hosts.iter().any(|member| is_lost(*member.state())),
+            });
         }
         hosts.iter().for_each(|member| member.state().leave_block());
         Ok(())

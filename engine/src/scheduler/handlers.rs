@@ -1,5 +1,6 @@
 //! Notifying handlers, and running those that are due.
 
+use crate::runtime::Milestone;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -45,6 +46,7 @@ impl Batch<'_> {
                 .flat_map(|handler| handler.listen.iter().cloned().chain([handler.name.to_string()]));
             return Err(Error::other(problem).suggest(topic, known));
         }
+        self.runtime.effects.note(Milestone::Notified { host: member.name(), topic });
         if on_failure.is_in_handler {
             return self.make_due(member, topic);
         }
@@ -70,6 +72,9 @@ impl Batch<'_> {
         for handler in groups.iter().flat_map(|group| group.iter()) {
             let mut due = active(&hosts);
             due.retain(|member| member.progress().due_handlers.remove(&handler.id));
+            due.iter().for_each(|member| {
+                self.runtime.effects.note(Milestone::HandlerStart { host: member.name(), handler: handler.id })
+            });
             self.task(handler, &due, FailureContext { is_in_handler: true, ..on_failure })?;
         }
         Ok(())
@@ -77,6 +82,7 @@ impl Batch<'_> {
 
     fn make_due(&self, member: &BatchHost, topic: &str) -> Result<()> {
         for task in self.answering(topic)? {
+            self.runtime.effects.note(Milestone::HandlerDue { host: member.name(), topic, handler: task.id });
             if member.progress().due_handlers.insert(task.id) {
                 let handler = TaskInfo { task: &task, title: &task.title(&task.name) };
                 self.runtime.events.emit(Event::Notified { handler, host: member.name() });

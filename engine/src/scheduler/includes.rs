@@ -56,7 +56,10 @@ impl Batch<'_> {
                     included.push(Included { steps, hosts: group.hosts });
                 }
                 Err(error) if error.kind() == Kind::Syntax || error.is_past_limit() => return Err(error),
-                Err(error) if self.run.executor.gives_unknown_results() => self.project.warn(error.to_string()),
+                Err(error) if self.run.executor.gives_unknown_results() => {
+                    self.run.executor.pass_over(info.task);
+                    self.project.warn(error.to_string())
+                }
                 Err(error) => {
                     let values = dict! { "failed" => true, "changed" => false, "reason" => error.to_string() };
                     let failure = Outcome { values, no_log: group.first.no_log, ..Outcome::default() };
@@ -84,6 +87,7 @@ impl Batch<'_> {
         let mut loader = Loader::new(self.store, PlayScope::clone(&before));
         let step = loader.included(info.task, group.inclusion, &group.first.loop_variables);
         let step = step.map_err(|error| error.at(&info.task.location))?;
+        self.run.note_loaded(&before, std::slice::from_ref(&step), &loader.handlers);
         let selected = tags::select(&[step], &Variables::new(self.store).in_play(&loader.scope)?)?;
         drop(before);
         if !loader.roles.is_empty() {

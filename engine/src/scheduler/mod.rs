@@ -2,16 +2,21 @@
 
 mod batch;
 mod connect_ahead;
+mod ending;
 mod fan_out;
 mod flow;
 mod handlers;
 mod host_state;
 mod includes;
+mod later_plays;
 mod meta;
+mod operator;
+mod play_run;
 mod play_setup;
 mod prompts;
 mod record;
 pub(crate) mod rollout;
+pub(crate) mod rules;
 mod step;
 mod strategy;
 mod task_result;
@@ -19,30 +24,29 @@ mod task_result;
 mod tests;
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-pub(crate) use play_setup::PlaySetup;
 use understudy_base::error::{Kind, Result};
-use understudy_base::notice::{Notice, some_of};
 use understudy_compat::Text;
-use understudy_project::playbook::{PlayScope, Playbook};
+use understudy_project::playbook::{HandlerGroup, Play, PlayScope, Playbook, Sections, Step};
 use understudy_project::project::Project;
 
-use self::batch::Batch;
-use self::connect_ahead::FirstCalls;
-use self::fan_out::Workers;
-use self::rollout::{BatchResult, Ending, Rollout, Stop};
-use crate::event::{BatchNumber, Event, Stats, TaskInfo};
+pub(crate) use self::fan_out::Workers;
+use self::later_plays::LaterPlays;
+pub(crate) use self::later_plays::expected_hosts;
+use self::operator::Unattended;
+pub(crate) use self::operator::{Hold, Operator};
+use self::play_run::PlayRun;
+pub(crate) use self::play_setup::PlaySetup;
+use self::rules::RolloutRules;
+use self::strategy::ConcurrencyLimiter;
+use crate::event::{BatchNumber, Event, Events, Stats, TaskInfo};
 use crate::executor::{Executor, HostTask};
-use crate::runtime::Runtime;
+use crate::runtime::{Milestone, Runtime};
 use crate::vars::{HostRecord, VarStore};
-
-const FAILED_HOSTS: u8 = 2;
-const UNREACHABLE_HOSTS: u8 = 4;
 
 /// What carries over from one play to the next.
 pub(crate) struct Run<'a> {
@@ -50,15 +54,22 @@ pub(crate) struct Run<'a> {
     store: &'a VarStore,
     runtime: &'a Runtime,
     executor: &'a dyn Executor,
+    operator: &'a dyn Operator,
+    rules: Option<&'a RolloutRules>,
+    /// The hosts that a rollback is limited to.
+    only_hosts: Option<HashSet<Text>>,
     workers: Workers,
+    limiter: ConcurrencyLimiter,
     stats: Mutex<Stats>,
     failed: Mutex<HashSet<Text>>,
     unreachable: Mutex<HashSet<Text>>,
     /// The hosts that themselves failed or were lost, which `--max-failures` counts.
     failed_hosts: Mutex<IndexSet<Text>>,
     connected_ahead: Mutex<HashSet<Text>>,
-    /// The hosts of the batches that `--max-failures` kept from starting.
-    stopped_before: Option<Vec<Text>>,
+    /// The hosts whose batch was broken off.
+    midway: Mutex<Vec<Text>>,
+    /// Why the run ended early, to be said after the recap.
+    explanation: Option<String>,
     /// The name given to `--start-at-task`, until a play has such a task.
     start_at: Mutex<Option<String>>,
     /// Whether `--step` still asks before each task.
@@ -81,35 +92,78 @@ impl<'a> Run<'a> {
             unreachable: Mutex::default(),
             failed_hosts: Mutex::default(),
             connected_ahead: Mutex::default(),
-            stopped_before: None,
+            midway: Mutex::default(),
+            explanation: None,
+            operator: &Unattended,
+            rules: None,
+            only_hosts: None,
+            limiter: ConcurrencyLimiter::default(),
             start_at: Mutex::new(project.options.start_at_task.clone()),
             is_stepping: AtomicBool::new(project.options.step),
             exit_code: 0,
         }
     }
 
-    /// Runs the plays and gives the recap. Returns the exit code so far.
-    pub fn playbook(&mut self, playbook: &Playbook, file: &Path) -> Result<u8> {
+    pub fn with_rules(self, rules: &'a RolloutRules) -> Run<'a> {
+        Run { rules: Some(rules), ..self }
+    }
+
+    pub fn with_operator(self, operator: &'a dyn Operator) -> Run<'a> {
+        Run { operator, ..self }
+    }
+
+    /// Runs the plays and gives the recap. Returns the exit code so far. With `has_more`, other playbooks follow.
+    pub fn playbook(&mut self, playbook: &Playbook, file: &Path, has_more: bool) -> Result<u8> {
         self.runtime.events.emit(Event::PlaybookStart { file, plays: playbook.plays.len() });
-        let mut plays = playbook.plays.iter();
-        for play in plays.by_ref() {
-            self.store.enter_play(&play.scope.folder);
-            self.runtime.effects.start_play();
-            let goes_on =
-                PlaySetup::new(self.store, play, Some(&self.runtime.events)).and_then(|setup| self.batches(&setup));
-            if goes_on.as_ref().is_err_and(|error| error.kind() == Kind::Interrupted) {
-                self.report_recap();
-            }
-            if !goes_on? {
+        if self.runtime.effects.follows_progress() {
+            let expected: IndexSet<_> =
+                playbook.plays.iter().filter_map(|play| expected_hosts(self.store, play)).flatten().collect();
+            self.runtime.effects.note(Milestone::HostsExpected(&Vec::from_iter(expected)));
+        }
+        let outcome = self.plays(playbook, has_more);
+        if outcome.is_ok() {
+            self.write_retry_file(file);
+        }
+        if outcome.as_ref().err().is_none_or(|error| matches!(error.kind(), Kind::Interrupted | Kind::Refused)) {
+            self.report_recap();
+        }
+        self.explain_ending();
+        outcome.map(|()| self.exit_code)
+    }
+
+    fn plays(&mut self, playbook: &Playbook, has_more: bool) -> Result<()> {
+        for play in &playbook.plays {
+            [&play.gather_facts]
+                .into_iter()
+                .chain(&play.sections)
+                .for_each(|steps| self.note_loaded(&play.scope, steps, &[]));
+            self.note_loaded(&play.scope, &[], &play.handlers);
+        }
+        for (index, play) in playbook.plays.iter().enumerate() {
+            let setup = self.set_up(play, Some(&self.runtime.events))?;
+            if !self.play(&setup, &playbook.plays[index + 1..], has_more)? {
                 break;
             }
         }
-        self.write_retry_file(file);
-        self.report_recap();
-        if let Some(unreached) = &self.stopped_before {
-            self.explain_overspending(unreached, plays.len());
+        Ok(())
+    }
+
+    fn note_loaded(&self, scope: &PlayScope, steps: &[Step], handlers: &[HandlerGroup]) {
+        if self.runtime.effects.follows_progress() {
+            let tasks = [Step::tasks(steps, Sections::All), handlers.concat()].concat();
+            self.runtime.effects.note(Milestone::Loaded { play: &scope.written_name, tasks: &tasks });
         }
-        Ok(self.exit_code)
+    }
+
+    /// Enters a play. `vars_prompt` is asked only if there are `events` to announce it.
+    pub fn set_up<'p>(&self, play: &'p Play, events: Option<&Events>) -> Result<PlaySetup<'p>> {
+        self.store.enter_play(&play.scope.folder);
+        let mut setup = PlaySetup::new(self.store, play, events)?;
+        if let Some(only) = &self.only_hosts {
+            setup.hosts.retain(|host| only.contains(host) || self.store.inventory().is_implicit_local(host));
+        }
+        self.rules.iter().try_for_each(|rules| setup.apply_rules(self.store, rules))?;
+        Ok(setup)
     }
 
     fn report_recap(&self) {
@@ -118,54 +172,26 @@ impl<'a> Run<'a> {
         self.runtime.events.emit(Event::Recap(&stats));
     }
 
+    /// The hosts that have failed or become unreachable.
+    pub fn lost_hosts(&self) -> Vec<Text> {
+        self.failed_hosts.lock().iter().cloned().collect()
+    }
+
     /// The name given to `--start-at-task`, if no task has had it.
     pub fn missed_start(&self) -> Option<String> {
         self.start_at.lock().clone()
     }
 
-    /// Runs a play. Returns whether the run goes on.
-    pub fn batches(&mut self, setup: &PlaySetup) -> Result<bool> {
-        let mut rollout = Rollout::new(setup.hosts.len(), &setup.serial, setup.limits(self.project));
-        tracing::debug!(play = %setup.play.source.location(), batches = rollout.batches().len(), "play");
-        if rollout.batches().is_empty() {
-            self.runtime.events.emit(Event::PlayStart(setup.info(self.project, &[], BatchNumber::default())));
+    /// Runs a play, which the `later` ones follow. Returns whether the run goes on.
+    pub fn play(&mut self, setup: &PlaySetup, later: &[Play], has_more: bool) -> Result<bool> {
+        self.runtime.effects.note(Milestone::PlayStart { name: &setup.scope.written_name });
+        self.operator.start_play(setup)?;
+        if setup.hosts.is_empty() {
+            self.runtime.events.emit(Event::PlayStart(setup.info(&[], BatchNumber::default(), 0)));
             self.runtime.events.emit(Event::NoHostsMatched);
         }
-        let first_calls = FirstCalls::of(setup);
-        while let Some(index) = rollout.start_next() {
-            if rollout.is_past_threshold() {
-                self.project.warn("max_fail_percentage was exceeded, yet as in Ansible the play's other batches run, because a host of \
-                     that batch was unreachable or had failed before. --max-failures stops a run in every case.");
-            }
-            let number = BatchNumber { number: index + 1, of: rollout.batches().len() };
-            let result = self.batch(setup, &first_calls, rollout.batches()[index].clone(), number)?;
-            rollout.finish(index, &result);
-        }
-        if rollout.stop() == Some(Stop::MaxFailures) {
-            self.stopped_before = Some(setup.hosts[rollout.first_unreached()..].to_vec());
-        }
-        Ok(!rollout.ends_run())
-    }
-
-    fn batch(
-        &mut self,
-        setup: &PlaySetup,
-        first_calls: &FirstCalls,
-        range: Range<usize>,
-        number: BatchNumber,
-    ) -> Result<BatchResult> {
-        let (hosts, lost_before) = (&setup.hosts[range.clone()], self.lost());
-        self.runtime.events.emit(Event::PlayStart(setup.info(self.project, hosts, number)));
-        let coming = range.start..setup.hosts.len().min(range.end.saturating_add(self.project.settings.forks));
-        self.connect_ahead(setup, first_calls, &setup.hosts[coming]);
-        let (ending, any_failed) = Batch::new(self, setup, hosts).run()?;
-        self.exit_code = match ending {
-            Ending::TooManyFailed if !self.is_past_max_failures() => FAILED_HOSTS,
-            _ if !self.unreachable.lock().is_empty() => UNREACHABLE_HOSTS,
-            Ending::TooManyFailed => FAILED_HOSTS,
-            Ending::Finished | Ending::PlayEnded => FAILED_HOSTS * u8::from(any_failed),
-        };
-        Ok(BatchResult { ending, newly_lost: self.lost() - lost_before, lost_in_run: self.failed_hosts.lock().len() })
+        let end = PlayRun::new(self, setup, LaterPlays::new(self.store, later, has_more)).run();
+        self.conclude(setup, end, later.len())
     }
 
     fn host_task<'t>(&'t self, scope: &'t PlayScope, info: TaskInfo<'t>, host: &'t HostRecord) -> HostTask<'t> {
@@ -177,6 +203,7 @@ impl<'a> Run<'a> {
             info,
             host,
             is_rescuable: false,
+            admission: None,
         }
     }
 
@@ -186,46 +213,26 @@ impl<'a> Run<'a> {
     }
 
     fn is_past_max_failures(&self) -> bool {
-        self.project
-            .options
-            .max_failures
-            .is_some_and(|budget| rollout::overspends(self.failed_hosts.lock().len(), budget))
+        self.budget().is_some_and(|budget| rollout::overspends(self.failed_hosts.lock().len(), budget))
     }
 
-    fn explain_overspending(&self, unreached: &[Text], plays_left: usize) {
-        let (failed_hosts, budget) = (self.failed_hosts.lock(), self.project.options.max_failures.unwrap_or_default());
-        let lost: Vec<_> = failed_hosts.iter().cloned().collect();
-        let mut text = format!(
-            "Stopped: {} failed or unreachable ({}), and --max-failures allows {budget}.",
-            lost.len(),
-            some_of(&lost)
-        );
-        if !unreached.is_empty() {
-            text += &format!("\nNever reached in this play: {}", unreached.join(", "));
-        }
-        if plays_left > 0 {
-            text += &format!("\nLater plays that did not start: {plays_left}");
-        }
-        self.project.notify(Notice::Advice(text));
+    /// `--max-failures`, which must not cut a rollback short.
+    fn budget(&self) -> Option<usize> {
+        self.project.options.max_failures.filter(|_| self.only_hosts.is_none())
     }
 
-    fn lost(&self) -> isize {
-        (self.failed.lock().len() + self.unreachable.lock().len()) as isize
+    /// A host that is both failed and unreachable counts twice, as in Ansible.
+    fn lost_among(&self, hosts: &[Text]) -> isize {
+        let count = |lost: &Mutex<HashSet<Text>>| {
+            let lost = lost.lock();
+            hosts.iter().filter(|host| lost.contains(*host)).count()
+        };
+        (count(&self.failed) + count(&self.unreachable)) as isize
     }
 
-    fn write_retry_file(&self, playbook: &Path) {
-        let settings = &self.project.settings;
+    /// Those of `hosts` that have neither failed nor become unreachable.
+    fn still_in(&self, hosts: &[Text]) -> Vec<Text> {
         let (failed, unreachable) = (self.failed.lock(), self.unreachable.lock());
-        let mut hosts: Vec<_> = failed.union(&unreachable).map(|host| format!("{host}\n")).collect();
-        if !settings.retry_files || !self.project.is_live || hosts.is_empty() {
-            return;
-        }
-        hosts.sort();
-        let folder = settings.retry_folder.as_deref().or(playbook.parent()).unwrap_or(playbook);
-        let file = folder.join(playbook.with_extension("retry").file_name().unwrap_or_default());
-        match std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, hosts.concat())) {
-            Ok(()) => self.project.notify(Notice::Output(format!("\tto retry, use: --limit @{}\n", file.display()))),
-            Err(error) => self.project.warn(format!("Could not create retry file '{}': {error}", file.display())),
-        }
+        hosts.iter().filter(|host| !failed.contains(*host) && !unreachable.contains(*host)).cloned().collect()
     }
 }

@@ -1,6 +1,9 @@
 //! What is decided when a play starts: its hosts, batches and thresholds. No host's variables count here.
 
-use understudy_base::error::{Error, Result};
+use super::rules::{Approve, PlayRule, RolloutRules};
+use indexmap::IndexMap;
+use std::sync::Arc;
+use understudy_base::error::{Error, Kind, Result};
 use understudy_base::settings::Gathering;
 use understudy_compat::{Text, Value};
 use understudy_filters::Templar;
@@ -9,7 +12,7 @@ use understudy_project::playbook::{Play, PlayScope, Step};
 use understudy_project::project::Project;
 
 use super::prompts::answers;
-use super::rollout::{BatchSize, Limits};
+use super::rollout::{BatchSize, Limits, Rollout, Shape};
 use super::strategy::Strategy;
 use crate::event::{BatchNumber, Events, PlayInfo};
 use crate::load::tags;
@@ -25,6 +28,9 @@ pub(crate) struct PlaySetup<'a> {
     pub all_hosts: Value,
     order: Option<String>,
     pub serial: Vec<BatchSize>,
+    pub rule: Option<Arc<PlayRule>>,
+    /// Each failure domain and how many of `hosts` it has, in their order.
+    pub domains: Vec<(String, usize)>,
     pub max_fail_percentage: Option<f64>,
     pub(super) strategy: Strategy,
     pub gather_facts: Option<bool>,
@@ -99,7 +105,7 @@ impl<'a> PlaySetup<'a> {
 
     pub fn without_hosts(store: &VarStore, play: &'a Play, events: Option<&Events>) -> Result<PlaySetup<'a>> {
         let mut scope = play.scope.clone();
-        scope.variables.push(std::sync::Arc::new(answers(store, play, events)?.into()));
+        scope.variables.push(Arc::new(answers(store, play, events)?.into()));
         let early = scope.clone();
         let variables = Variables::new(store).in_play(&early)?;
         let fields = Fields { source: &play.source, variables: &variables, templar: variables.templar() };
@@ -123,6 +129,8 @@ impl<'a> PlaySetup<'a> {
             hosts: Vec::new(),
             order: fields.get("order", "a name", |value| Some(value.to_string()))?,
             serial: serial.unwrap_or_default(),
+            rule: None,
+            domains: Vec::new(),
             max_fail_percentage: fields.get("max_fail_percentage", "a percentage", percentage)?,
             strategy: strategy.map_err(|error| error.at(&play.source.location()))?,
             gather_facts: fields.get("gather_facts", "true or false", Value::to_switch)?,
@@ -136,6 +144,54 @@ impl<'a> PlaySetup<'a> {
         })
     }
 
+    /// Lays the first rule that matches over the play. Domains keep the order in which their first hosts come.
+    pub fn apply_rules(&mut self, store: &VarStore, rules: &RolloutRules) -> Result<()> {
+        let Some(rule) = rules.for_play(&self.scope.name) else { return Ok(()) };
+        self.rule = Some(rule.clone());
+        rule.serial.iter().for_each(|serial| self.serial = serial.clone());
+        let Some(variable) = &rule.failure_domain else { return Ok(()) };
+        let mut domains = IndexMap::<_, Vec<_>>::new();
+        for host in std::mem::take(&mut self.hosts) {
+            let value =
+                Variables::new(store).of_host(&store.host(&host))?.in_play(&self.scope)?.templar().variable(variable);
+            let refuse = |problem: String| {
+                Error::new(Kind::Options, format!("the host {host} has no failure domain: {problem}"))
+                    .at(&rule.location)
+            };
+            let domain = value
+                .map_err(|error| refuse(error.to_string()))?
+                .filter(|value| !value.is_none() && value.as_str() != Some(""));
+            let domain = domain.ok_or_else(|| {
+                refuse(format!("its variable '{variable}' is not set")).hint("set it in the inventory")
+            })?;
+            domains.entry(domain.to_string()).or_default().push(host);
+        }
+        self.domains = domains.iter().map(|(name, hosts)| (name.clone(), hosts.len())).collect();
+        self.hosts = domains.into_values().flatten().collect();
+        Ok(())
+    }
+
+    pub fn window_size(&self) -> Option<usize> {
+        self.rule.as_ref()?.window?.of(self.hosts.len())
+    }
+
+    /// Whether one batch's hosts go through the tasks together, with no other host beside them.
+    pub(super) fn is_lockstep(&self) -> bool {
+        self.strategy == Strategy::Linear && self.window_size().is_none()
+    }
+
+    pub fn rollout(&self, project: &Project, budget: Option<usize>) -> Rollout {
+        let mut domains: Vec<_> = self.domains.iter().map(|(_, size)| *size).collect();
+        if domains.is_empty() {
+            domains.push(self.hosts.len());
+        }
+        let has_canary = self.rule.as_ref().is_some_and(|rule| rule.approve == Some(Approve::First));
+        Rollout::new(
+            Shape { domains: &domains, serial: &self.serial, window: self.window_size(), has_canary },
+            Limits { budget, ..self.limits(project) },
+        )
+    }
+
     pub(super) fn needs_facts(&self, project: &Project, host: &HostRecord) -> bool {
         match project.settings.gathering {
             Gathering::Implicit => self.gather_facts != Some(false),
@@ -146,15 +202,15 @@ impl<'a> PlaySetup<'a> {
 
     pub fn limits(&self, project: &Project) -> Limits {
         let is_fatal = self.play.source.get("any_errors_fatal").map(|given| given.value().is_truthy());
-        let is_lockstep = self.strategy == Strategy::Linear;
+        let has_thresholds = self.strategy == Strategy::Linear || self.window_size().is_some();
         Limits {
-            max_fail_percentage: self.max_fail_percentage.filter(|_| is_lockstep),
-            any_errors_fatal: is_lockstep && is_fatal.unwrap_or(project.settings.any_errors_fatal),
-            budget: project.options.max_failures,
+            max_fail_percentage: self.max_fail_percentage.filter(|_| has_thresholds),
+            any_errors_fatal: has_thresholds && is_fatal.unwrap_or(project.settings.any_errors_fatal),
+            budget: None,
         }
     }
 
-    pub(super) fn info<'b>(&'b self, project: &Project, hosts: &'b [Text], batch: BatchNumber) -> PlayInfo<'b> {
+    pub(super) fn info<'b>(&'b self, hosts: &'b [Text], batch: BatchNumber, aborts_at: usize) -> PlayInfo<'b> {
         PlayInfo {
             name: &self.scope.name,
             source: &self.play.source,
@@ -162,8 +218,8 @@ impl<'a> PlaySetup<'a> {
             variables: &self.scope.variables,
             hosts,
             batch,
-            aborts_at: self.limits(project).aborts_at(hosts.len()),
-            is_lockstep: self.strategy == Strategy::Linear,
+            aborts_at,
+            is_lockstep: self.is_lockstep(),
         }
     }
 }
@@ -175,17 +231,15 @@ fn ordered(store: &VarStore, mut hosts: Vec<Text>, order: Option<&str>) -> Resul
         "sorted" => hosts.sort(),
         "reverse_sorted" => hosts.sort_by(|a, b| b.cmp(a)),
         "shuffle" => {
-            let reading = ExternalRead { host: "", task: None, source: "shuffle", terms: &[], lookup: None };
+            let reading =
+                ExternalRead { host: "", task: None, source: "shuffle", terms: &[], variables: None, is_lookup: false };
             if let Ok(seed) = store.calls.read(&reading, &mut || Ok(fastrand::u32(..).into())) {
                 fastrand::Rng::with_seed(seed.as_i64().unwrap_or_default().unsigned_abs()).shuffle(&mut hosts);
             }
         }
         other => {
-            return Err(Error::new(
-                understudy_base::error::Kind::Options,
-                format!("Invalid 'order' specified for inventory hosts: {other}"),
-            )
-            .hint("it is one of inventory, reverse_inventory, sorted, reverse_sorted and shuffle"));
+            return Err(Error::new(Kind::Options, format!("Invalid 'order' specified for inventory hosts: {other}"))
+                .hint("it is one of inventory, reverse_inventory, sorted, reverse_sorted and shuffle"));
         }
     }
     Ok(hosts)

@@ -7,7 +7,7 @@ use understudy_project::plugins::Property;
 
 use super::batch::{Batch, BatchHost};
 use super::flow::FailureContext;
-use super::strategy::Strategy;
+
 use super::task_result::TaskResult;
 use crate::event::Status;
 use crate::executor::{FactsKind, Outcome};
@@ -101,7 +101,7 @@ impl Batch<'_> {
         self.run.failed_hosts.lock().insert(member.name().clone());
         if !(on_failure.has_always || (on_failure.has_forced_handlers && self.has_handlers_due(member))) {
             self.counted.lock().insert(member.name().clone());
-        } else if self.setup.max_fail_percentage.is_some() && self.setup.strategy == Strategy::Linear {
+        } else if self.setup.max_fail_percentage.is_some() && self.setup.is_lockstep() {
             self.project.warn(format!(
                 "{}: as in Ansible, a failure that `always` or a forced handler follows does not count towards max_fail_percentage",
                 task.location

@@ -1,5 +1,6 @@
 //! One task across the hosts that have come to it, and the rules that may then end the batch.
 
+use crate::runtime::Milestone;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -55,6 +56,7 @@ impl Batch<'_> {
         let is_for_one = dispatch.is_for_one || self.bypasses_host_loop(task)?;
         if is_for_one {
             hosts.truncate(1);
+            self.runtime.effects.note(Milestone::ForBatch { host: hosts[0].name(), task: task.id });
         }
         let info = TaskInfo { task, title: &dispatch.title };
         tracing::debug!(at = %task.location, hosts = hosts.len(), "task");
@@ -106,7 +108,11 @@ impl Batch<'_> {
         scope: &'s PlayScope,
         on_failure: FailureContext,
     ) -> HostTask<'s> {
-        HostTask { is_rescuable: on_failure.has_rescue, ..self.run.host_task(scope, info, &member.host) }
+        HostTask {
+            is_rescuable: on_failure.has_rescue,
+            admission: self.admission,
+            ..self.run.host_task(scope, info, &member.host)
+        }
     }
 
     fn dispatch(&self, task: &Task, first: &BatchHost, scope: &PlayScope) -> Result<TaskDispatch> {
@@ -187,9 +193,13 @@ impl Batch<'_> {
         let is_quick = self.run.executor.gives_unknown_results()
             || task.task.is_include()
             || task.task.has(Property::OnController);
-        if self.setup.strategy != Strategy::Linear {
-            let in_turn =
-                |member| self.limiter.pass(task.task.id, throttle, self.project.settings.forks, || execute(member));
+        if !self.setup.is_lockstep() {
+            let in_turn = |member| {
+                let outcome =
+                    self.run.limiter.pass(task.task.id, throttle, self.project.settings.forks, || execute(member));
+                self.runtime.events.flush();
+                outcome
+            };
             hosts.iter().map(in_turn).collect()
         } else if task.task.has(Property::GroupsHosts) {
             // The order of a group's hosts must not depend on a race.
@@ -228,6 +238,10 @@ impl Batch<'_> {
 
     /// `max_fail_percentage` and `--max-failures`. Hosts that have just failed may still run their `rescue` and `always`.
     pub(super) fn apply_threshold(&self, present: &[&BatchHost], failed: &HashSet<&Text>) {
+        // A window counts failures as its hosts end, and lets those under way finish.
+        if self.setup.window_size().is_some() {
+            return;
+        }
         let counted = || self.counted.lock().len();
         let limit = self.setup.limits(self.project).max_fail_percentage;
         if limit.is_some_and(|limit| rollout::exceeds(counted(), self.members.len(), limit))

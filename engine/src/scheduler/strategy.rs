@@ -41,7 +41,7 @@ impl Batch<'_> {
             Strategy::Free => FREE_HOSTS_AT_ONCE.max(self.project.settings.forks),
             Strategy::HostPinned => self.project.settings.forks,
         };
-        if self.setup.max_fail_percentage.is_some() {
+        if self.setup.max_fail_percentage.is_some() && self.setup.window_size().is_none() {
             self.project.warn("max_fail_percentage has no effect with the free and host_pinned strategies");
         }
         let next = AtomicUsize::new(0);

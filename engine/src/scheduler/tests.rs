@@ -35,7 +35,7 @@ fn schedule(play: &str, failing: &'static str, adjust: impl FnOnce(&mut Options)
     let session = Session::open(Config::default(), options, Purpose::Run, <_>::default(), &[]).unwrap();
     let fake = Fake { failing, seen: Mutex::default() };
     let playbook = load::playbook(&session.store, &file).unwrap();
-    let exit_code = Run::new(&session.store, &session.runtime, &fake).playbook(&playbook, &file).unwrap();
+    let exit_code = Run::new(&session.store, &session.runtime, &fake).playbook(&playbook, &file, false).unwrap();
     (exit_code, fake.seen.into_inner().join(" "))
 }
 

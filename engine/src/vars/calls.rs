@@ -8,6 +8,9 @@ use super::Variables;
 
 pub(crate) type Read = Result<Value, Error>;
 
+/// The source of `is exists` and its kin, whose terms are the test and the path.
+pub(crate) const FILE_TEST: &str = "file_test";
+
 /// One read of something that may differ from run to run.
 pub(crate) struct ExternalRead<'a> {
     /// Empty where no host's variables are in play.
@@ -16,8 +19,9 @@ pub(crate) struct ExternalRead<'a> {
     /// A lookup's short name, or `random`, `now` and the like.
     pub source: &'a str,
     pub terms: &'a [Value],
-    /// If it is a lookup, the variables that it runs with.
-    pub lookup: Option<&'a Variables<'a>>,
+    /// The variables of the template that reads, if one does.
+    pub variables: Option<&'a Variables<'a>>,
+    pub is_lookup: bool,
 }
 
 /// What templates call that is not in their variables. The executor implements it.

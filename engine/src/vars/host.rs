@@ -35,7 +35,14 @@ impl HostRecord {
         let mut facts = Facts::default();
         if let Some(cache) = &store.fact_cache {
             // A resumed run must start from the cache as it was, not as the first attempt left it.
-            let reading = ExternalRead { host: &name, task: None, source: CACHED_FACTS, terms: &[], lookup: None };
+            let reading = ExternalRead {
+                host: &name,
+                task: None,
+                source: CACHED_FACTS,
+                terms: &[],
+                variables: None,
+                is_lookup: false,
+            };
             let mut load =
                 || Ok(cache.load(&name).inspect_err(|problem| store.project.warn(problem)).ok().flatten().into());
             let cached = store.calls.read(&reading, &mut load).unwrap_or_default();

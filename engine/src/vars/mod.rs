@@ -17,7 +17,7 @@ mod target;
 mod template_file;
 mod unknown;
 
-pub(crate) use calls::{ExternalRead, Read, TemplateCalls};
+pub(crate) use calls::{ExternalRead, FILE_TEST, Read, TemplateCalls};
 pub(crate) use fact_cache::FactCache;
 pub(crate) use facts::Facts;
 pub(crate) use host::{CACHED_FACTS, HostRecord};

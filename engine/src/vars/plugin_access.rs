@@ -9,23 +9,15 @@ use understudy_project::plugins::Kind;
 use understudy_python::{BridgeError, TaskAccess};
 use understudy_transport::CallError;
 
-use super::{ExternalRead, Read, Variables};
+use super::{ExternalRead, FILE_TEST, Read, Variables};
 
 impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
-    /// A lookup has `terms`.
-    pub fn read(&self, source: &str, terms: Option<&[Value]>, live: &mut dyn FnMut() -> Read) -> Read {
+    pub fn read(&self, source: &str, terms: &[Value], is_lookup: bool, live: &mut dyn FnMut() -> Read) -> Read {
         let host = self.defined("inventory_hostname").and_then(Value::as_str).unwrap_or_default();
-        self.store.calls.read(
-            &ExternalRead {
-                host,
-                task: self.task,
-                source,
-                terms: terms.unwrap_or_default(),
-                lookup: terms.map(|_| self),
-            },
-            live,
-        )
+        self.store
+            .calls
+            .read(&ExternalRead { host, task: self.task, source, terms, variables: Some(self), is_lookup }, live)
     }
 
     fn plugin_function(&self, kind: Kind, name: &str, args: &[Value], kwargs: &Dict) -> Option<Read> {
@@ -59,7 +51,11 @@ impl Scope for Variables<'_> {
     }
 
     fn impure(&self, source: &str, produce: &mut dyn FnMut() -> Read) -> Read {
-        self.read(source, None, produce)
+        self.read(source, &[], false, produce)
+    }
+
+    fn test_file(&self, test: &str, path: &str, look: &mut dyn FnMut() -> Read) -> Read {
+        self.read(FILE_TEST, &[test.into(), path.into()], false, look)
     }
 
     fn may_have_plugin(&self, name: &str, is_test: bool) -> bool {

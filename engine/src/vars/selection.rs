@@ -14,7 +14,16 @@ use super::VarStore;
 impl VarStore {
     /// The hosts that a pattern stands for, within `--limit`.
     pub fn select_hosts(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
-        let mut hosts = self.matching(patterns)?;
+        self.select(patterns, self.project.settings.pattern_mismatch)
+    }
+
+    /// The same ahead of time, when a group that is missing may yet be made.
+    pub fn peek_at_hosts(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
+        self.select(patterns, Severity::Ignore)
+    }
+
+    fn select(&self, patterns: &[String], on_mismatch: Severity) -> Result<IndexSet<Text>> {
+        let mut hosts = self.matching(patterns, on_mismatch)?;
         if let Some(limit) = self.project.options.limit.as_ref().filter(|limit| !limit.is_empty()) {
             let mut terms = Vec::new();
             for term in pattern::terms(limit) {
@@ -23,18 +32,18 @@ impl VarStore {
                     None => terms.push(term.to_owned()),
                 }
             }
-            let allowed = self.matching(&terms)?;
+            let allowed = self.matching(&terms, on_mismatch)?;
             hosts.retain(|host| allowed.contains(host));
         }
         Ok(hosts)
     }
 
-    fn matching(&self, patterns: &[String]) -> Result<IndexSet<Text>> {
+    fn matching(&self, patterns: &[String], on_mismatch: Severity) -> Result<IndexSet<Text>> {
         let terms: Vec<_> = patterns.iter().flat_map(|pattern| pattern::terms(pattern)).collect();
         let selection = pattern::select(&self.inventory(), &terms)?;
         for term in selection.unmatched {
             let problem = format!("Could not match supplied host pattern, ignoring: {term}");
-            match self.project.settings.pattern_mismatch {
+            match on_mismatch {
                 Severity::Ignore => {}
                 Severity::Warn => self.project.warn(problem),
                 Severity::Refuse => return Err(Error::other(problem)),

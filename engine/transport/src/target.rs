@@ -105,6 +105,19 @@ impl Target {
         self.login.plugin()
     }
 
+    /// Those for logging in and for `become`.
+    pub fn passwords(&self) -> impl Iterator<Item = &str> {
+        let login = match &self.login.transport {
+            Transport::Ssh(ssh) => ssh.password.as_ref(),
+            Transport::Plugin { password, .. } => password.as_ref(),
+            _ => None,
+        };
+        login
+            .into_iter()
+            .chain(self.escalation.iter().flat_map(|escalation| &escalation.password))
+            .map(|secret| secret.0.as_str())
+    }
+
     pub fn address(&self) -> &str {
         &self.login.address
     }

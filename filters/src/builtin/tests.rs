@@ -64,11 +64,11 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     }),
     ("started", |call| job_is(call, "started")),
     ("finished", |call| job_is(call, "finished")),
-    ("exists", |call| Ok(path(call)?.exists())),
-    ("link_exists", |call| Ok(path(call)?.symlink_metadata().is_ok())),
-    ("directory is_dir", |call| Ok(path(call)?.is_dir())),
-    ("file is_file", |call| Ok(path(call)?.is_file())),
-    ("link is_link", |call| Ok(path(call)?.is_symlink())),
+    ("exists", |call| test_file(call, |path| path.exists())),
+    ("link_exists", |call| test_file(call, |path| path.symlink_metadata().is_ok())),
+    ("directory is_dir", |call| test_file(call, |path| path.is_dir())),
+    ("file is_file", |call| test_file(call, |path| path.is_file())),
+    ("link is_link", |call| test_file(call, |path| path.is_symlink())),
     ("abs is_abs", |call| Ok(call.bare()?.str()?.starts_with('/'))),
     ("same_file is_same_file", is_same_file),
     ("mount is_mount", is_mount),
@@ -138,6 +138,11 @@ fn job_is(call: &Call, state: &str) -> Result<bool> {
 fn path<'a>(call: &Call<'a>) -> Result<&'a Path> {
     trace::mark_impure();
     call.bare()?.str().map(Path::new)
+}
+
+fn test_file(call: &Call, test: fn(&Path) -> bool) -> Result<bool> {
+    let path = path(call)?;
+    Ok(call.templar.scope().test_file(call.name, call.str()?, &mut || Ok(test(path).into()))?.is_truthy())
 }
 
 fn identity(file: Metadata) -> (u64, u64) {

@@ -1,5 +1,6 @@
 //! Modules that only the engine calls. They ignore check mode.
 
+use crate::receipt;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -8,8 +9,8 @@ use understudy_compat::dict;
 
 use crate::Scratch;
 use crate::host::{describe_error, digest, files, login};
-use crate::spec::{path, text};
-use crate::task::{Module, OrFail, Outcome, Stop, Task, fail};
+use crate::spec::{path, text, texts};
+use crate::task::{Module, OrFail, Outcome, POLL_INTERVAL, Stop, Task, fail};
 
 /// Runs the argument `command` through `executable` (`/bin/sh`), with the upload, if any, as its input.
 /// Returns `rc`, `stdout` and `stderr`, and does not fail for a non-zero `rc`.
@@ -27,7 +28,17 @@ pub const GET: &str = "understudy.get";
 /// Returns a `stamp` that changes with the settings that `sudo` and `su` read.
 pub const LOGIN_STAMP: &str = "understudy.login-stamp";
 
+/// Waits until no call of the receipt `name`'s run is running for its host, and returns what that receipt holds.
+pub const RECOVER: &str = "understudy.recover";
+/// Removes the receipts of the `run`, but for those of the attempts in `keep`.
+pub const COLLECT: &str = "understudy.collect";
+/// Takes, renews or with `release` gives back the lease `name`. Returns `held` if another `token` has it.
+pub const LEASE: &str = "understudy.lease";
+
 pub(super) const MODULES: &[Module] = &[
+    Module::new(RECOVER, recover, &[text("name").required()]),
+    Module::new(COLLECT, collect, &[text("run").required(), texts("keep")]),
+    Module::new(LEASE, super::lease::lease, super::lease::PARAMS),
     Module::new(LOGIN_STAMP, |_| Ok(dict! { "stamp" => login::settings_stamp().to_string() }), &[]),
     Module::new(EXEC, exec, &[text("command").required(), text("executable")]),
     Module::new(STAGE, stage, &[text("name").default("source")]),
@@ -35,6 +46,19 @@ pub(super) const MODULES: &[Module] = &[
     Module::new(PUT, put, &[path("path").required()]),
     Module::new(GET, get, &[path("path").required(), text("unless_checksum")]),
 ];
+
+fn recover(task: &Task) -> Outcome {
+    let name = task.args.text("name");
+    while receipt::is_busy(name) {
+        task.sleep(POLL_INTERVAL)?;
+    }
+    Ok(receipt::read(name).unwrap_or_default())
+}
+
+fn collect(task: &Task) -> Outcome {
+    receipt::remove(task.args.text("run"), &task.args.texts("keep"));
+    Ok(dict! {})
+}
 
 fn exec(task: &Task) -> Outcome {
     let mut input = Vec::new();

@@ -13,6 +13,7 @@ mod get_url;
 mod getent;
 mod group;
 pub mod internal;
+mod lease;
 mod lineinfile;
 mod package_facts;
 mod ping;

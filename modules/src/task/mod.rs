@@ -25,6 +25,8 @@ pub(crate) struct Task<'a> {
     pub args: Args,
     pub check_mode: bool,
     pub diff: bool,
+    /// Whether the controller gets its programs' output as it comes.
+    pub shows_output: bool,
     pub environment: Environment,
     /// The content that the controller has for this task.
     pub upload: Option<Offer>,

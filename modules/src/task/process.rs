@@ -117,8 +117,8 @@ impl<'a> Program<'a, '_> {
         let own_deadline = self.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let deadline = own_deadline.into_iter().chain(self.task.deadline).min();
         let ended = self
-            .spawn(deadline.is_some())
-            .and_then(|child| Running::new(child, &self.input)?.wait(deadline, &|| self.task.is_controller_gone()));
+            .spawn(deadline.is_some() || self.task.transfer.borrow().is_durable())
+            .and_then(|child| Running::new(child, &self.input)?.wait(deadline, self.task));
         let ended = ended.map_err(|error| {
             let name = self.words.first().map(|word| word.display().to_string()).unwrap_or_default();
             let details = dict! { "rc" => error.raw_os_error().unwrap_or(257), "stdout" => "", "stderr" => "", "cmd" => self.line() };
@@ -130,7 +130,7 @@ impl<'a> Program<'a, '_> {
         Ok(Output { rc: status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1), stdout, stderr })
     }
 
-    fn spawn(&self, may_be_killed: bool) -> io::Result<Child> {
+    fn spawn(&self, has_own_group: bool) -> io::Result<Child> {
         let (name, arguments) = self.words.split_first().ok_or(rustix::io::Errno::NOENT)?;
         let in_path =
             name.to_str().filter(|name| !name.contains('/')).and_then(|name| self.task.environment.find_in_path(name));
@@ -144,7 +144,7 @@ impl<'a> Program<'a, '_> {
             command.current_dir(folder);
         }
         // A group of its own lets its children be killed too, but hides it from the terminal's Ctrl-C.
-        if may_be_killed {
+        if has_own_group {
             command.process_group(0);
         }
         command.spawn()

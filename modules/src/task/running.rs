@@ -1,5 +1,6 @@
 //! A program that has started: its input, its outputs and its end.
 
+use crate::request::Stream;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
@@ -32,12 +33,17 @@ impl Capture {
         Ok(Capture { pipe, kept: Vec::new() })
     }
 
-    fn read_some(&mut self, chunk: &mut [u8]) {
+    /// Returns how much it has read.
+    fn read_some(&mut self, chunk: &mut [u8]) -> usize {
         match self.pipe.as_mut().map(|pipe| pipe.read(chunk)) {
-            Some(Ok(length @ 1..)) => self.kept.extend(&chunk[..length.min(MAX_BYTES + 1 - self.kept.len())]),
+            Some(Ok(length @ 1..)) => {
+                self.kept.extend(&chunk[..length.min(MAX_BYTES + 1 - self.kept.len())]);
+                return length;
+            }
             Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
             _ => self.pipe = None,
         }
+        0
     }
 
     /// Leaves a reader on the pipe, without which the program would die at its next write.
@@ -75,11 +81,7 @@ impl<'a> Running<'a> {
     }
 
     /// Waits until it ends, or is killed at `deadline`. `None` if it was abandoned, and goes on by itself.
-    pub fn wait(
-        mut self,
-        deadline: Option<Instant>,
-        is_controller_gone: &dyn Fn() -> bool,
-    ) -> io::Result<Option<(ExitStatus, [Capture; 2])>> {
+    pub fn wait(mut self, deadline: Option<Instant>, task: &Task) -> io::Result<Option<(ExitStatus, [Capture; 2])>> {
         let (mut chunk, mut ended) = ([0; 32 << 10], None::<Instant>);
         loop {
             if ended.is_none() && self.child.try_wait()?.is_some() {
@@ -87,16 +89,21 @@ impl<'a> Running<'a> {
             }
             if ended.is_some_and(|ended| self.open_pipes().is_empty() || ended.elapsed() >= LINGER) {
                 break;
-            } else if deadline.is_some_and(|deadline| Instant::now() >= deadline || is_controller_gone()) {
+            } else if deadline.is_some_and(|deadline| Instant::now() >= deadline || task.is_controller_gone()) {
                 let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
                 break;
-            } else if is_controller_gone() {
+            } else if task.is_controller_gone() {
                 // Half of an upgrade is worse than a whole one that nobody saw.
                 return self.outputs.into_iter().try_for_each(Capture::keep_draining).map(|()| None);
             }
             self.poll_pipes()?;
             self.write_input();
-            self.outputs.iter_mut().for_each(|output| output.read_some(&mut chunk));
+            for (output, stream) in self.outputs.iter_mut().zip([Stream::Output, Stream::Errors]) {
+                let length = output.read_some(&mut chunk);
+                if task.shows_output && length > 0 {
+                    task.transfer.borrow_mut().show(stream, &chunk[..length]);
+                }
+            }
         }
         Ok(Some((self.child.wait()?, self.outputs)))
     }

@@ -15,6 +15,21 @@ pub struct Spanned {
 }
 
 impl Spanned {
+    /// Refuses a file of ours that lacks its `version`, or has a newer one than `known`.
+    pub fn check_version(&self, known: i64) -> Result<()> {
+        let given = self.get("version").ok_or_else(|| {
+            self.error("the file does not say which version of the format it has")
+                .hint(format!("add `version: {known}`"))
+        })?;
+        match given.value().as_i64() {
+            Some(version) if (1..=known).contains(&version) => Ok(()),
+            None => Err(given.error("`version` must be a whole number, without quotes")),
+            _ => Err(given
+                .error(format!("this understudy knows the format only up to version {known}"))
+                .hint("use a newer one")),
+        }
+    }
+
     /// A value that no file spells out, placed at what gave rise to it.
     pub fn from_value(value: &Value, location: &Location) -> Spanned {
         fn build(value: &Value, location: &Location) -> Node {

@@ -75,6 +75,11 @@ impl Files {
         self.vaulted_texts.lock().contains(text)
     }
 
+    /// Every text that has come out of a vault so far.
+    pub fn secret_texts(&self) -> Vec<String> {
+        self.vaulted_texts.lock().iter().map(Text::to_string).chain(self.secrets.opened_inline.lock().clone()).collect()
+    }
+
     /// Keeps the texts of a vault's variables out of the errors of templates.
     pub fn note_secrets(&self, value: &Value) {
         match value {

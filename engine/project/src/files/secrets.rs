@@ -1,5 +1,6 @@
 //! Vault passwords, and values that wait for them.
 
+use parking_lot::Mutex;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -28,6 +29,8 @@ pub struct Secrets {
     pub known: Vec<Secret>,
     only_matching_label: bool,
     is_touched: AtomicBool,
+    /// The `!vault` values that have been read.
+    pub(super) opened_inline: Mutex<Vec<String>>,
 }
 
 impl Secrets {
@@ -50,6 +53,7 @@ impl Secrets {
         let mut secrets = Secrets {
             known: Vec::new(),
             is_touched: AtomicBool::new(false),
+            opened_inline: Mutex::default(),
             only_matching_label: config.switch(&setting::DEFAULT_VAULT_ID_MATCH),
         };
         let mut problems = Vec::new();
@@ -160,7 +164,11 @@ impl Object for Vaulted {
 
     fn to_plain(&self) -> Result<Value, ObjectError> {
         let open = || match self.secrets.decrypt(self.envelope.as_bytes()) {
-            Ok(plain) => Ok(understudy_compat::binary::to_text(&plain).into()),
+            Ok(plain) => {
+                let text = understudy_compat::binary::to_text(&plain);
+                self.secrets.opened_inline.lock().push(text.to_string());
+                Ok(text.into())
+            }
             Err(error) => Err(ObjectError(error.to_string())),
         };
         self.opened.get_or_init(open).clone()

@@ -21,7 +21,7 @@ pub use play::{Play, Playbook};
 pub use play_scope::{PlayHosts, PlayScope};
 pub use role::{Role, RoleUse};
 pub use role_files::RoleLibrary;
-pub use task::{Loop, Meta, Task, Work};
+pub use task::{Loop, Meta, Task, Work, title_matches};
 
 /// One entry of a list of tasks.
 #[derive(Clone)]

@@ -13,6 +13,8 @@ use crate::files::{Layers, Spanned};
 #[derive(Clone)]
 pub struct PlayScope {
     pub name: String,
+    /// Its `name`, or else its `hosts`, untemplated.
+    pub written_name: String,
     /// The name before it became text.
     pub name_value: Value,
     /// The folder of the file that holds the play.
@@ -44,6 +46,7 @@ impl PlayScope {
     pub fn new(folder: Arc<Path>) -> PlayScope {
         PlayScope {
             name: String::new(),
+            written_name: String::new(),
             name_value: "".into(),
             folder,
             variables: Layers::new(),

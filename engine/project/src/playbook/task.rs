@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use understudy_compat::pattern::fnmatch;
 
 use understudy_base::error::{Location, Result};
 use understudy_compat::{Dict, Value};
@@ -222,4 +223,12 @@ impl Loop {
         }
         Ok(found)
     }
+}
+
+/// Whether a glob fits a task's title, with or without its role.
+pub fn title_matches(glob: &str, title: &str) -> bool {
+    [Some(title), title.split_once(" : ").map(|(_, name)| name)]
+        .into_iter()
+        .flatten()
+        .any(|name| name == glob || fnmatch(glob, name))
 }

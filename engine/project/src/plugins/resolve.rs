@@ -60,6 +60,11 @@ impl Resolved {
         self.properties.contains(&property)
     }
 
+    /// Whether it is known to bring a host to a state, so that running it again does no harm.
+    pub fn converges(&self) -> bool {
+        self.builtin.is_some() && !self.has(Property::Imperative)
+    }
+
     /// Whether it only works on variables and groups, so that doing it again has no effect beyond the run.
     pub fn is_bookkeeping(&self) -> bool {
         self.has(Property::OnController) && !self.has(Property::Interactive)

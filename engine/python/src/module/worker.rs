@@ -52,6 +52,8 @@ struct Order<'a> {
     module: Option<&'a str>,
     /// A module's arguments as JSON, or a command.
     input: String,
+    /// The name under which the host keeps the result.
+    receipt: Option<&'a str>,
 }
 
 #[derive(Deserialize)]
@@ -102,7 +104,7 @@ impl Worker {
     }
 
     /// `None` if the worker has retired instead of running the job.
-    pub fn run(&mut self, job: &Job, request: &Request) -> io::Result<Option<Dict>> {
+    pub fn run(&mut self, job: &Job, request: &Request, receipt: Option<&str>) -> io::Result<Option<Dict>> {
         let request = Request { args: Dict::new(), ..request.clone() };
         let (mut units, mut body) = (Vec::new(), Vec::new());
         let (module, input) = match job {
@@ -127,7 +129,7 @@ impl Worker {
                 (Some(program.main.name.as_str()), to_json(&dict! { "ANSIBLE_MODULE_ARGS" => arguments.clone() }))
             }
         };
-        wire::write_frame(&mut self.pipe, &Order { request, units, module, input }, &body)?;
+        wire::write_frame(&mut self.pipe, &Order { request, units, module, input, receipt }, &body)?;
         match wire::read_frame(&mut self.pipe)? {
             (Answer::Ran { rc, stdout }, output) => {
                 let (stdout, stderr) = output.split_at(stdout.min(output.len()));

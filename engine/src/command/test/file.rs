@@ -8,10 +8,10 @@ use understudy_compat::{Dict, Value};
 use understudy_project::files::{Files, Spanned};
 use understudy_project::playbook::keywords::Keywords;
 
-use crate::mock::rules::{Rules, check_version};
+use crate::mock::rules::Rules;
 
 const VERSION: i64 = 1;
-const SET_UP: &[&str] = &["playbook", "inventory", "config", "vars", "mock"];
+const SET_UP: &[&str] = &["playbook", "inventory", "config", "rollout", "vars", "mock"];
 const FILE: Keywords = Keywords::new("test file", &[SET_UP, &["version", "tests"]]);
 const TEST: Keywords = Keywords::new("test", &[SET_UP, &["name", "expect"]]);
 const EXPECT: Keywords =
@@ -26,6 +26,7 @@ pub(crate) struct Test {
     pub playbook: PathBuf,
     pub inventory: Option<PathBuf>,
     pub config: Option<PathBuf>,
+    pub rollout: Option<PathBuf>,
     pub variables: Dict,
     pub rules: Rules,
     pub expected: Expected,
@@ -56,7 +57,7 @@ pub(crate) struct Selector {
 pub(crate) fn read(files: &Files, file: &Path) -> Result<Vec<Test>> {
     let document = files.document(file)?;
     FILE.check(&document, |_| false)?;
-    check_version(&document, VERSION)?;
+    document.check_version(VERSION)?;
     let listed = document.get("tests").ok_or_else(|| document.error("a test file needs `tests`"))?;
     listed.list_of("`tests`", "tests")?.iter().map(|test| Test::read(files, test, &document)).collect()
 }
@@ -80,13 +81,14 @@ impl Test {
         Ok(Test {
             name: own.get("name").ok_or_else(|| own.error("a test needs a `name`"))?.value().to_string(),
             location: own.location(),
-            lacks: ["playbook", "inventory", "config"].into_iter().filter_map(written).find_map(unset),
+            lacks: ["playbook", "inventory", "config", "rollout"].into_iter().filter_map(written).find_map(unset),
             playbook: path(
                 &written("playbook")
                     .ok_or_else(|| own.error("a test needs a `playbook`, of its own or of its file"))?,
             ),
             inventory: written("inventory").as_deref().map(path),
             config: written("config").as_deref().map(path),
+            rollout: written("rollout").as_deref().map(path),
             variables,
             rules: rules(own)?.over(rules(shared)?),
             expected: own.get("expect").map(|given| Expected::read(&given)).transpose()?.unwrap_or_default(),

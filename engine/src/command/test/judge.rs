@@ -4,11 +4,12 @@ use understudy_base::error::{Location, Result};
 use understudy_base::notice::some_of;
 use understudy_compat::Value;
 use understudy_compat::pattern::fnmatch;
+use understudy_project::playbook::title_matches;
 
 use super::file::{Expected, Selector};
 use super::trace::TaskRecord;
 use crate::event::Status;
-use crate::mock::{fits_title, hosts_of, is_same_module};
+use crate::mock::{hosts_of, is_same_module};
 use crate::vars::{VarStore, Variables};
 
 const FAILURES_SHOWN: usize = 3;
@@ -63,7 +64,7 @@ impl Judge<'_> {
                 .split_once("{{")
                 .is_some_and(|(start, _)| glob.starts_with(start.rsplit(" : ").next().unwrap_or(start)))
         };
-        self.tasks.iter().any(|(_, title)| fits_title(glob, title) || may_become(title))
+        self.tasks.iter().any(|(_, title)| title_matches(glob, title) || may_become(title))
     }
 
     /// The visits that ran and that a selector chooses, each with its place in time.
@@ -82,7 +83,7 @@ impl Judge<'_> {
         let is_chosen = |visit: &TaskRecord| {
             visit.status != Status::Skipped
                 && selector.play.as_ref().is_none_or(|glob| *glob == visit.play || fnmatch(glob, &visit.play))
-                && selector.task.as_ref().is_none_or(|glob| fits_title(glob, &visit.task))
+                && selector.task.as_ref().is_none_or(|glob| title_matches(glob, &visit.task))
                 && selector.module.as_ref().is_none_or(|name| is_same_module(name, &visit.module))
                 && hosts.as_ref().is_none_or(|hosts| hosts.contains(visit.host.as_str()))
                 && has_arguments(visit)

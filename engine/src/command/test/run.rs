@@ -71,6 +71,7 @@ fn play(test: &Test, mock: &Arc<Mock>, verdict: &mut Verdict) -> Result<(Arc<Var
     options.inventory = test.inventory.iter().map(|file| file.display().to_string()).collect();
     // One host at a time, so that a test gives the same order on every run.
     options.forks = Some(1);
+    options.rollout = test.rollout.clone();
     options.variables = test.variables.clone();
     let (events, records) = (Arc::new(Events::default()), Arc::new(Mutex::default()));
     events.subscribe(Box::new(Tracer { mock: mock.clone(), records: Arc::clone(&records), play: String::new() }));
@@ -78,8 +79,8 @@ fn play(test: &Test, mock: &Arc<Mock>, verdict: &mut Verdict) -> Result<(Arc<Var
     let session = Session::open(config, options, Purpose::Test(mock.clone()), events, &folders)?;
     let store = session.store.clone();
     let playbook = load::playbook(&store, &test.playbook)?;
-    session.runtime.effects.begin(&store)?;
-    let exit_code = session.run().playbook(&playbook, &test.playbook)?;
+    let exit_code =
+        session.steer(std::slice::from_ref(&playbook), |mut run| run.playbook(&playbook, &test.playbook, false))?;
     let records: Vec<TaskRecord> = std::mem::take(&mut records.lock());
     for play in &playbook.plays {
         let handlers = play.handlers.iter().flat_map(|group| group.iter().cloned());

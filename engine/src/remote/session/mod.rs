@@ -1,5 +1,6 @@
 //! One link to a host, with the agents and Python workers that run on it. One call uses it at a time.
 
+mod receipts;
 mod relogin;
 
 use std::io::{self, ErrorKind};
@@ -88,6 +89,8 @@ pub(super) struct Session {
     /// The calls that have changed this host, and for each `become` user, when its login was last known to be current.
     changes: ChangeCount,
     checkpoints: Vec<(Identity, Checkpoint)>,
+    /// Each user for whom the host may hold results, with the name of one of them.
+    receipts: Vec<(Identity, String)>,
     pub is_broken: bool,
 }
 
@@ -100,6 +103,7 @@ impl Session {
             refusal: None,
             changes,
             checkpoints: Vec::new(),
+            receipts: Vec::new(),
             is_broken: false,
         }
     }

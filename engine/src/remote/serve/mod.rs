@@ -1,5 +1,7 @@
 //! Decides what serves a call: a native module, or else a module file through the bridge.
 
+mod recovery;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,13 +29,16 @@ pub(super) struct CallRouter<'a> {
     pub call: &'a HostCall<'a>,
     pub bridge: &'a Bridge,
     pub notifier: &'a Notifier,
+    /// The name under which the host keeps this call's result.
+    pub receipt: Option<String>,
 }
 
 impl CallRouter<'_> {
-    pub(super) fn run(mut self) -> Result<Dict, CallError> {
+    fn route(&mut self) -> Result<Dict, CallError> {
         let HostCall { request, module, .. } = self.call;
-        let Some(resolved) = module else { return self.internal(request) };
+        let Some(resolved) = module else { return self.internal(&self.as_main(request)) };
         if let Some(plugin) = self.session.plugin().filter(|_| resolved.builtin.as_deref() == Some("raw")) {
+            self.call.note_sent();
             let outcome = relay::raw(plugin, &request.args, self.call.target.escalation.as_ref());
             self.session.is_broken |= outcome.as_ref().is_err_and(CallError::is_unreachable);
             return outcome.map(command_result);
@@ -44,7 +49,7 @@ impl CallRouter<'_> {
         } else if !understudy_modules::names().contains(&request.module.as_str()) {
             "there is no native version".to_owned()
         } else {
-            match self.native(request)? {
+            match self.native(&self.as_main(request))? {
                 Reply::Done(mut result) => {
                     self.tell(format!("{name} was served natively"));
                     let python = self.python_behind(&result);
@@ -93,22 +98,35 @@ impl CallRouter<'_> {
     }
 
     fn native(&mut self, request: &Request) -> Result<Reply, CallError> {
-        let target = self.call.target;
-        if target.is_local()
-            && target.escalation.is_none()
-            && request.background.is_none()
-            && let Some(reply) = in_folder(target.folder.as_deref(), || understudy_modules::run_local(request))
+        let (outer, target) = (self.call, self.call.target);
+        let on_output = outer.on_output.unwrap_or(&|_, _| {});
+        let in_process = || {
+            let is_possible = target.is_local() && target.escalation.is_none() && request.background.is_none();
+            is_possible.then(|| {
+                in_folder(target.folder.as_deref(), || understudy_modules::run_local_with_output(request, on_output))
+            })?
+        };
+        // A call that has to outlive this process cannot run in it.
+        if self.receipt.is_none()
+            && let Some(reply) = in_process()
         {
             return Ok(reply);
         }
         let call = |pipe: &mut Pipe| {
             pipe.set_timeout(request.timeout.map(|limit| limit.saturating_add(TIMEOUT_GRACE)));
-            understudy_modules::call(pipe, request)
+            outer.note_sent();
+            understudy_modules::call_with_output(pipe, request, on_output)
         };
         match self.session.ask_agent(target, call) {
             Ok(reply) => Ok(reply),
             Err(ServerError::Overdue) => Ok(Reply::Done(request.timed_out())),
             Err(ServerError::Call(error)) => Err(error),
+            Err(ServerError::CannotRun(_))
+                if self.receipt.is_some()
+                    && let Some(reply) = in_process() =>
+            {
+                Ok(reply)
+            }
             Err(ServerError::CannotRun(reason)) => {
                 let address = target.address();
                 let warning = format!("The agent cannot run on {address}, so Python modules serve it: {reason}");
@@ -125,11 +143,16 @@ impl CallRouter<'_> {
         let reply = match (self.native(request)?, command) {
             (Reply::Declined(_), Some(command)) if request.upload.is_none() => {
                 let executable = request.args.get_str("executable").unwrap_or("/bin/sh");
+                self.call.note_sent();
                 self.session.run_in_shell(target, executable, &module::with_environment(request, command))?
             }
             (Reply::Declined(_), _) => {
                 let script = self.bridge.modules.worker_script(target, request);
-                let call = |worker: &mut module::Worker| understudy_modules::call(worker.pipe(), request).map(Some);
+                let outer = self.call;
+                let call = |worker: &mut module::Worker| {
+                    outer.note_sent();
+                    understudy_modules::call(worker.pipe(), request).map(Some)
+                };
                 match self.session.with_worker(target, &script, call) {
                     Ok(reply) => reply,
                     Err(error) => return without_python(error),
@@ -171,7 +194,7 @@ impl CallRouter<'_> {
                 dict! { "command" => command }
             }
         };
-        self.internal(&Request { module: internal::EXEC.into(), args, upload: None, ..request.clone() })
+        self.internal(&self.as_main(&Request { module: internal::EXEC.into(), args, upload: None, ..request.clone() }))
             .map(command_result)
     }
 
@@ -201,7 +224,7 @@ impl CallRouter<'_> {
 
     /// Puts a file in a new private folder on the host. Returns the paths of both.
     fn stage(&mut self, name: &str, content: Upload) -> Result<(String, String), CallError> {
-        let staged = self.internal(&helper(internal::STAGE, dict! { "name" => name }, Some(content)))?;
+        let staged = self.internal(&self.as_main(&helper(internal::STAGE, dict! { "name" => name }, Some(content))))?;
         match (staged.get_str("folder"), staged.get_str("path")) {
             (Some(folder), Some(path)) => Ok((folder.to_owned(), path.to_owned())),
             _ => Err(CallError::Failed(staged.get_str("msg").unwrap_or("cannot send a file to the host").to_owned())),
@@ -223,17 +246,16 @@ impl CallRouter<'_> {
             return self.in_worker(&Job::Command(&command), request);
         }
         let exec = Request { module: internal::EXEC.into(), args: dict! { "command" => command }, ..request.clone() };
-        let ran = self.internal(&exec)?;
-        let output = |stream| ran.get_str(stream).unwrap_or_default();
-        match ran.get("rc").and_then(Value::as_i64) {
-            Some(rc) => Ok(module::parse_result(rc, output("stdout"), output("stderr"))),
-            None => Ok(ran),
-        }
+        self.internal(&self.as_main(&exec)).map(script_result)
     }
 
     fn in_worker(&mut self, job: &Job, request: &Request) -> Result<Dict, CallError> {
         let script = self.bridge.modules.worker_script(self.call.target, request);
-        let run = |worker: &mut module::Worker| Ok(worker.run(job, request)?.map(|ran| (ran, worker.python.clone())));
+        let (outer, receipt) = (self.call, self.receipt.as_deref());
+        let run = |worker: &mut module::Worker| {
+            outer.note_sent();
+            Ok(worker.run(job, request, receipt)?.map(|ran| (ran, worker.python.clone())))
+        };
         let (mut result, python) = match self.session.with_worker(self.call.target, &script, run) {
             Ok(ran) => ran,
             Err(error) => return without_python(error),
@@ -250,6 +272,15 @@ fn command_result(mut result: Dict) -> Dict {
         result.update(&dict! { "failed" => true, "msg" => "non-zero return code" });
     }
     result
+}
+
+/// The result that a module printed, from the outcome of the command that ran it.
+fn script_result(ran: Dict) -> Dict {
+    let output = |stream| ran.get_str(stream).unwrap_or_default();
+    match ran.get("rc").and_then(Value::as_i64) {
+        Some(rc) => module::parse_result(rc, output("stdout"), output("stderr")),
+        None => ran,
+    }
 }
 
 fn helper(module: &str, args: Dict, upload: Option<Upload>) -> Request {

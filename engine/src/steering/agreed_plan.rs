@@ -1,0 +1,80 @@
+//! `--plan FILE`: holding a run to the batches that `plan --json` showed.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde::Deserialize;
+use understudy_base::error::{Error, Kind, Result};
+use understudy_base::notice::some_of;
+use understudy_compat::Text;
+use understudy_project::files::Files;
+
+use crate::scheduler::PlaySetup;
+
+const VERSION: u64 = 1;
+
+#[derive(Deserialize)]
+pub(super) struct AgreedPlan {
+    version: u64,
+    plays: Vec<Play>,
+    #[serde(skip)]
+    plays_started: AtomicUsize,
+}
+
+#[derive(Deserialize)]
+struct Play {
+    name: String,
+    batches: Vec<Batch>,
+    undecided: Vec<String>,
+    window: Option<usize>,
+}
+
+#[derive(Deserialize)]
+struct Batch {
+    hosts: Vec<String>,
+}
+
+impl AgreedPlan {
+    pub fn read(files: &Files, file: &Path) -> Result<AgreedPlan> {
+        let unusable = |problem: String| {
+            Error::new(Kind::Options, format!("cannot use the plan {}: {problem}", file.display()))
+                .hint("make it with `understudy plan --json`")
+        };
+        let plan: AgreedPlan =
+            files.with_text(file, |text, _| serde_json::from_str(text).map_err(|error| unusable(error.to_string())))?;
+        match plan.version {
+            VERSION => Ok(plan),
+            other => {
+                Err(unusable(format!("it has version {other} of the format, and this understudy knows {VERSION}")))
+            }
+        }
+    }
+
+    pub fn next_play(&self) {
+        self.plays_started.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn check(&self, setup: &PlaySetup, index: usize, hosts: &[Text]) -> Result<()> {
+        let (name, number) = (&setup.scope.name, self.plays_started.load(Ordering::Relaxed));
+        let play = self.plays.get(number.saturating_sub(1));
+        let planned = match play {
+            None => format!("only {} plays", self.plays.len()),
+            Some(play) if play.name != *name => format!("the play '{}' in its place", play.name),
+            Some(play) if play.window != setup.window_size() => "another window".into(),
+            Some(play) => match play.batches.get(index) {
+                Some(batch) if batch.hosts.iter().map(String::as_str).eq(hosts.iter().map(Text::as_str)) => {
+                    return Ok(());
+                }
+                Some(batch) => some_of(&batch.hosts),
+                None => "no such batch".into(),
+            },
+        };
+        let problem =
+            format!("batch {} of the play '{name}' would be {}, but the plan has {planned}", index + 1, some_of(hosts));
+        let hint = match play.is_some_and(|play| !play.undecided.is_empty()) {
+            true => "the plan could not settle this play; make it with `understudy plan --connect --json`",
+            false => "if the change is meant, make a new plan",
+        };
+        Err(Error::new(Kind::Refused, problem).at(&setup.play.source.location()).hint(hint))
+    }
+}
