@@ -78,7 +78,11 @@ pub(crate) fn draw(screen: &mut Screen, plays: &[PlannedPlay], lock: Option<&str
         match &play.batches[..] {
             [] if play.undecided.is_empty() => screen.line(Colour::Faint, &format!("{title}: no hosts")),
             [] => screen.line(Colour::Plain, &title),
-            [first, ..] if play.window.is_some() => { let window = play.window.unwrap_or_default(); screen.line(Colour::Changed, &format!("{title}: {total} hosts in a window of {window}, {}", stop(first))) }
+            [first, ..] if play.window.is_some() => {
+                let window = play.window.unwrap_or_default();
+                screen
+                    .line(Colour::Changed, &format!("{title}: {total} hosts in a window of {window}, {}", stop(first)))
+            }
             [only] if total == 1 => screen.line(Colour::Plain, &format!("{title}: {}", names(&only.hosts))),
             [only] if only.aborts_at == total => screen.line(Colour::Plain, &format!("{title}: {total} hosts at once")),
             [only] => screen.line(Colour::Plain, &format!("{title}: {total} hosts at once, {}", stop(only))),

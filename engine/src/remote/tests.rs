@@ -65,6 +65,8 @@ impl Project {
     fn request(&self, request: Request) -> Result<Dict, CallError> {
         let module = self.bridge.catalog().resolve_action(&request.module, &[]);
         self.hosts.call(&HostCall {
+            receipt: None,
+            on_output: None,
             id: super::CallIds::new().next(),
             host: "here",
             target: &self.target,

@@ -121,13 +121,10 @@ impl CallRouter<'_> {
             Ok(reply) => Ok(reply),
             Err(ServerError::Overdue) => Ok(Reply::Done(request.timed_out())),
             Err(ServerError::Call(error)) => Err(error),
-            Err(ServerError::CannotRun(_))
-                if self.receipt.is_some()
-                    && let Some(reply) = in_process() =>
-            {
-                Ok(reply)
-            }
             Err(ServerError::CannotRun(reason)) => {
+                if let Some(reply) = self.receipt.as_ref().and_then(|_| in_process()) {
+                    return Ok(reply);
+                }
                 let address = target.address();
                 let warning = format!("The agent cannot run on {address}, so Python modules serve it: {reason}");
                 self.notifier.notify(Notice::Warning(warning));

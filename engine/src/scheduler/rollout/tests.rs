@@ -1,4 +1,3 @@
-
 use super::BatchSize::{Hosts, Percent};
 use super::*;
 
