@@ -77,7 +77,7 @@ fn media_type(task: &Task, path: &Path) -> Option<(String, String)> {
     let tool = task.tool("file").ok()?;
     // Starting `file` takes far longer than all the rest, so spare it what it would tell without reading.
     let found = path.symlink_metadata().ok()?;
-    let inode = match FileType::from_raw_mode(found.mode()) {
+    let inode = match FileType::from_raw_mode(found.mode() as rustix::fs::RawMode) {
         FileType::Directory => "directory",
         FileType::Fifo => "fifo",
         FileType::Socket => "socket",

@@ -33,6 +33,10 @@ impl Keepalive {
         sockopt::set_socket_keepalive(socket, true)?;
         sockopt::set_tcp_keepidle(socket, self.interval)?;
         sockopt::set_tcp_keepintvl(socket, self.interval)?;
-        Ok(sockopt::set_tcp_user_timeout(socket, self.limit().as_millis() as u32)?)
+        #[cfg(target_os = "linux")]
+        sockopt::set_tcp_user_timeout(socket, self.limit().as_millis() as u32)?;
+        #[cfg(not(target_os = "linux"))]
+        sockopt::set_tcp_keepcnt(socket, self.count)?;
+        Ok(())
     }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs, io};
 
-use rustix::net::sockopt;
 use ssh2::{Agent, BlockDirections, ErrorCode, ExtendedData, KeyboardInteractivePrompt, MethodType, Prompt};
 use understudy_base::config::absolute;
 use wildmatch::WildMatch;
@@ -204,7 +203,7 @@ impl Session {
                 opened => break Some(opened),
             }
             #[cfg(target_os = "linux")]
-            let _ = sockopt::set_tcp_quickack(&self.socket, true);
+            let _ = rustix::net::sockopt::set_tcp_quickack(&self.socket, true);
             if !is_readable(&self.socket, self.shell_timeout) {
                 break Some(Err(io::ErrorKind::TimedOut.into()));
             }

@@ -13,12 +13,17 @@ pub(super) fn facts(task: &Task) -> Outcome {
     for part in [memory(), board(), storage::facts(task)] {
         facts.update(&part);
     }
+    #[cfg(target_os = "linux")]
     facts.insert("uptime_seconds", rustix::system::sysinfo().uptime);
     Ok(facts)
 }
 
 pub(super) fn load(_: &Task) -> Outcome {
+    #[cfg(target_os = "linux")]
     let averages = rustix::system::sysinfo().loads.map(|load| load as f64 / 65536.0);
+    // `setup` is declined there.
+    #[cfg(not(target_os = "linux"))]
+    let averages: [f64; 0] = [];
     Ok(dict! { "loadavg" => ["1m", "5m", "15m"].into_iter().zip(averages).collect::<Dict>() })
 }
 
