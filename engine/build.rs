@@ -29,6 +29,7 @@ fn main() -> Result<()> {
     }
     println!("cargo::rerun-if-env-changed={CHOICE}");
     let output = PathBuf::from(env::var("OUT_DIR")?);
+    declare_mac_framework(&output)?;
     // Cargo has locked its own folder. Ours lies beside it, so that checks, tests and builds share one agent.
     let folder = output.ancestors().nth(4).unwrap_or(&output).join("agent");
     let (chosen, own) = (env::var(CHOICE).ok(), env::var("CARGO_CFG_TARGET_ARCH")?);
@@ -52,6 +53,18 @@ fn main() -> Result<()> {
         println!("cargo::warning=no Linux target is installed, so no agent is embedded and every host needs Python");
     }
     Ok(fs::write(output.join("agents.rs"), format!("&[{entries}]"))?)
+}
+
+/// Lets `cargo zigbuild` link for a Mac without Apple's SDK.
+fn declare_mac_framework(output: &Path) -> Result<()> {
+    let has_sdk = cfg!(target_os = "macos") || env::var_os("SDKROOT").is_some();
+    if env::var("CARGO_CFG_TARGET_OS")? == "macos" && !has_sdk {
+        let framework = output.join("CoreFoundation.framework");
+        fs::create_dir_all(&framework)?;
+        fs::write(framework.join("CoreFoundation.tbd"), include_str!("CoreFoundation.tbd"))?;
+        println!("cargo::rustc-link-search=framework={}", output.display());
+    }
+    Ok(())
 }
 
 /// The program's own target if that fits; else musl, which Rust links by itself; else glibc with a C compiler.
