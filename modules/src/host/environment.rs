@@ -60,6 +60,14 @@ impl Environment {
         first_program(self.get("PATH").as_deref().unwrap_or("/bin:/usr/bin").split(':'), name)
     }
 
+    /// Whether a bare name is certainly nowhere in `PATH`, whatever the working folder is.
+    pub fn lacks_program(&self, name: &str) -> bool {
+        let lacks = |folder: &str| {
+            folder.starts_with('/') && Path::new(folder).join(name).try_exists().is_ok_and(|found| !found)
+        };
+        !name.contains('/') && self.get("PATH").is_some_and(|folders| folders.split(':').all(lacks))
+    }
+
     /// Looks for a system tool in `PATH`, then in the `sbin` folders.
     pub fn find_tool(&self, name: &str) -> Option<PathBuf> {
         self.find_in_path(name).or_else(|| first_program(["/sbin", "/usr/sbin", "/usr/local/sbin"].into_iter(), name))

@@ -134,6 +134,10 @@ impl<'a> Program<'a, '_> {
         let (name, arguments) = self.words.split_first().ok_or(rustix::io::Errno::NOENT)?;
         let in_path =
             name.to_str().filter(|name| !name.contains('/')).and_then(|name| self.task.environment.find_in_path(name));
+        // Under qemu-user, a failed start looks like exit status 127, so a missing program is found out here.
+        if in_path.is_none() && name.to_str().is_some_and(|name| self.task.environment.lacks_program(name)) {
+            return Err(rustix::io::Errno::NOENT.into());
+        }
         let mut command = Command::new(in_path.unwrap_or_else(|| PathBuf::from(name)));
         command.arg0(name).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.stdin(if self.input.is_empty() { Stdio::null() } else { Stdio::piped() });
