@@ -30,13 +30,17 @@ MESSAGES = [
 
 
 def contents(*globs: str) -> list[bytes]:
-    paths = (path for top in ("tests", "filters/tests", "playbooks") for glob in globs for path in (ROOT / top).rglob(glob))
+    paths = (
+        path for top in ("tests", "filters/tests", "playbooks") for glob in globs for path in (ROOT / top).rglob(glob)
+    )
     return [path.read_bytes() for path in paths if path.is_file()]
 
 
 def seeds(target: str) -> list[bytes]:
     if target == "frames":
-        frames = [struct.pack(">II", len(header), 2) + header + b"ab" for header in map(str.encode, map(json.dumps, MESSAGES))]
+        frames = [
+            struct.pack(">II", len(header), 2) + header + b"ab" for header in map(str.encode, map(json.dumps, MESSAGES))
+        ]
         return [*frames, b"".join(frames)]
     if target == "journal":
         return contents("journal-1")

@@ -85,17 +85,8 @@ fn a_run_killed_at_any_entry_resumes_with_each_finished_effect_done_once() {
             "run",
         ]);
         kills += usize::from(Ran::from(&mut limited).code.is_none());
-        let resumed = project.run("-i hosts play.yml -f 1 --resume run").exits(0);
-        assert!(effects(&project).keys().eq(effects(&whole).keys()), "at {size}: {}", project.read("log"));
-        let repeated: Vec<_> = effects(&project).into_iter().filter(|(_, count)| *count > 1).collect();
-        assert!(repeated.len() <= 1, "at {size}: {repeated:?}");
-        for (effect, _) in repeated {
-            let words: Vec<_> = effect.split(' ').collect();
-            assert!(
-                resumed.stderr.contains(&format!("'{}' was in flight on {}", words[0], words[1])),
-                "at {size}: {effect}"
-            );
-        }
+        project.run("-i hosts play.yml -f 1 --resume run").exits(0);
+        assert_eq!(effects(&project), effects(&whole), "at {size}");
     }
     assert!(kills > 40, "only {kills} runs were killed");
 }
@@ -104,12 +95,18 @@ fn a_run_killed_at_any_entry_resumes_with_each_finished_effect_done_once() {
 fn an_interrupt_lets_the_task_end_starts_no_other_and_says_how_to_resume() {
     for signal in ["INT", "TERM"] {
         let project = Project::with_hosts(2);
-        // A local command's parent is the run itself.
+
         project.write(
             "play.yml",
-            GATED.replace("echo before", &format!("test -e open || kill -{signal} $PPID; echo before")),
+            GATED.replace("echo before", &format!("test -e open || kill -{signal} $(cat pid); sleep 0.2; echo before")),
         );
-        project.run("-i hosts play.yml -f 1 --journal run").exits(99).says("PLAY RECAP").says("--resume run");
+        project
+            .run_with_pid("-i hosts play.yml -f 1 --journal run")
+            .exits(99)
+            .says("PLAY RECAP")
+            .says("Left midway through the play: h1, h2")
+            .says("understudy stop")
+            .says("--resume run");
         assert_eq!(project.read("log"), "before h1\n");
         project.write("open", "").run("-i hosts play.yml --resume run").exits(0);
         assert_each_done_once(&project);
@@ -180,8 +177,8 @@ fn torn_foreign_newer_and_locked_journals_get_a_clear_message() {
     let journal = project.read("run");
     let resume = |content: &str| project.write("other", content).run("-i hosts play.yml --resume other");
     resume(&journal[..journal.len() - 5]).says("is torn");
-    resume(&journal.replacen("\"start\"", "\"sta", 1)).exits(5).says("line 2 is damaged");
-    resume(&journal.replacen("\"version\":1", "\"version\":2", 1)).exits(5).says("use a newer one");
+    resume(&journal.replacen("\"start\"", "\"sta", 1)).exits(5).says(" is damaged");
+    resume(&journal.replacen("\"version\":2", "\"version\":3", 1)).exits(5).says("use a newer one");
     resume("- hosts: all\n").exits(5).says("not a journal");
     project.run("-i hosts play.yml --journal play.yml").exits(5).says("not a journal");
     project.run("-i hosts play.yml --journal run").exits(5).says("--resume");
@@ -224,13 +221,18 @@ fn a_replay_compares_what_a_template_renders() {
 }
 
 #[test]
-fn the_sample_of_version_1_still_resumes() {
-    let project = Project::with_hosts(2);
-    for name in ["journal-1", "journal-1.key", "journal-1.yml"] {
-        project.write(name, fs::read(repository("tests/cli/samples").join(name)).unwrap());
+fn the_sample_of_each_version_still_replays_and_resumes() {
+    for journal in ["journal-1", "journal-2"] {
+        let project = Project::with_hosts(2);
+        for name in [journal, &format!("{journal}.key"), "journal-1.yml"] {
+            project.write(name, fs::read(repository("tests/cli/samples").join(name)).unwrap());
+        }
+        project.run(&format!("-i hosts journal-1.yml --replay {journal}")).exits(2).never_says("is not as the journal");
+        project.run(&format!("status {journal}")).exits(0).says("h2  failed     at 'gate'");
+        project.write("open", "").run(&format!("-i hosts journal-1.yml --resume {journal}")).exits(0);
+        project.run(&format!("-i hosts journal-1.yml --replay {journal}")).exits(0);
+        assert_eq!(project.read("log"), "h2 plain-h2 sealed-h2\n");
     }
-    project.write("open", "").run("-i hosts journal-1.yml --resume journal-1").exits(0);
-    assert_eq!(project.read("log"), "h2 plain-h2 sealed-h2\n");
 }
 
 #[test]
@@ -244,7 +246,9 @@ fn a_change_that_was_cut_off_still_notifies_its_handler() {
   handlers:
     - {name: restart, shell: "echo restart >> log"}
 "#;
-    assert_eq!(project.write("play.yml", play).run("-i hosts play.yml --journal run").code, None);
+    // A command's parent is the agent, so no result is left.
+    project.write("play.yml", play).run("-i hosts play.yml --journal run").exits(4);
+    project.run("-i hosts play.yml --resume run --in-doubt stop").exits(1).says("its result is gone");
     project.run("-i hosts play.yml --resume run").exits(0);
     project.run("-i hosts play.yml --resume run").exits(0);
     assert_eq!(project.read("log"), "restart\n");
@@ -260,4 +264,36 @@ fn a_run_once_task_is_not_repeated_for_a_host_that_comes_back() {
         effects(&project).into_keys().collect::<Vec<_>>(),
         ["after h2", "before h1", "before h2", "gate h1", "gate h2"]
     );
+}
+
+#[test]
+fn in_doubt_skip_does_not_make_the_call_again() {
+    let project = Project::with_hosts(1);
+    let play = "- {hosts: nodes, gather_facts: false, tasks: [shell: 'echo one >> log; kill -KILL $PPID', shell: 'echo two >> log']}";
+    project.write("play.yml", play).run("-i hosts play.yml --journal run").exits(4);
+    project.run("-i hosts play.yml --resume run --in-doubt skip").exits(0).says("is skipped");
+    assert_eq!(project.read("log"), "one\ntwo\n");
+}
+
+#[test]
+fn a_module_in_flight_outlives_the_run_and_its_result_is_collected() {
+    let project = Project::with_hosts(1);
+    let module = "#!/bin/sh\n# WANT_JSON\nkill -KILL $(cat pid); sleep 0.3; echo ran >> log; echo '{\"answer\": 42}'\n";
+    let play =
+        "- {hosts: nodes, gather_facts: false, tasks: [{slow: , register: it}, assert: {that: it.answer == 42}]}";
+    project.write("library/slow", module).write("play.yml", play);
+    assert_eq!(project.run_with_pid("-i hosts play.yml --journal run").code, None);
+    project.run("status run --json").exits(0).says("\"midway\"");
+    project.run("-i hosts play.yml --resume run --in-doubt stop").exits(0);
+    assert_eq!(project.read("log"), "ran\n");
+    assert_eq!(fs::read_dir(project.path(".understudy/results")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_resume_at_another_address_is_refused_and_a_preview_writes_nothing() {
+    let project = failed_at_the_gate();
+    let journal = project.read("run");
+    project.write("open", "").run("-i hosts play.yml --resume run --check").exits(0).says("are left to make");
+    assert_eq!(project.read("run"), journal);
+    project.run("-i hosts play.yml --resume run -e ansible_host=192.0.2.9").exits(1).says("192.0.2.9");
 }

@@ -11,6 +11,8 @@ mod journal;
 mod layers;
 mod limits;
 mod plan;
+mod released_api;
+mod rollout;
 mod saved_files;
 mod scenarios;
 mod secrets;

@@ -56,6 +56,15 @@ impl Project {
     pub fn run(&self, words: &str) -> Ran {
         Ran::from(self.command(PROGRAM).args(words.split_whitespace()))
     }
+
+    /// The same, with the run's process id in the file `pid`.
+    pub fn run_with_pid(&self, words: &str) -> Ran {
+        Ran::from(
+            self.command("sh")
+                .args(["-c", r#"echo $$ > pid; exec "$@""#, "sh", PROGRAM])
+                .args(words.split_whitespace()),
+        )
+    }
 }
 
 impl Ran {

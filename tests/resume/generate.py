@@ -69,7 +69,10 @@ class Generator:
         for host in self.hosts:
             self.faults[f"{key}.{host}{'.' + self.random.choice(self.hosts) if item else ''}"] = may_fail
         mark = f"{self.play_name}.{ME}" if self.is_gated and not trace.startswith("batch") else "-"
-        return {"name": name, "command": f"sh step {trace} {mode} {line} {{{{ '{key}.' ~ inventory_hostname }}}}{item} {mark}"}
+        return {
+            "name": name,
+            "command": f"sh step {trace} {mode} {line} {{{{ '{key}.' ~ inventory_hostname }}}}{item} {mark}",
+        }
 
     def tasks(self, prefix, mode, depth, count):
         """In `once` mode an effect must happen once. In `again` mode a block that starts over may repeat it."""

@@ -1,4 +1,4 @@
-//! The lines of a journal. `docs/journal.md` describes the format, which users' files depend on.
+//! The lines of a journal. `docs/resuming.md` describes the format, which users' files depend on.
 
 use serde::{Deserialize, Serialize};
 use understudy_compat::Value;

@@ -1,4 +1,4 @@
-# journal-1 is a run of this on h1 and h2, in which h2 failed at the gate. Its key guards nothing.
+# journal-1 and journal-2 are runs of this on h1 and h2, in which h2 failed at the gate. Their keys guard nothing.
 - hosts: nodes
   gather_facts: false
   tasks:
