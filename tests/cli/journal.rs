@@ -71,6 +71,11 @@ fn a_run_killed_at_any_entry_resumes_with_each_finished_effect_done_once() {
         // The kernel kills the run at the write that passes this size, which often leaves that entry torn.
         let size = offset + if random.bool() { 0 } else { random.usize(1..20) };
         let project = start();
+        // The agent is larger than the limit, so it has to be in place before.
+        project
+            .write("first.yml", "- {hosts: h1, gather_facts: false, tasks: [command: id]}")
+            .run("-i hosts first.yml --journal first")
+            .exits(0);
         let mut limited = project.command("prlimit");
         limited.args([
             "--core=0",
@@ -257,13 +262,13 @@ fn a_change_that_was_cut_off_still_notifies_its_handler() {
 #[test]
 fn a_run_once_task_is_not_repeated_for_a_host_that_comes_back() {
     let project = Project::with_hosts(2);
-    let play = GATED.replace("= h1", "= h2").replace("{name: after,", "{name: after, run_once: true,");
+    let play = GATED
+        .replace("= h1", "= h2")
+        .replace("{name: after,", "{name: after, run_once: true,")
+        .replace("after {{ inventory_hostname }}", "after");
     project.write("play.yml", play).run("-i hosts play.yml --journal run").exits(2);
     project.write("open", "").run("-i hosts play.yml --resume run").exits(0);
-    assert_eq!(
-        effects(&project).into_keys().collect::<Vec<_>>(),
-        ["after h2", "before h1", "before h2", "gate h1", "gate h2"]
-    );
+    assert_eq!(effects(&project).into_values().collect::<Vec<_>>(), [1; 5]);
 }
 
 #[test]

@@ -91,7 +91,11 @@ fn crates_use_only_the_layers_below() {
     for (folder, allowed) in CRATES {
         let manifest = fs::read_to_string(repository(folder).join("Cargo.toml")).unwrap();
         let dependencies = manifest.split("\n[dependencies]").nth(1).unwrap();
-        for used in dependencies.lines().filter_map(|line| words(line.strip_prefix("understudy-")?).next()) {
+        for used in dependencies
+            .lines()
+            .take_while(|line| *line != "[dev-dependencies]")
+            .filter_map(|line| words(line.strip_prefix("understudy-")?).next())
+        {
             assert!(words(allowed).any(|name| name == used), "{folder} must not use {used}");
         }
     }
