@@ -88,7 +88,7 @@ impl<'a> Leases<'a> {
             work()
         });
         // One that cannot be given back expires.
-        let _ = self.for_each(self.all(), |host, target| Ok(_ = self.call(host, target, dict! { "release" => true })));
+        self.workers.map(&self.all(), usize::MAX, |(host, target)| self.call(host, target, dict! { "release" => true }).is_ok());
         outcome
     }
 
