@@ -51,6 +51,17 @@ pub enum Command {
         #[command(flatten)]
         run: PlaybookArgs,
     },
+    /// List what moving from ansible-core 2.18 to a newer one will change; give --mock, --replay or --check
+    Port {
+        /// The newer release
+        #[arg(long, value_name = "VERSION", default_value = "2.22")]
+        to: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        run: PlaybookArgs,
+    },
     /// Show where each host stands, from a run's journal
     Status {
         /// The file that was given to --journal
@@ -137,13 +148,17 @@ fn command_of(matches: &mut clap::ArgMatches) -> Result<Command, clap::Error> {
 
 fn version_text(command: &str) -> String {
     let config = Config::discover().unwrap_or_default();
+    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let after_flag = words.windows(2).rfind(|pair| pair[0] == "--ansible").map(|pair| pair[1].as_str());
+    let given = after_flag.or_else(|| words.iter().find_map(|word| word.strip_prefix("--ansible=")));
+    let chosen = engine::chosen_release(&config, given).ok().flatten();
     format!(
         "{command} [core {ansible}]\n  This is understudy {}, not Ansible. It follows ansible-core {ansible}.\n  \
          config file = {}\n  executable location = {}\n",
         env!("CARGO_PKG_VERSION"),
         config.file().map_or_else(|| "None".into(), |file| file.display().to_string()),
         std::env::current_exe().unwrap_or_default().display(),
-        ansible = engine::ANSIBLE_VERSION,
+        ansible = chosen.map_or_else(|| engine::ANSIBLE_VERSION.into(), |release| release.to_string()),
     )
 }
 
@@ -159,6 +174,10 @@ impl Command {
                 let (mut options, playbooks) = run.into_options();
                 options.plan_connects = connect;
                 engine::show_plan(Config::discover()?, options, &playbooks, json).map(|()| 0)
+            }
+            Command::Port { to, json, run } => {
+                let (options, playbooks) = run.into_options();
+                engine::show_port(Config::discover()?, options, &playbooks, &to, json)
             }
             Command::Explain { host, variable, run } => {
                 let (options, playbooks) = run.into_options();

@@ -20,6 +20,9 @@ pub struct Selection {
     /// Forget the cached facts of every host first
     #[arg(long)]
     flush_cache: bool,
+    /// Follow the rules of this ansible-core: 2.18 to 2.22, or auto for the installed one [default: 2.18]
+    #[arg(long, value_name = "VERSION", help_heading = None::<&str>)]
+    ansible: Option<String>,
     /// Say more; repeat for more still
     #[arg(short, long, action = ArgAction::Count, help_heading = None::<&str>)]
     verbose: u8,
@@ -121,6 +124,7 @@ impl Selection {
     pub fn into_options(self) -> Options {
         let mut options = Options::default();
         options.inventory = self.inventory;
+        options.ansible = self.ansible;
         options.limit = self.limit;
         options.extra_vars = self.extra_vars;
         options.flush_cache = self.flush_cache;

@@ -5,6 +5,7 @@ use std::fs;
 
 use std::process::Command;
 use understudy_base::setting::{self, Support};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Value, json};
 use understudy_project::playbook::keywords;
 use understudy_project::plugins;
@@ -25,6 +26,16 @@ fn section(title: &str, names: impl IntoIterator<Item = &'static str>) -> String
     format!("\n### {title}\n\n{}\n", lines.iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n"))
 }
 
+fn rules() -> String {
+    let row = |rule: &Rule| {
+        let about = rule.description();
+        let cells = [&format!("`{}`", about.name), about.old, about.new, about.advice];
+        format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
+    };
+    let head = "| Rule | 2.18 | 2.19 to 2.22 | So that both agree |\n| --- | --- | --- | --- |";
+    format!("\n### Rules that differ between releases\n\n{head}\n{}", Rule::ALL.iter().map(row).collect::<String>())
+}
+
 fn lists() -> String {
     let is_native = |name: &&str| {
         understudy_modules::names().contains(name)
@@ -33,6 +44,7 @@ fn lists() -> String {
     };
     let (native, bridged): (Vec<_>, Vec<_>) = plugins::builtin_actions().partition(is_native);
     [
+        rules(),
         section("Native modules and actions", native),
         section("Modules of ansible.builtin that are bridged", bridged),
         section("Native filters", understudy_filters::filter_names()),

@@ -15,6 +15,7 @@ mod load;
 mod lookup;
 mod mock;
 mod plan;
+mod port;
 mod remote;
 mod report;
 mod runtime;
@@ -25,10 +26,12 @@ mod vars;
 pub use command::{
     AdHoc, InventoryQuery, InventoryView, Listing, TestOptions, VaultCommand, VaultOptions, approve_rollout,
     explain_variable, list_playbooks, run_module, run_playbooks, run_tests, run_vault, show_inventory, show_plan,
-    show_status, stop_rollout,
+    show_port, show_status, stop_rollout,
 };
 pub use report::print_error;
 pub use understudy_base::config::{Config, ConfigError};
 pub use understudy_base::error::Error;
 pub use understudy_base::options::{ConnectionOptions, InDoubt, Options, Passwords, Recording, VaultSource};
 pub use understudy_project::project::ANSIBLE_VERSION;
+#[doc(hidden)]
+pub use understudy_project::project::chosen_release;

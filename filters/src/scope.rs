@@ -57,6 +57,11 @@ pub trait Scope {
     /// Tells the user of something that is not an error.
     fn warn(&self, _message: &str) {}
 
+    /// Whether braces within a condition's strings, or a lookup's, are a template.
+    fn allows_embedded_templates(&self) -> bool {
+        true
+    }
+
     /// Hears of a condition whose result is of the type `kind` and not a boolean. An error fails the condition.
     fn loose_condition(&self, _condition: &Value, _kind: &str) -> Result<(), Error> {
         Ok(())

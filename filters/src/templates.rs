@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
+use understudy_compat::rules::{Rule, Rules};
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -58,6 +59,7 @@ type Cache = RwLock<HashMap<Box<str>, Arc<Template>>>;
 #[derive(Default)]
 pub struct Templates {
     settings: Settings,
+    rules: Rules,
     pub(crate) containers: ContainerMemos,
     inline: Cache,
     expressions: Cache,
@@ -69,6 +71,17 @@ impl Templates {
     /// An empty cache.
     pub fn new(settings: Settings) -> Templates {
         Templates { settings, ..Templates::default() }
+    }
+
+    /// An empty cache, for templates that follow `rules`.
+    pub fn with_rules(mut settings: Settings, rules: Rules) -> Templates {
+        settings.native &= !rules.has(Rule::NativeTypes);
+        Templates { settings, rules, ..Templates::default() }
+    }
+
+    /// The rules of newer releases of Ansible that its templates follow.
+    pub fn rules(&self) -> Rules {
+        self.rules
     }
 
     /// The settings that it was made with.

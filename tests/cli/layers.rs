@@ -20,7 +20,7 @@ const CRATES: [(&str, &str); 9] = [
 ];
 
 /// In `engine`, each module uses only those before it.
-const ENGINE: &str = "event vars load lookup remote runtime action executor scheduler report journal steering mock plan command \
+const ENGINE: &str = "event vars load lookup remote runtime action executor scheduler report journal steering mock plan port command \
                       compatibility fuzzing";
 
 type Imports = BTreeMap<String, BTreeSet<String>>;

@@ -71,6 +71,7 @@ struct Details {
     location: Option<Location>,
     hint: Option<String>,
     is_past_limit: bool,
+    is_missing_in_role: bool,
 }
 
 impl Error {
@@ -96,6 +97,7 @@ impl Error {
             location: None,
             hint: None,
             is_past_limit: false,
+            is_missing_in_role: false,
         }))
     }
 
@@ -132,6 +134,16 @@ impl Error {
 
     pub fn is_past_limit(&self) -> bool {
         self.0.is_past_limit
+    }
+
+    /// Marks a role's file that was asked for and is not there, which only some releases let a host get over.
+    pub fn missing_in_role(mut self) -> Error {
+        self.0.is_missing_in_role = true;
+        self
+    }
+
+    pub fn is_missing_in_role(&self) -> bool {
+        self.0.is_missing_in_role
     }
 
     /// The same error without its message, which may quote the vault that it is about.

@@ -36,6 +36,8 @@ impl VaultSource {
 pub struct Options {
     /// Inventory files, folders, scripts and host lists.
     pub inventory: Vec<String>,
+    /// The release of ansible-core to stand in for: `2.18` to `2.22`, or `auto`.
+    pub ansible: Option<String>,
     /// A pattern that every play's hosts must also match.
     pub limit: Option<String>,
     /// Each as given to `-e`: `key=value` words, YAML, JSON or `@file`.
@@ -97,6 +99,9 @@ pub struct Options {
     /// The playbooks, as the command line names them.
     #[doc(hidden)]
     pub arguments: Vec<String>,
+    /// Whether secrets are redacted whichever release is followed.
+    #[doc(hidden)]
+    pub redacts: bool,
     /// Extra variables that win over `extra_vars`.
     #[doc(hidden)]
     pub variables: understudy_compat::Dict,

@@ -58,6 +58,10 @@ pub struct Settings {
     pub bare_conditions: bool,
     /// To a condition whose result is not a boolean.
     pub loose_conditions: Severity,
+    /// Whether the user has asked for such conditions, where the rules would refuse them.
+    pub allows_broken_conditions: bool,
+    pub allows_embedded_templates: bool,
+    pub inject_invocation: bool,
     /// `None` leaves it to the kind of role: imported ones are public, included ones private.
     pub private_role_vars: Option<bool>,
     pub roles_path: Vec<PathBuf>,
@@ -120,6 +124,10 @@ impl Settings {
             merge_hashes: config.choice(&hash_behaviour, &["replace", "merge"])? == "merge",
             bare_conditions: config.switch(&setting::legacy::CONDITIONAL_BARE_VARS),
             loose_conditions: loose_conditions(config),
+            allows_broken_conditions: config.is_set(&setting::ALLOW_BROKEN_CONDITIONALS)
+                && config.switch(&setting::ALLOW_BROKEN_CONDITIONALS),
+            allows_embedded_templates: config.switch(&setting::newer::ALLOW_EMBEDDED_TEMPLATES),
+            inject_invocation: config.switch(&setting::newer::INJECT_INVOCATION),
             native_types: config.switch(&setting::DEFAULT_JINJA2_NATIVE),
             inject_facts: config.switch(&setting::INJECT_FACTS_AS_VARS),
             private_role_vars: config.is_set(&private_role_vars).then(|| config.switch(&private_role_vars)),

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use understudy_compat::{Dict, Object, Value, dict};
+use understudy_compat::{Dict, Object, Value, dict, omit};
 
 /// The lazy mappings that Python has been told of, by number.
 #[derive(Default)]
@@ -22,6 +22,7 @@ impl Codec {
             Value::List(items) => self.encode_each(items.iter()),
             Value::Tuple(items) => tagged("tuple", self.encode_each(items.iter())?),
             Value::Dict(entries) => tagged("dict", self.encode_each(entries.iter().flat_map(|(k, v)| [k, v]))?),
+            _ if omit::is(value) => tagged("omit", Value::None),
             Value::Object(object) if object.is_mapping() => {
                 self.0.push(object.clone());
                 tagged("lazy", (self.0.len() - 1).into())
@@ -49,6 +50,7 @@ impl Codec {
             return if value.as_list().is_some() { each(value).into() } else { value.clone() };
         };
         match tag.as_str().unwrap_or_default() {
+            "omit" => omit::value(),
             "unsafe" => content.to_unsafe(),
             "undefined" => Value::Undefined(content.as_str().unwrap_or_default().into()),
             "tuple" => Value::Tuple(Arc::new(each(content).into())),

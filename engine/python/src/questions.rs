@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use understudy_compat::{Dict, Value, dict};
+use understudy_compat::{Dict, Value, dict, redaction};
 use understudy_modules::{Request, Upload, internal};
 
 use crate::error::BridgeError;
@@ -20,6 +20,10 @@ pub(crate) fn answer(question: &str, given: &[Value], task: Option<&dyn TaskAcce
         ("keys", [Value::Object(mapping)], _) => Ok(mapping.keys().unwrap_or_default().into()),
         ("entry", [Value::Object(mapping), key], _) => {
             mapping.get(key).map(optional).map_err(|error| BridgeError::Failed(error.0))
+        }
+        ("secrets", [secrets], _) => {
+            redaction::register_all(secrets);
+            Ok(Value::None)
         }
         ("variable_names", [], Some(task)) => Ok(task.variable_names().into()),
         ("variable", [name], Some(task)) => Ok(optional(name.as_str().and_then(|name| task.raw_variable(name)))),

@@ -80,6 +80,21 @@ def _execute_module(self: Any, module_name: str | None = None, module_args: Any 
     return result
 
 
+def _register_host_variables(self: Any, variables: dict[str, Any], layer: Any = None) -> None:
+    vars(self).setdefault("_understudy_variables", {})[getattr(layer, "name", "REGISTER_VARS")] = variables
+
+
+def _with_host_variables(result: Any, plugin: Any) -> Any:
+    """Hands the engine what the plugin has registered: facts as a module's, and the rest as variables."""
+    layers = dict(vars(plugin).get("_understudy_variables", {}))
+    if "CACHEABLE_FACT" in layers:
+        result["ansible_facts"] = {**result.get("ansible_facts", {}), **layers.pop("CACHEABLE_FACT")}
+    if layers:
+        weakest_first = (layers.get(name, {}) for name in ("INCLUDE_VARS", "EPHEMERAL_FACT", "REGISTER_VARS"))
+        result["_ansible_variables"] = {name: value for layer in weakest_first for name, value in layer.items()}
+    return result
+
+
 def _enclosing_block() -> Any:
     """For a plugin that climbs to the play that its callback saw. It checks the class, which it has thus imported."""
     module = sys.modules.get("ansible.playbook.play")
@@ -96,6 +111,7 @@ def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, An
         from ansible.plugins.action import ActionBase
 
         ActionBase._execute_module = _execute_module
+        ActionBase.register_host_variables = _register_host_variables
     variables = Variables(engine)
     loader = library.data_loader(variables.get("playbook_dir"))
     connection_plugin = context.pop("connection_plugin")
@@ -114,7 +130,7 @@ def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, An
     )
     plugin._task._parent = _enclosing_block()
     try:
-        return plugin.run(task_vars=variables)
+        return _with_host_variables(plugin.run(task_vars=variables), plugin)
     except (errors.AnsibleActionFail, errors.AnsibleActionSkip) as ending:
         outcome = "failed" if isinstance(ending, errors.AnsibleActionFail) else "skipped"
         details = getattr(ending, "result_contribution" if library.MARKS_TRUST else "result", {})

@@ -30,6 +30,11 @@ def _wanted_argument(function: Callable[..., Any]) -> str | None:
     return getattr(getattr(function, "jinja_pass_arg", None), "name", old_mark)
 
 
+def _templar(engine: Engine) -> Any:
+    """What a filter's helpers find in the library's context. Older libraries have none."""
+    return Templar(loader=library.data_loader(None), variables=Variables(engine)) if library.MARKS_TRUST else None
+
+
 def _in_template(engine: Engine, call: Callable[[Any], Any]) -> Any:
     """Calls `call` with the context of a template that Ansible's library is rendering.
 
@@ -60,9 +65,13 @@ def function(engine: Engine, kind: str, sources: list[list[str]], args: list[Any
     found = next(filter(None, candidates), None)
     if not found:
         return []
+    if not getattr(found, "accept_args_markers", False):
+        for undefined in (given for given in [*args, *kwargs.values()] if isinstance(given, jinja2.Undefined)):
+            return [undefined]
     wanted = _wanted_argument(found)
     if not wanted:
-        return [found(*args, **kwargs)]
+        with library.template_context(_templar(engine)):
+            return [engine.decode(engine.encode(found(*args, **kwargs)))]
 
     def call(context: Any) -> Any:
         first = {"context": context, "eval_context": context.eval_ctx, "environment": context.environment}[wanted]
@@ -75,5 +84,6 @@ def lookup(engine: Engine, name: str, terms: list[Any], options: dict[str, Any])
     variables = Variables(engine)
     loader = library.data_loader(variables.get("playbook_dir"))
     plugin = library.plugin("lookup", name, loader=loader, templar=Templar(loader=loader, variables=variables))
-    found = plugin.run(terms, variables=variables, **options)
+    with library.template_context(plugin._templar):
+        found = engine.decode(engine.encode(plugin.run(terms, variables=variables, **options)))
     return [] if found is None else found

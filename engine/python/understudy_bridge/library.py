@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import importlib
 import importlib.util
 import os
 import sys
 import threading
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -147,6 +149,37 @@ def _collection_part(parts: list[str]) -> list[str]:
 
 def _is_builtin(kind: str, file: str) -> bool:
     return any(os.path.dirname(file) == os.path.join(package, "plugins", kind) for package in ansible.__path__)
+
+
+@contextlib.contextmanager
+def template_context(templar: Any) -> Iterator[None]:
+    """From 2.19 on, a plugin that a template calls expects to find that template's engine."""
+    if not MARKS_TRUST:
+        yield
+        return
+    from ansible._internal._templating import _engine, _jinja_common, _utils
+
+    options = _engine.TemplateOptions.DEFAULT
+    # The outer context stands for the task's template, so that the plugin's own calls are not the top level.
+    with _utils.TemplateContext(template_value=None, templar=templar._engine, options=options):
+        with _jinja_common.JinjaCallContext(accept_lazy_markers=False):
+            yield
+
+
+def _watch_secrets() -> Any:
+    if VERSION < (2, 22):
+        return None
+    from ansible.module_utils._internal._secrets import _secret_masker
+
+    return _secret_masker.track_new_secrets()
+
+
+_secrets = _watch_secrets()
+
+
+def new_secrets() -> list[str]:
+    """Those that plugins have registered since the last call."""
+    return sorted(_secrets.flush()) if _secrets else []
 
 
 def data_loader(folder: str | None) -> Any:

@@ -68,6 +68,9 @@ def serve() -> None:
     def converse(number: int, operation: str, arguments: Any) -> None:
         conversation = current.conversation = conversations[number]
         outcome = outcome_of(Engine(conversation), operation, arguments)
+        secrets = library.new_secrets()
+        if secrets:
+            conversation.exchange(["secrets", secrets])
         del conversations[number], current.conversation
         conversation.finish(outcome)
 

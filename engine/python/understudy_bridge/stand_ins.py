@@ -36,6 +36,9 @@ class Named(Fields):
     def get_name(self, *args: Any, **kwargs: Any) -> str:
         return self.name
 
+    def get_path(self) -> str:
+        return str(vars(self).get("path", ""))
+
     def __str__(self) -> str:
         return self.name
 
@@ -69,9 +72,6 @@ class Task(Named):
     def get_name(self, include_role_fqcn: bool = True) -> str:
         name, role = self.name or self.action, vars(self)["_role"]
         return f"{role} : {name}" if role and not name.startswith(f"{role} : ") else name
-
-    def get_path(self) -> str:
-        return str(vars(self)["path"])
 
     def get_search_path(self) -> list[str]:
         return list(vars(self)["search_path"])

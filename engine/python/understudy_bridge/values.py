@@ -16,6 +16,8 @@ from .library import MARKS_TRUST
 
 if MARKS_TRUST:
     from ansible._internal._datatag._tags import VaultedValue
+    from ansible._internal._templating._jinja_common import UndefinedMarker
+    from ansible._internal._templating._utils import Omit
 else:
     from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode
     from ansible.utils.unsafe_proxy import AnsibleUnsafeText
@@ -58,12 +60,14 @@ class Engine:
             return content if MARKS_TRUST else AnsibleUnsafeText(content)
         if tag == "vaulted":
             return _vaulted(*content)
+        if tag == "omit":
+            return Omit if MARKS_TRUST else "<<Omit>>"
         if tag == "tuple":
             return tuple(self.decode(content))
         if tag == "lazy":
             return LazyMapping(self, content)
         if tag == "undefined":
-            return getattr(template, "AnsibleUndefined", jinja2.StrictUndefined)(hint=content)
+            return _undefined(content)
         return getattr(datetime, tag).fromisoformat(content)
 
     def encode(self, value: Any) -> Any:
@@ -71,6 +75,8 @@ class Engine:
             return {"undefined": value._undefined_hint or f"'{value._undefined_name}' is undefined"}
         if value is None or isinstance(value, (bool, int, float)):
             return value
+        if MARKS_TRUST and value is Omit:
+            return {"omit": None}
         if isinstance(value, str):
             return {"unsafe": value} if _is_unsafe(value) else value
         if isinstance(value, (bytes, bytearray)):
@@ -84,6 +90,12 @@ class Engine:
         if isinstance(value, Iterable) and not hasattr(value, "__ENCRYPTED__"):
             return [self.encode(item) for item in value]
         return self.encode(str(value))
+
+
+def _undefined(hint: str) -> Any:
+    if not MARKS_TRUST:
+        return getattr(template, "AnsibleUndefined", jinja2.StrictUndefined)(hint=hint)
+    return UndefinedMarker(hint=hint, _no_template_source=True)
 
 
 def _vaulted(text: str, envelope: str) -> Any:

@@ -10,6 +10,8 @@ use std::time::Duration;
 use crate::event::Masks;
 use understudy_base::error::nearest;
 use understudy_base::notice::Notice;
+use understudy_compat::redaction;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 use understudy_modules::wire::MAX_VALUES;
 use understudy_modules::{Background, Request, Stream};
@@ -167,6 +169,10 @@ impl<'a> Invocation<'a> {
     fn take_secrets(&self, mut result: Dict, args: &Dict) -> Dict {
         let Some(secrets) = result.remove("_ansible_new_secrets") else { return result };
         self.project.files.secrets.touch();
+        if self.project.follows(Rule::SecretsAreRedacted) {
+            redaction::register_all(&secrets);
+            return result;
+        }
         let given = Masks::default();
         for secret in secrets.one_or_many().iter().map(Value::to_string) {
             self.runtime.events.masks.add(&secret);

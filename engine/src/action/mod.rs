@@ -30,7 +30,9 @@ mod wait_for_connection;
 use self::arguments::{ARGUMENTS, Others};
 pub(crate) use background::await_job;
 pub(crate) use invocation::{Invocation, add_lines};
+pub(crate) use set_fact::as_fact;
 pub(crate) use template::rendered_template;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, dict};
 use understudy_project::plugins::Property;
 
@@ -101,6 +103,11 @@ pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {
     {
         python::run(invocation)
     } else {
-        invocation.call(action, invocation.request(action, invocation.args.clone())?)
+        let mut args = invocation.args.clone();
+        if builtin == Some("lineinfile") && invocation.project.follows(Rule::LinePatternsMatchText) {
+            // The module matches text, and not bytes, once it is told an encoding.
+            args.set_default("encoding", "utf-8");
+        }
+        invocation.call(action, invocation.request(action, args)?)
     }
 }

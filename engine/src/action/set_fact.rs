@@ -1,10 +1,12 @@
 //! `set_fact` and `set_stats`.
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::check_variable_name;
 
 use super::{Invocation, failure};
 use crate::runtime::ActionError;
+use crate::vars::Variables;
 
 pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
     let is_cacheable = invocation.switch("cacheable")?.unwrap_or(false);
@@ -12,9 +14,7 @@ pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
     for (name, value) in invocation.args.iter().filter(|(name, _)| name.as_str() != Some("cacheable")) {
         let name = invocation.templar.template(name)?;
         check_variable_name(&name).map_err(ActionError::Failed)?;
-        let is_word = |text: &str| ["true", "false", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word));
-        let is_switch = !invocation.project.settings.native_types && value.as_str().is_some_and(is_word);
-        facts.insert(name, if is_switch { value.to_switch().into() } else { value.clone() });
+        facts.insert(name, as_fact(invocation.variables, value));
     }
     if facts.is_empty() {
         return Err(ActionError::Failed(
@@ -22,6 +22,13 @@ pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
         ));
     }
     Ok(dict! { "ansible_facts" => facts, "_ansible_facts_cacheable" => is_cacheable })
+}
+
+/// The value as `set_fact` stores it.
+pub(crate) fn as_fact(variables: &Variables, value: &Value) -> Value {
+    let is_word = |text: &str| ["true", "false", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    let keeps_text = variables.project.settings.native_types || variables.follows(Rule::TextStaysText);
+    if !keeps_text && value.as_str().is_some_and(is_word) { value.to_switch().into() } else { value.clone() }
 }
 
 pub(super) fn set_stats(invocation: &Invocation) -> Result<Dict, ActionError> {

@@ -52,7 +52,7 @@ pub(super) fn load_for_rules(session: &Session, files: &[PathBuf]) -> Result<Vec
     files.iter().filter(|_| has_rules).map(|file| load_playbook(&session.store, file)).collect()
 }
 
-fn run_each(session: &Session, mut run: Run, files: &[PathBuf]) -> Result<u8> {
+pub(super) fn run_each(session: &Session, mut run: Run, files: &[PathBuf]) -> Result<u8> {
     let store = &*session.store;
     let mut exit_code = 0;
     // Each is loaded in its turn, since the one before may write what it needs.

@@ -61,6 +61,7 @@ impl Session {
         if matches!(purpose, Purpose::Plan) && project.settings.loose_conditions == Severity::Warn {
             project.settings.loose_conditions = Severity::Ignore;
         }
+        events.follow(project.rules());
         let Project { config, options, notifier, .. } = &project;
         let bridge = Arc::new(Bridge::new(
             config,

@@ -1,11 +1,11 @@
-//! The secrets that a Python module asks the controller to hide, which ansible-core 2.22's library does.
+//! Keeps secrets out of events: those that are redacted, and under 2.18's rules those that a Python module lists.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
 use parking_lot::RwLock;
 use understudy_base::notice::Notice;
-use understudy_compat::{Dict, Value, json};
+use understudy_compat::{Dict, Value, json, redaction};
 
 use super::{Event, PlayInfo, Report, Stats, TaskInfo};
 
@@ -18,9 +18,15 @@ pub(crate) struct Masks {
     has_any: AtomicBool,
     /// Longest first, so that a secret within another leaves none of that one showing.
     secrets: RwLock<IndexSet<String>>,
+    /// Whether it is for what is shown. One for a result that later tasks read leaves redacted secrets in it.
+    is_for_output: bool,
 }
 
 impl Masks {
+    pub fn for_output() -> Masks {
+        Masks { is_for_output: true, ..Masks::default() }
+    }
+
     pub fn add(&self, secret: &str) {
         let secret = secret.trim();
         if secret.is_empty() || self.secrets.read().contains(secret) {
@@ -49,7 +55,8 @@ impl Masks {
         if secrets.contains(text) {
             return WHOLE.to_owned();
         }
-        secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, PART))
+        let text = if self.is_for_output { redaction::mask(text, redaction::PLACEHOLDER) } else { text.to_owned() };
+        secrets.iter().fold(text, |text, secret| text.replace(secret, PART))
     }
 
     pub fn value(&self, value: &Value) -> Value {
@@ -57,6 +64,9 @@ impl Masks {
             Value::Str(text) if text.is_unsafe() => Value::from(self.text(text)).to_unsafe(),
             Value::Str(text) => self.text(text).into(),
             Value::Int(_) | Value::Float(_) if self.secrets.read().contains(&value.to_string()) => WHOLE.into(),
+            Value::Int(_) | Value::Float(_) if self.is_for_output && redaction::contains(&value.to_string()) => {
+                redaction::PLACEHOLDER.into()
+            }
             Value::List(items) | Value::Tuple(items) => items.iter().map(|item| self.value(item)).collect(),
             Value::Dict(entries) => {
                 entries.iter().map(|(key, item)| (self.value(key), self.value(item))).collect::<Dict>().into()

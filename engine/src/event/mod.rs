@@ -9,7 +9,9 @@ use std::sync::Arc;
 pub(crate) use self::mask::Masks;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
+use std::sync::OnceLock;
 use understudy_base::notice::{Notice, Notifier};
+use understudy_compat::rules::Rules;
 use understudy_compat::{Dict, Text, Value};
 use understudy_project::files::Layers;
 use understudy_project::files::Spanned;
@@ -173,6 +175,8 @@ pub(crate) struct Report<'a> {
     pub values: &'a Dict,
     /// The label of the loop's item.
     pub item: Option<&'a Value>,
+    /// The rules of the run, some of which bear on how it is shown.
+    pub rules: Rules,
     /// Why it was skipped.
     pub false_condition: Option<&'a Condition>,
 }
@@ -239,17 +243,32 @@ pub(crate) trait EventSink: Send {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Events {
     sinks: Mutex<Vec<Box<dyn EventSink>>>,
     warned: Mutex<HashSet<String>>,
     /// No sink sees these secrets.
     pub masks: Masks,
+    rules: OnceLock<Rules>,
+}
+
+impl Default for Events {
+    fn default() -> Events {
+        Events { sinks: <_>::default(), warned: <_>::default(), masks: Masks::for_output(), rules: OnceLock::new() }
+    }
 }
 
 impl Events {
     pub fn subscribe(&self, sink: Box<dyn EventSink>) {
         self.sinks.lock().push(sink);
+    }
+
+    /// Says which rules the run follows, once that is known.
+    pub fn follow(&self, rules: Rules) {
+        self.rules.get_or_init(|| rules);
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.rules.get().copied().unwrap_or_default()
     }
 
     /// Puts another consumer around the first, which is the one that shows the run.
@@ -263,7 +282,11 @@ impl Events {
 
     pub fn emit(&self, event: Event) {
         let send = |event: &Event| self.sinks.lock().iter_mut().for_each(|sink| sink.handle(event));
-        if self.masks.is_empty() { send(&event) } else { self.masks.with_masked(event, &send) }
+        if self.masks.is_empty() && understudy_compat::redaction::is_empty() {
+            send(&event)
+        } else {
+            self.masks.with_masked(event, &send)
+        }
     }
 
     /// See [`EventSink::reads_loop_results`].

@@ -4,12 +4,13 @@ use crate::remote::Receipt;
 use std::time::Duration;
 
 use understudy_base::error::{Error, Result};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::playbook::{Condition, Inherited, Work};
 use understudy_project::plugins::Property;
 use understudy_project::plugins::Resolved;
 
-use super::{FactsKind, HostTask, Outcome, ReportKind};
+use super::{FactsKind, HostTask, Outcome, ReportKind, result_keys};
 use crate::action;
 use crate::action::Invocation;
 use crate::event::JobState;
@@ -53,7 +54,11 @@ impl HostTask<'_> {
                 Ok(values) => values,
                 Err(ActionError::Fatal(error)) => return Err(error.at(&self.task().location)),
                 Err(ActionError::Failed(message)) => {
-                    return Ok(Outcome { values: Outcome::failure(message).values, ..outcome });
+                    let mut values = Outcome::failure(message).values;
+                    if variables.follows(Rule::ResultKeys) {
+                        result_keys::of_error(&mut values);
+                    }
+                    return Ok(Outcome { values, ..outcome });
                 }
                 Err(ActionError::Skipped(reason)) => {
                     let values = dict! { "skipped" => true, "msg" => reason, "changed" => false };
@@ -67,6 +72,12 @@ impl HostTask<'_> {
                 }
             };
             self.complete(&mut outcome, variables, (prepared.attempts > 1).then_some(attempt));
+            if variables.follows(Rule::ResultKeys) {
+                let is_from_module = !prepared.action.has(Property::OnController);
+                let asked = variables.defined("ansible_inject_invocation").and_then(Value::to_switch);
+                let keeps_invocation = asked.unwrap_or(self.project.settings.inject_invocation);
+                result_keys::of_action(&mut outcome.values, is_from_module, keeps_invocation);
+            }
             self.judge(&mut outcome, variables);
             if prepared.attempts == 1 || self.is_satisfied(&outcome, variables)? {
                 break;
@@ -210,6 +221,10 @@ impl HostTask<'_> {
         if outcome.facts == FactsKind::Set && values.is_true("_ansible_facts_cacheable") {
             outcome.facts = FactsKind::SetAndGathered;
         }
+        if let Some(Value::Dict(registered)) = values.get("_ansible_variables") {
+            outcome.projected = registered.to_unsafe();
+            variables.overlay.update(&outcome.projected);
+        }
         values.retain(|key, _| !key.as_str().is_some_and(|key| key.starts_with("_ansible_")));
         let has_bad_code = values.get("rc").is_some_and(|code| code.to_string() != "0");
         values.set_default("failed", has_bad_code);
@@ -241,7 +256,11 @@ impl HostTask<'_> {
             if conditions.is_empty() || outcome.values.contains("skipped") {
                 continue;
             }
-            match self.holds(conditions, outcome, variables) {
+            let verdict = self.holds(conditions, outcome, variables);
+            if let (Ok(holds), true) = (&verdict, variables.follows(Rule::ResultKeys)) {
+                result_keys::of_verdict(&mut outcome.values, key, *holds);
+            }
+            match verdict {
                 Ok(holds) if key == "changed" => drop(outcome.values.insert(key, holds)),
                 Ok(holds) => outcome.values.update(&dict! { "failed" => holds, "failed_when_result" => holds }),
                 Err(error) => {
@@ -260,9 +279,7 @@ impl HostTask<'_> {
     }
 
     fn holds(&self, conditions: &[Condition], outcome: &Outcome, variables: &mut Variables) -> Result<bool> {
-        if let Some(name) = &self.task().register {
-            variables.overlay.insert(name, outcome.values.clone());
-        }
+        self.expose(&outcome.values, variables);
         let templar = variables.templar();
         Ok(TaskKeywords::new(variables, &templar, self.task()).first_false(conditions)?.is_none())
     }

@@ -1,12 +1,13 @@
 //! One task on one host.
 
 use understudy_base::error::{Error, Kind, Result};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::playbook::{FREE_FORM, Inclusion, Inherited, PlayScope, RoleRequest, Task, Work};
 use understudy_project::plugins::Property;
 use understudy_project::project::Project;
 
-use super::{Outcome, ReportKind};
+use super::{Outcome, ReportKind, result_keys};
 use crate::event::{Event, Status, TaskInfo};
 use crate::runtime::{Admission, Runtime, TaskEnd, TaskKey};
 use crate::vars::{HostRecord, TaskKeywords, VarStore, Variables, delegate_of};
@@ -33,7 +34,7 @@ impl<'a> HostTask<'a> {
     }
 
     /// Runs the task and reports its outcome.
-    pub(super) fn run(&self) -> Outcome {
+    pub(crate) fn run(&self) -> Outcome {
         if let Err(reason) = self.runtime.control.check() {
             return Outcome::failure(reason);
         }
@@ -91,15 +92,31 @@ impl<'a> HostTask<'a> {
             outcome
         };
         // As in Ansible, the result of an error has no `changed`.
-        outcome.map_or_else(|error| self.failure(error, variables), complete)
+        let mut outcome = outcome.map_or_else(|error| self.failure(error, variables), complete);
+        if variables.follows(Rule::ResultKeys) {
+            result_keys::of_task(&mut outcome.values);
+        }
+        match self.project(&outcome, variables) {
+            Ok(projected) => {
+                let of_items: Vec<_> = outcome.items.iter().flatten().map(|item| item.projected.clone()).collect();
+                of_items.iter().chain([&projected]).for_each(|more| outcome.projected.update(more));
+                outcome
+            }
+            // What the failure left out is no further news.
+            Err(_) if outcome.is_failure() => outcome,
+            Err(error) => self.failure(error, variables),
+        }
     }
 
-    fn failure(&self, error: Error, variables: &Variables) -> Outcome {
+    pub(super) fn failure(&self, error: Error, variables: &Variables) -> Outcome {
         let templar = variables.templar();
         let keywords = TaskKeywords::new(variables, &templar, self.task());
         let mut outcome = Outcome::failure(&error);
         if error.kind() == Kind::Exception {
             outcome.values.update(&dict! { "exception" => error.message(), "changed" => false });
+        }
+        if variables.follows(Rule::ResultKeys) {
+            result_keys::of_error(&mut outcome.values);
         }
         outcome.no_log = keywords.no_log();
         outcome.ignores_errors = match keywords.switch(Inherited::IgnoreErrors) {

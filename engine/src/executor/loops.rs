@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use understudy_base::error::{Error, Result};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::check_variable_name;
 use understudy_project::playbook::{Inherited, Loop};
 
-use super::{HostTask, Outcome, ReportKind};
+use super::{HostTask, Outcome, ReportKind, result_keys};
 use crate::event::Status;
 use crate::lookup;
 use crate::lookup::Lookup;
@@ -37,19 +38,29 @@ impl HostTask<'_> {
         };
         let items = list.as_list().unwrap_or_default();
         if items.is_empty() {
-            let values = dict! { "changed" => false, "skipped" => true, "skipped_reason" => "No items in the list", "results" => &list };
+            let mut values = dict! { "changed" => false, "skipped" => true, "skipped_reason" => "No items in the list", "results" => &list };
+            if variables.follows(Rule::ResultKeys) {
+                values.insert("skip_reason", "No items in the list");
+            }
             return Ok(Outcome { values, items: Some(Vec::new()), ..Outcome::default() });
         }
         let control = self.control(looping, variables)?;
         let mut outcomes = Vec::with_capacity(items.len());
         let keeps_all_facts = self.task().register.is_some() || self.runtime.events.need_loop_results();
+        let reads_itself = self.reads_itself(variables);
         for index in 0..items.len() {
             if index > 0 && !control.pause.is_zero() {
                 self.wait(control.pause);
             }
             let loop_variables = control.variables(&list, index);
             variables.overlay.update(&loop_variables);
-            let mut outcome = self.run_once(variables)?;
+            let mut outcome = match self.run_once(variables) {
+                Err(error) if variables.follows(Rule::LoopsOutliveErrors) => self.failure(error, variables),
+                outcome => outcome?,
+            };
+            if variables.follows(Rule::ResultKeys) {
+                result_keys::of_task(&mut outcome.values);
+            }
 
             outcome.values.update(
                 without_lazy_views(&loop_variables.clone().into())
@@ -57,13 +68,19 @@ impl HostTask<'_> {
                     .as_dict()
                     .unwrap_or(&loop_variables),
             );
-            if let Some(name) = &self.task().register {
-                variables.overlay.insert(name, outcome.values.clone());
+            self.expose(&outcome.values, variables);
+            if reads_itself {
+                variables.earlier_items.push(outcome.values.clone().into());
             }
             outcome.loop_variables = if outcome.inclusion.is_some() { loop_variables } else { Dict::new() };
             let templar = variables.templar();
             match templar.template(&control.label) {
                 Ok(label) => outcome.label = Some(label),
+                Err(error) if variables.follows(Rule::LoopsOutliveErrors) => {
+                    let warning = format!("Failed to template loop_control label: {error}");
+                    outcome.values.insert("warnings", Value::from(vec![warning]).to_unsafe());
+                    outcome.label = items.get(index).cloned();
+                }
                 Err(error) => {
                     outcome
                         .values
@@ -81,16 +98,20 @@ impl HostTask<'_> {
             if !keeps_all_facts {
                 drop_replaced_facts(&mut outcomes, &outcome);
             }
-            outcomes.push(outcome);
             let keywords = TaskKeywords::new(variables, &templar, self.task());
-            if !looping.break_when.is_empty() && keywords.first_false(&looping.break_when)?.is_none() {
+            let breaks = !looping.break_when.is_empty() && keywords.first_false(&looping.break_when)?.is_none();
+            if !looping.break_when.is_empty() && variables.follows(Rule::ResultKeys) {
+                outcome.values.insert("break_when_result", breaks);
+            }
+            outcomes.push(outcome);
+            if breaks {
                 break;
             }
         }
         Ok(summary(outcomes))
     }
 
-    fn items(&self, looping: &Loop, variables: &Variables) -> Result<Value, understudy_filters::Error> {
+    pub(crate) fn items(&self, looping: &Loop, variables: &Variables) -> Result<Value, understudy_filters::Error> {
         let templar = variables.templar();
         let Some(name) = &looping.lookup else {
             return match templar.template(&looping.items)? {

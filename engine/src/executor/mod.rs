@@ -6,6 +6,8 @@ mod attempt;
 mod host_task;
 mod loops;
 mod outcome;
+mod register;
+pub(crate) mod result_keys;
 mod template_calls;
 
 pub(crate) use self::host_task::HostTask;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::playbook::{Condition, Inclusion};
 use understudy_project::plugins::{Property, Resolved};
@@ -42,6 +43,8 @@ pub(crate) struct Outcome {
     pub loop_variables: Dict,
     /// Of a failure that a `rescue` takes: the fields of `ansible_failed_task` that were templated.
     pub task_fields: Dict,
+    /// What a `register` that is a mapping came to, and the variables that an action plugin registered.
+    pub projected: Dict,
 }
 
 /// The event that an outcome is reported as.
@@ -126,7 +129,10 @@ impl Outcome {
     pub(crate) fn report(&self, events: &Events, task: TaskInfo, host: &str, kind: ReportKind) {
         let status = self.status();
         let values = self.visible_values();
+        let is_newer = events.rules().has(Rule::ConsoleOutput);
+        let hidden = if is_newer && self.no_log { "(censored due to no_log)".into() } else { Value::None };
         let report = Report {
+            rules: events.rules(),
             task,
             host,
             delegate: self.delegate.as_ref(),
@@ -138,14 +144,14 @@ impl Outcome {
             is_loop: self.items.is_some(),
             is_censored: self.no_log,
             values: &values,
-            item: self.label.as_ref().map(|label| if self.no_log { &Value::None } else { label }),
+            item: self.label.as_ref().map(|label| if self.no_log { &hidden } else { label }),
             false_condition: self.false_condition.as_ref().filter(|_| !self.no_log),
         };
         events.emit(match kind {
             ReportKind::Result => Event::Result(report),
             ReportKind::ItemResult => Event::ItemResult(report),
             ReportKind::Diff => Event::Diff(report),
-            ReportKind::Retry { left } => Event::Retry { report, left },
+            ReportKind::Retry { left } => Event::Retry { report, left: left - u64::from(is_newer) },
             ReportKind::Job { state } => Event::Job { report, state },
         });
     }

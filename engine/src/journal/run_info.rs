@@ -3,7 +3,7 @@
 use understudy_base::config::absolute;
 use understudy_base::notice::{Notice, some_of};
 use understudy_compat::shell::quote;
-use understudy_project::project::{ANSIBLE_VERSION, Project};
+use understudy_project::project::Project;
 
 use super::{Journal, RunInfo};
 
@@ -29,7 +29,7 @@ impl RunInfo {
             inventory: project.inventory_sources.clone(),
             limit: project.options.limit.clone(),
             check: project.settings.check,
-            ansible: ANSIBLE_VERSION.into(),
+            ansible: project.release.to_string(),
         }
     }
 

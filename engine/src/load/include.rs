@@ -17,9 +17,9 @@ use super::Loader;
 
 const FILE_OPTIONS: [&str; 3] = [FREE_FORM, "file", "apply"];
 #[rustfmt::skip]
-const ROLE_OPTIONS: [&str; 10] = [
+const ROLE_OPTIONS: [&str; 11] = [
     "name", "role", "tasks_from", "vars_from", "defaults_from", "handlers_from", "apply", "public", "allow_duplicates",
-    "rolespec_validate",
+    "rolespec_validate", "rescuable",
 ];
 
 impl Loader<'_> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use understudy_compat::pattern::fnmatch;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value, binary};
 use understudy_filters::{Error, FileOptions};
 
@@ -116,7 +117,9 @@ pub(super) fn template(lookup: &Lookup) -> Found {
     let delimiter = |name| lookup.options.get_str(name).map(String::from);
     let is_run_native = lookup.variables.project.settings.native_types;
     let wants_native = lookup.switch("jinja2_native", false);
-    let stays_text = (is_run_native && !wants_native) || !lookup.switch("convert_data", true);
+    let keeps_types = lookup.variables.follows(Rule::NativeTypes);
+    let converts = keeps_types || lookup.switch("convert_data", true);
+    let stays_text = !keeps_types && ((is_run_native && !wants_native) || !converts);
     lookup.each(|term| {
         let path = find(lookup, "templates", term)?;
         let source = read(lookup, &path)?;
@@ -131,7 +134,7 @@ pub(super) fn template(lookup: &Lookup) -> Found {
             comment_start: delimiter("comment_start_string"),
             comment_end: delimiter("comment_end_string"),
             trim_blocks: Some(lookup.switch("trim_blocks", true)),
-            convert_data: has_tags && lookup.switch("convert_data", true),
+            convert_data: has_tags && converts,
             native: has_tags && is_run_native && wants_native,
             ..FileOptions::default()
         };

@@ -178,6 +178,9 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
         lookup.variables.project.files.secrets.touch();
     }
     let found = lookup.variables.read(source, lookup.terms, true, &mut || run_live(name, lookup).map(Value::from))?;
+    if matches!(source, "password" | "unvault") {
+        lookup.variables.project.files.secrets.redact(&found);
+    }
     Ok(found.as_list().unwrap_or_default().to_vec())
 }
 

@@ -20,9 +20,7 @@ impl EventSink for Brief {
                 let text = self.result(report);
                 self.screen.line(colour_of(report.status), &text);
             }
-            Event::Diff(report) if !self.is_one_line => {
-                diff::show(&mut self.screen, report.values.get("diff").unwrap_or(&Value::None))
-            }
+            Event::Diff(report) if !self.is_one_line => diff::show(&mut self.screen, report),
             Event::Notice(notice) => self.screen.notice(notice),
             _ => {}
         }

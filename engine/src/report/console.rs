@@ -3,6 +3,7 @@
 use understudy_base::config::Config;
 use understudy_base::options::Options;
 use understudy_base::setting;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, json};
 use understudy_project::playbook::{Inherited, Work};
 use understudy_project::plugins::Property;
@@ -62,7 +63,7 @@ impl EventSink for Console {
             Event::Job { report, state } => self.job(report, *state),
             Event::Diff(report) => {
                 self.ensure_banner(&report.task);
-                diff::show(&mut self.screen, report.values.get("diff").unwrap_or(&Value::None));
+                diff::show(&mut self.screen, report);
             }
             Event::Included { task, source, hosts, item } => {
                 self.ensure_banner(task);
@@ -173,7 +174,7 @@ impl Console {
             return;
         }
         let (host, colour) = (host_label(report), colour_of(report.status));
-        let is_summed_up = report.is_loop && !report.is_censored;
+        let is_summed_up = report.is_loop && (!report.is_censored || report.rules.has(Rule::ConsoleOutput));
         match report.status {
             Status::Ok | Status::Changed if is_summed_up => {}
             Status::Failed if is_summed_up && !report.task.task.has(Property::ShowsValue) => {}

@@ -1,12 +1,15 @@
 //! What `--diff` shows.
 
 use similar::TextDiff;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Value, json};
 
 use super::{Colour, Screen};
+use crate::event::Report;
 
-/// `diffs` is a module's `diff`: one, or a list.
-pub(super) fn show(screen: &mut Screen, diffs: &Value) {
+/// A module's `diff` is one, or a list.
+pub(super) fn show(screen: &mut Screen, report: &Report) {
+    let diffs = report.values.get("diff").unwrap_or(&Value::None);
     let text: String = diffs.one_or_many().iter().map(|diff| render(diff, screen.diff_context)).collect();
     for line in text.split_terminator('\n') {
         let colour = match line.as_bytes().first() {
@@ -15,7 +18,7 @@ pub(super) fn show(screen: &mut Screen, diffs: &Value) {
             Some(b'@') => Colour::Skipped,
             _ => Colour::Plain,
         };
-        screen.line(colour, line);
+        screen.line(colour, if report.rules.has(Rule::ConsoleOutput) { line.trim_end_matches('\r') } else { line });
     }
 }
 

@@ -5,10 +5,12 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
 use super::output_file::OutputFile;
+use std::borrow::Cow;
 use textwrap::WordSplitter;
 use understudy_base::config::Config;
 use understudy_base::notice::Notice;
 use understudy_base::setting;
+use understudy_compat::redaction;
 
 use super::progress::Footer;
 
@@ -124,7 +126,7 @@ impl Screen {
 
     /// A run goes on when nobody reads its output any more: half a rollout is worse than a silent one.
     pub fn line(&mut self, colour: Colour, text: &str) {
-        let text = text.strip_suffix('\n').unwrap_or(text);
+        let text = &*redacted(text.strip_suffix('\n').unwrap_or(text));
         self.write_log(colour, text);
         let _ = match self.has_colour {
             true => writeln!(self.out, "{}", self.paint(colour, text)),
@@ -133,6 +135,7 @@ impl Screen {
     }
 
     pub fn error_line(&mut self, colour: Colour, text: &str) {
+        let text = &*redacted(text);
         self.write_log(colour, text);
         self.flush();
         let _ = self.out.get_ref().clear_of_footer(|| writeln!(io::stderr(), "{}", self.paint(colour, text)));
@@ -187,5 +190,9 @@ impl Screen {
 
 /// Shows the error that ended a command, as `ansible-playbook` would.
 pub fn print_error(error: &dyn std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "ERROR! {error}");
+    let _ = writeln!(io::stderr(), "ERROR! {}", redacted(&error.to_string()));
+}
+
+fn redacted(text: &str) -> Cow<'_, str> {
+    if redaction::is_empty() { text.into() } else { redaction::mask(text, redaction::PLACEHOLDER).into() }
 }

@@ -3,6 +3,7 @@
 use understudy_base::config::Config;
 use understudy_base::error::Result;
 use understudy_base::setting;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, json, yaml};
 use understudy_project::plugins::Property;
 
@@ -55,11 +56,14 @@ impl Format {
         let is_debug = report.task.task.has(Property::ShowsValue);
         let has_message = report.values.contains("msg");
         let mut values = report.values.clone();
-        values.retain(|key, _| match key.as_str().unwrap_or_default() {
+        values.retain(|key, value| match key.as_str().unwrap_or_default() {
             "msg" | "censored" => true,
             _ if is_debug && has_message => false,
             "failed" | "skipped" | "warnings" | "deprecations" | "exception" => false,
             "results" if report.is_loop && report.status == Status::Skipped => false,
+            "ansible_parsed" => false,
+            "item" if is_debug && value.is_none() && report.rules.has(Rule::ConsoleOutput) => false,
+            "ansible_loop_var" if is_debug && report.rules.has(Rule::ConsoleOutput) => false,
             "changed" | "skip_reason" if is_debug => false,
             "invocation" | "diff" => self.verbosity >= 3 && !is_debug,
             _ => true,
@@ -79,7 +83,8 @@ impl Format {
                 screen.remark(&remark);
             }
         }
-        if let Some(trace) = report.values.get_str("exception").filter(|_| report.status == Status::Failed) {
+        let shows_trace = report.status == Status::Failed && !report.rules.has(Rule::ResultKeys);
+        if let Some(trace) = report.values.get_str("exception").filter(|_| shows_trace) {
             let last = trace.trim().lines().next_back().unwrap_or_default();
             screen.line(Colour::Failed, &match self.verbosity {
                 0..3 => format!("An exception occurred during task execution. To see the full traceback, use -vvv. The error was: {last}"),

@@ -1,7 +1,8 @@
 //! Loading what `include_tasks` and `include_role` came to.
 
 use indexmap::IndexMap;
-use understudy_base::error::{Kind, Result};
+use understudy_base::error::{Error, Kind, Result};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Text, Value, dict};
 use understudy_project::playbook::{Inclusion, PlayScope, Step};
 
@@ -55,7 +56,7 @@ impl Batch<'_> {
                     });
                     included.push(Included { steps, hosts: group.hosts });
                 }
-                Err(error) if error.kind() == Kind::Syntax || error.is_past_limit() => return Err(error),
+                Err(error) if self.ends_run(&error, group.inclusion) => return Err(error),
                 Err(error) if self.run.executor.gives_unknown_results() => {
                     self.run.executor.pass_over(info.task);
                     self.project.warn(error.to_string())
@@ -80,6 +81,14 @@ impl Batch<'_> {
             self.runtime.effects.end_task(TaskKey { info, host: member.name() }, TaskEnd::Lost);
         }
         Ok((included, not_loaded))
+    }
+
+    /// Whether an include that cannot be loaded ends the run, or only fails its hosts.
+    fn ends_run(&self, error: &Error, inclusion: &Inclusion) -> bool {
+        let rescuable = if let Inclusion::Role(request) = inclusion { request.switch("rescuable") } else { None };
+        let spares_roles = rescuable.unwrap_or(self.project.follows(Rule::RoleErrorsAreRescuable));
+        let is_spared = spares_roles && error.is_missing_in_role();
+        error.is_past_limit() || rescuable == Some(false) || (error.kind() == Kind::Syntax && !is_spared)
     }
 
     fn load(&self, info: TaskInfo, group: &IncludeGroup) -> Result<Vec<Step>> {

@@ -77,7 +77,7 @@ fn each<T>(value: &Value, convert: impl Fn(&Value) -> Option<T>) -> Option<Vec<T
 fn name_of(play: &Play, templar: &Templar) -> Option<Value> {
     let written = |keyword| play.source.get(keyword).map(|given| given.value()).filter(Value::is_truthy);
     let name = written("name").or_else(|| Some(patterns(&written("hosts")?)?.join(",").into()))?;
-    Some(templar.template_lenient(&name).unwrap_or(name)).filter(Value::is_truthy)
+    Some(templar.name(&name)).filter(Value::is_truthy)
 }
 
 fn patterns(value: &Value) -> Option<Vec<String>> {

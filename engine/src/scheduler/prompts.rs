@@ -34,6 +34,9 @@ pub(super) fn answers(store: &VarStore, play: &Play, events: Option<&Events>) ->
             }
             None => default,
         };
+        if events.is_some() && entry.get("private").and_then(Value::to_switch).unwrap_or(true) {
+            store.project.files.secrets.redact(&answer);
+        }
         if events.is_some() && entry.is_true("encrypt") {
             let mut hashing = Variables::new(store);
             hashing.overlay = understudy_compat::dict! { "answer" => answer.to_unsafe(), "how" => entry.clone() };

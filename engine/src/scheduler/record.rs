@@ -1,6 +1,7 @@
 //! What an outcome changes: the recap, the host's state, its variables and its handlers.
 
 use understudy_base::error::Result;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value, dict};
 use understudy_project::playbook::Task;
 use understudy_project::plugins::Property;
@@ -82,9 +83,18 @@ impl Batch<'_> {
                 }
             }
         }
-        if let Some(name) = &task.register {
+        let projected = match task.register.as_ref().and_then(Value::as_dict).filter(|_| outcome.is_unknown) {
+            Some(projections) => &projections.keys().map(|name| (name, crate::vars::unknown())).collect(),
+            None => &outcome.projected,
+        };
+        if !projected.is_empty() {
+            affected.iter().for_each(|host| host.host.set_variables(self.store, projected));
+        }
+        if let Some(name @ Value::Str(_)) = &task.register {
             let mut values = outcome.values.clone();
-            values.remove("invocation");
+            if !self.project.follows(Rule::ResultKeys) {
+                values.remove("invocation");
+            }
             let registered = dict! { name => if outcome.is_unknown { crate::vars::unknown() } else { values.into() } };
             affected.iter().for_each(|host| host.host.set_variables(self.store, &registered));
         }

@@ -126,7 +126,7 @@ impl Batch<'_> {
             (is_for_one, runs_once) = (false, false);
         }
         Ok(TaskDispatch {
-            title: task.title(&templar.template_lenient(&task.name).unwrap_or_else(|_| task.name.clone())),
+            title: task.title(&templar.name(&task.name)),
             is_for_one,
             runs_once,
             throttle: self

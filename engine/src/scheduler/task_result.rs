@@ -18,7 +18,10 @@ pub(super) enum TaskResult {
 
 impl TaskResult {
     pub fn of(task: &Task, outcome: Outcome) -> TaskResult {
-        let is_read_later = task.register.is_some() || task.is_include() || task.has(Property::AddsHosts);
+        let is_read_later = task.register.is_some()
+            || !outcome.projected.is_empty()
+            || task.is_include()
+            || task.has(Property::AddsHosts);
         let is_quiet = |part: &Outcome| {
             !part.values.contains("ansible_stats")
                 && (part.facts_given().is_none() || (part.facts == FactsKind::Set && !part.delegates_facts))

@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::{Arc, Weak};
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Object, ObjectError, Value};
-use understudy_filters::Templar;
+use understudy_filters::Templates;
 
 use super::{HostRecord, VarStore, Variables};
 
@@ -16,16 +17,21 @@ thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(crate) struct HostVars(pub Weak<VarStore>);
+pub(crate) struct HostVars {
+    pub store: Weak<VarStore>,
+    /// See [`Variables::under`].
+    pub templates: Option<Arc<Templates>>,
+}
 
 struct OneHost {
     store: Weak<VarStore>,
+    templates: Option<Arc<Templates>>,
     host: Arc<HostRecord>,
 }
 
 impl HostVars {
     fn listed_hosts(&self) -> Option<Vec<Value>> {
-        Some(self.0.upgrade()?.inventory().hosts.keys().map(Value::from).collect())
+        Some(self.store.upgrade()?.inventory().hosts.keys().map(Value::from).collect())
     }
 }
 
@@ -40,6 +46,10 @@ impl Object for HostVars {
 
     fn keys(&self) -> Option<Vec<Value>> {
         let mut names = self.listed_hosts()?;
+        let store = self.store.upgrade()?;
+        if Variables::new(&store).under(self.templates.clone()).follows(Rule::HostvarsOmitLocalhost) {
+            return Some(names);
+        }
         // ansible-core 2.18 always iterates over localhost too, though it leaves it out when it prints the whole.
         let local = Value::from("localhost");
         names.extend((!names.contains(&local)).then_some(local));
@@ -48,9 +58,13 @@ impl Object for HostVars {
 
     fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
         let find = || {
-            let store = self.0.upgrade()?;
+            let store = self.store.upgrade()?;
             let name = store.inventory().find_host(key.as_str()?)?.clone();
-            Some(Value::Object(Arc::new(OneHost { store: self.0.clone(), host: store.host(&name) })))
+            Some(Value::Object(Arc::new(OneHost {
+                store: self.store.clone(),
+                templates: self.templates.clone(),
+                host: store.host(&name),
+            })))
         };
         Ok(find())
     }
@@ -78,6 +92,7 @@ impl Object for OneHost {
     fn get(&self, key: &Value) -> Result<Option<Value>, ObjectError> {
         let (Some(store), Some(name)) = (self.store.upgrade(), key.as_str()) else { return Ok(None) };
         let variables = Variables::new(&store).of_host(&self.host).map_err(|error| ObjectError(error.to_string()))?;
+        let variables = variables.under(self.templates.clone());
         let Some(raw) = variables.get(name).filter(|_| name != "hostvars") else { return Ok(None) };
         if !raw.needs_templating() {
             return Ok(Some(raw));
@@ -85,7 +100,10 @@ impl Object for OneHost {
             return Err(ObjectError(format!("recursive loop detected in hostvars['{}']['{name}']", self.host.name)));
         }
         DEPTH.set(DEPTH.get() + 1);
-        let value = Templar::new(&store.project.templates, &variables).template_lenient(&raw);
+        let value = match variables.follows(Rule::LazyContainers) {
+            true => variables.templar().template_lazily(&raw),
+            false => variables.templar().template_lenient(&raw),
+        };
         DEPTH.set(DEPTH.get() - 1);
         value.map(Some).map_err(|error| ObjectError(error.to_string()))
     }

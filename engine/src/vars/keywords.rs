@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use understudy_base::error::{Error, Result};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 use understudy_compat::{Object, ObjectError};
 use understudy_filters::Templar;
@@ -28,7 +29,7 @@ impl<'a> TaskKeywords<'a> {
     /// `None` for `omit`.
     pub fn field(&self, name: &str, written: &Value) -> Result<Option<Value>> {
         let store = self.variables.store;
-        let value = if store.project.settings.error_on_undefined {
+        let value = if store.project.settings.error_on_undefined || self.variables.follows(Rule::LazyContainers) {
             self.templar.template(written)
         } else {
             self.templar.template_lenient(written)
@@ -189,7 +190,12 @@ impl<'a> TaskKeywords<'a> {
                 args.insert(name, written);
             } else {
                 let value = self.field("args", written)?.unwrap_or_else(|| self.variables.project.omit().clone());
-                args.insert(name, without_lazy_views(&value).map_err(Error::other)?);
+                let mut value = without_lazy_views(&value).map_err(Error::other)?;
+                if value.holds_undefined() {
+                    // A host's variable in `hostvars` is undefined, which counts now that it is read.
+                    value = self.field("args", &value.to_unsafe())?.unwrap_or_default();
+                }
+                args.insert(name, value);
             }
         }
         Ok(args)

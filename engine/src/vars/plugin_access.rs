@@ -1,6 +1,7 @@
 //! What templates, and the Python plugins that they call, can reach through a task's variables.
 
 use understudy_base::settings::Severity;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Scope, Templar};
 use understudy_modules::Request;
@@ -15,9 +16,8 @@ impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
     pub fn read(&self, source: &str, terms: &[Value], is_lookup: bool, live: &mut dyn FnMut() -> Read) -> Read {
         let host = self.defined("inventory_hostname").and_then(Value::as_str).unwrap_or_default();
-        self.store
-            .calls
-            .read(&ExternalRead { host, task: self.task, source, terms, variables: Some(self), is_lookup }, live)
+        let reading = ExternalRead { host, task: self.task, source, terms, variables: Some(self), is_lookup };
+        super::tape::read(&reading, live, |live| self.store.calls.read(&reading, live))
     }
 
     fn plugin_function(&self, kind: Kind, name: &str, args: &[Value], kwargs: &Dict) -> Option<Read> {
@@ -78,7 +78,19 @@ impl Scope for Variables<'_> {
         }
     }
 
+    fn allows_embedded_templates(&self) -> bool {
+        self.project.settings.allows_embedded_templates
+    }
+
     fn loose_condition(&self, condition: &Value, kind: &str) -> Result<(), Error> {
+        if self.follows(Rule::StrictConditionals) && !self.project.settings.allows_broken_conditions {
+            let problem = match kind {
+                "empty" | "NoneType" => "Empty conditional expressions are not allowed.".into(),
+                _ if condition.as_str().is_none() => "Conditional expressions must be strings.".into(),
+                _ => format!("Conditional result was of type '{kind}'. Conditionals must have a boolean result."),
+            };
+            return Err(Error::new(ErrorKind::Other, problem));
+        }
         match (self.project.settings.loose_conditions, self.task) {
             (Severity::Refuse, _) => {
                 let problem = format!("Conditional result was of type '{kind}', and allow_broken_conditionals is off.");

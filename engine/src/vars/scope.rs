@@ -6,15 +6,16 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexSet;
 use understudy_base::error::{Error, Kind, Result};
 use understudy_base::settings::VariablesRoot;
+use understudy_compat::rules::{Rule, Rules};
 use understudy_compat::{Dict, Value};
-use understudy_filters::Templar;
+use understudy_filters::{Templar, Templates};
 use understudy_project::files::{Layers, search};
 use understudy_project::playbook::{Context, PlayScope, RoleUse, Task};
 use understudy_project::project::Project;
 
 use super::facts::is_connection_variable;
 use super::host::RuntimeVars;
-use super::{Facts, HostRecord, VarStore};
+use super::{Facts, HostRecord, HostVars, VarStore};
 use crate::event::Delegate;
 
 #[derive(Clone)]
@@ -33,6 +34,10 @@ pub(crate) struct Variables<'a> {
     pub(super) files: Layers,
     /// Wins over all else: the loop's item, and what the task itself has registered or set so far.
     pub overlay: Dict,
+    /// The results of the loop's items so far, if the task reads them.
+    pub earlier_items: Vec<Value>,
+    /// Templates with other rules than the run's, to see what those would give.
+    other_templates: Option<Arc<Templates>>,
     /// What the layers come to, once `vars` has been read. Whatever changes a layer empties it.
     flattened: OnceLock<Arc<Dict>>,
 }
@@ -59,6 +64,8 @@ impl<'a> Variables<'a> {
             host: None,
             files: Layers::new(),
             overlay: Dict::new(),
+            earlier_items: Vec::new(),
+            other_templates: None,
             flattened: OnceLock::new(),
         }
     }
@@ -153,7 +160,21 @@ impl<'a> Variables<'a> {
     }
 
     pub fn templar(&self) -> Templar<'_> {
-        Templar::new(&self.project.templates, self)
+        Templar::new(self.other_templates.as_deref().unwrap_or(&self.project.templates), self)
+    }
+
+    /// The same variables, evaluated under the rules of `templates`.
+    pub fn under(mut self, templates: Option<Arc<Templates>>) -> Variables<'a> {
+        self.other_templates = templates;
+        self
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.other_templates.as_deref().unwrap_or(&self.project.templates).rules()
+    }
+
+    pub fn follows(&self, rule: Rule) -> bool {
+        self.rules().has(rule)
     }
 
     /// Takes in facts that the task's own module returned, for its conditions and its later items.
@@ -200,7 +221,11 @@ impl<'a> Variables<'a> {
     fn magic(&self, name: &str) -> Option<Value> {
         let store = self.store;
         match name {
+            "hostvars" if self.other_templates.is_some() => {
+                Some(Value::Object(Arc::new(HostVars { store: store.weak(), templates: self.other_templates.clone() })))
+            }
             "hostvars" => Some(store.hostvars()),
+            "omit" if self.follows(Rule::OmitIsAValue) => Some(understudy_compat::omit::value()),
             "groups" => Some(store.inventory().all_members()),
             "playbook_dir" => Some(self.playbook_folder().as_ref().into()),
             "ansible_playbook_python" => Some(store.project.controller_python().into()),

@@ -88,9 +88,16 @@ impl VarStore {
         self.records.write().entry(name.clone()).or_insert(record).clone()
     }
 
+    pub(super) fn weak(&self) -> Weak<VarStore> {
+        self.this.clone()
+    }
+
     /// The same object until some host's variables change, so that what was computed from it can be reused till then.
     pub fn hostvars(&self) -> Value {
-        self.hostvars.lock().get_or_insert_with(|| Value::Object(Arc::new(HostVars(self.this.clone())))).clone()
+        self.hostvars
+            .lock()
+            .get_or_insert_with(|| Value::Object(Arc::new(HostVars { store: self.weak(), templates: None })))
+            .clone()
     }
 
     pub fn host_variables_changed(&self) {

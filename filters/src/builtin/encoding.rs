@@ -4,8 +4,9 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use base64::{Engine, alphabet};
 use understudy_compat::codec::{Codec, Handler};
+use understudy_compat::rules::Rule;
 use understudy_compat::yaml::{self, Flow};
-use understudy_compat::{Dict, Text, Value, binary, dict, json, vault};
+use understudy_compat::{Dict, Text, Value, binary, dict, json, omit, redaction, vault};
 
 use super::Filters;
 use crate::call::{Arg, Call};
@@ -39,6 +40,19 @@ fn check_profile(profile: Arg) -> Result<()> {
     }
 }
 
+fn refuse_omit(call: &Call) -> Result<()> {
+    if omit::is_within(call.input) {
+        fail!("{}() cannot represent omit: leave the entry out with reject or selectattr", call.name);
+    }
+    Ok(())
+}
+
+fn redact(call: &Call, secrets: &[&str]) {
+    if call.templar.has(Rule::SecretsAreRedacted) {
+        secrets.iter().for_each(|secret| redaction::register(secret));
+    }
+}
+
 fn from_json(call: &Call) -> Result<Value> {
     let [profile, strict] = call.bind_named(["profile", "strict"])?;
     check_profile(profile)?;
@@ -61,6 +75,7 @@ fn to_json(call: &Call, nice: bool) -> Result<Value> {
             "skipkeys",
         ])?;
     check_profile(profile)?;
+    refuse_omit(call)?;
     let separators =
         match separators.given().filter(|_| !nice).map(python::items).transpose()?.as_deref().map(|it| &it[..]) {
             Some([comma, colon]) => Some((comma.to_string(), colon.to_string())),
@@ -152,7 +167,12 @@ fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
         canonical: canonical.flag(),
         scalar_style: scalars.str_or("")?.chars().next(),
     };
-    let mut text = yaml::dump(&vaulted::plain_sealed(call.input, vaulted::sealed)?, &style);
+    refuse_omit(call)?;
+    let data = match call.templar.has(Rule::VaultsAreText) {
+        true => vaulted::without_envelopes(python::plain(call.input)?)?,
+        false => vaulted::plain_sealed(call.input, vaulted::sealed)?,
+    };
+    let mut text = yaml::dump(&data, &style);
     match version.given().map(|_| version.list()).transpose()? {
         Some([Value::Int(1), Value::Int(minor @ (1 | 2))]) => text.insert_str(0, &format!("%YAML 1.{minor}\n")),
         Some(_) => fail!("{}() can write the YAML versions (1, 1) and (1, 2)", call.name),
@@ -165,6 +185,9 @@ fn to_yaml(call: &Call, usual_flow: Flow, usual_indent: i64) -> Result<Value> {
 }
 
 fn from_yaml(call: &Call, all: bool) -> Result<Value> {
+    if all && call.input.is_none() && call.templar.has(Rule::FilterResults) {
+        return Ok(Vec::<Value>::new().into());
+    }
     let Some(text) = call.bare()?.input.as_str() else { return Ok(call.input.clone()) };
     match &yaml::parse_all(text, &yaml::Tags::default()).map_err(Error::other)?[..] {
         documents if all => Ok(documents.iter().map(yaml::Node::to_value).collect()),
@@ -197,6 +220,7 @@ fn decode(call: &Call) -> Result<Value> {
 
 fn seal(call: &Call) -> Result<Value> {
     let [secret, salt, id, wraps, old_id] = call.bind(["secret", "salt", "vault_id", "wrap_object", "vaultid"])?;
+    redact(call, &[secret.str()?, &call.str_or_bytes()?]);
     let (plain, secret) = (binary::to_bytes(&call.str_or_bytes()?), secret.str()?.as_bytes());
     let id = Some(id.str_or(old_id.str_or("filter_default")?)?);
     let envelope = match salt.given() {
@@ -215,7 +239,9 @@ fn open(call: &Call) -> Result<Value> {
     }
     let plain = vault::decrypt(envelope.as_bytes(), secret.str()?.as_bytes())
         .map_err(|error| Error::other(error).prefixed("Unable to decrypt: "))?;
-    Ok(binary::to_text(&plain).into())
+    let plain = binary::to_text(&plain);
+    redact(call, &[secret.str()?, &plain]);
+    Ok(plain.into())
 }
 
 fn query(call: &Call) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! Filters on dictionaries, and those that choose between values.
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 
 use super::Filters;
@@ -12,7 +13,7 @@ pub(super) const FILTERS: Filters = &[
     ("default d", default),
     ("mandatory", mandatory),
     ("ternary", ternary),
-    ("type_debug", |call| Ok(python::class_name(call.bare()?.input).into())),
+    ("type_debug", type_name),
     ("combine", combine_all),
     ("extract", extract),
     ("items", |call| match call.bare()?.input {
@@ -29,6 +30,14 @@ fn default(call: &Call) -> Result<Value> {
     let [default, also_when_false] = call.bind(["default_value", "boolean"])?;
     let is_missing = matches!(call.input, Value::Undefined(_)) || (also_when_false.flag() && !call.input.is_truthy());
     Ok(if is_missing { default.or("") } else { call.input.clone() })
+}
+
+fn type_name(call: &Call) -> Result<Value> {
+    Ok(Value::from(match (call.bare()?.input, call.templar.has(Rule::FilterResults)) {
+        (Value::Undefined(_), true) => "UndefinedMarker",
+        (value, true) => value.type_name(),
+        (value, false) => python::class_name(value),
+    }))
 }
 
 fn mandatory(call: &Call) -> Result<Value> {

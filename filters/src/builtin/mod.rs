@@ -10,6 +10,7 @@ mod numbers;
 mod options;
 mod paths;
 mod patterns;
+mod secrets;
 mod selection;
 mod sequences;
 mod tests;
@@ -20,6 +21,7 @@ mod version;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value};
 
 pub use hashes::{hash_password, new_salt};
@@ -32,7 +34,7 @@ use crate::{Plugin, PluginKind, Templar, python, trace};
 /// Each entry has its names, with spaces between.
 type Filters = &'static [(&'static str, Function)];
 
-const FAMILIES: [Filters; 11] = [
+const FAMILIES: [Filters; 12] = [
     encoding::FILTERS,
     hashes::FILTERS,
     html::FILTERS,
@@ -40,6 +42,7 @@ const FAMILIES: [Filters; 11] = [
     numbers::FILTERS,
     paths::FILTERS,
     patterns::FILTERS,
+    secrets::FILTERS,
     selection::FILTERS,
     sequences::FILTERS,
     text::FILTERS,
@@ -73,6 +76,8 @@ const TOLERANT: [&str; 24] = [
     "vault_encrypted",
     "format",
 ];
+/// Where undefined values pass through filters and tests, only these are given one.
+const ALWAYS_TOLERANT: [&str; 7] = ["default", "d", "mandatory", "ternary", "type_debug", "defined", "undefined"];
 const PREFIXES: [&str; 3] = ["ansible.builtin.", "ansible.legacy.", "lib_utils_"];
 
 fn index<F: Copy>(tables: &[&[(&'static str, F)]]) -> HashMap<&'static str, F> {
@@ -164,8 +169,16 @@ impl Callee {
         short(&self.name) == "list"
     }
 
+    /// Whether it looks at no entry of a list or a dict.
+    pub(crate) fn sees_outline(&self) -> bool {
+        matches!(short(&self.name), "defined" | "undefined" | "mapping" | "length" | "count")
+    }
+
     /// Whether it has an answer for a vaulted string that cannot be decrypted.
-    pub(crate) fn sees_vaults(&self) -> bool {
+    pub(crate) fn sees_vaults(&self, templar: &Templar) -> bool {
+        if templar.has(Rule::VaultsAreText) {
+            return matches!(short(&self.name), "vault_encrypted" | "unvault");
+        }
         let is_about_types = self.is_test && self.is_tolerant;
         is_about_types
             || matches!(
@@ -182,7 +195,23 @@ impl Callee {
         named: &[(Text, Value)],
     ) -> Result<Value> {
         trace::check_stack()?;
-        if !self.is_tolerant {
+        if !templar.has(Rule::UndefinedPassesThrough) {
+            return self.run(templar, input, args, named, self.is_tolerant);
+        }
+        // A plugin says itself whether it takes undefined values.
+        let is_tolerant = !self.is_native() || (self.is_tolerant && ALWAYS_TOLERANT.contains(&short(&self.name)));
+        python::undefined_as_value(self.run(templar, input, args, named, is_tolerant))
+    }
+
+    fn run(
+        &self,
+        templar: &Templar,
+        input: &Value,
+        args: &[Value],
+        named: &[(Text, Value)],
+        is_tolerant: bool,
+    ) -> Result<Value> {
+        if !is_tolerant {
             python::defined(input)?;
             // `map('default', x)` and its kin leave the judgement to the filter that they call, if they call it.
             if !matches!(short(&self.name), "map" | "select" | "reject" | "selectattr" | "rejectattr" | "regex_replace")

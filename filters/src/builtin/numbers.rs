@@ -2,6 +2,7 @@
 
 use understudy_compat::Value;
 use understudy_compat::pattern::Pattern;
+use understudy_compat::rules::Rule;
 
 use super::Filters;
 use crate::Random;
@@ -84,7 +85,7 @@ fn int(call: &Call) -> Result<Value> {
 
 fn boolean(call: &Call) -> Result<Value> {
     Ok(match call.bare()?.input {
-        Value::None => Value::None,
+        Value::None if !call.templar.has(Rule::FilterResults) => Value::None,
         Value::Str(text) => ["yes", "on", "1", "true"].iter().any(|word| text.eq_ignore_ascii_case(word)).into(),
         other => (*other == Value::Int(1)).into(),
     })

@@ -57,6 +57,8 @@ const OPTIONS: &[Options] = &[
     honours("join", "d attribute"),
     honours("log root", "base"),
     honours("mandatory", "msg"),
+    honours("mask_secrets", "mask_placeholder"),
+    honours("register_secret", "validation_action"),
     honours("max min unique", "case_sensitive attribute"),
     honours("password_hash", "hashtype salt salt_size rounds ident"),
     honours("pow", "y"),

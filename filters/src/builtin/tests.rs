@@ -4,6 +4,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, vault};
 
 use super::{Callee, html, patterns, urls, version};
@@ -22,7 +23,11 @@ pub(super) const TESTS: &[(&str, Predicate)] = &[
     ("integer", |call| Ok(matches!(call.bare()?.input, Value::Int(_)))),
     ("float", |call| Ok(matches!(call.bare()?.input, Value::Float(_)))),
     ("number", |call| Ok(python::float(call.bare()?.input).is_some())),
-    ("string", |call| Ok(matches!(call.bare()?.input, Value::Str(text) if text.envelope().is_none()))),
+    ("string", |call| {
+        Ok(
+            matches!(call.bare()?.input, Value::Str(text) if text.envelope().is_none() || call.templar.has(Rule::VaultsAreText)),
+        )
+    }),
     ("escaped", |call| Ok(html::is_markup(call.bare()?.input))),
     ("mapping", |call| Ok(python::is_mapping(call.bare()?.input))),
     ("sequence iterable", |call| Ok(python::length(call.bare()?.input).is_ok())),

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value};
 
-use super::Render;
 use super::objects::{self, Callable, Loop};
+use super::{Render, lazy};
 use crate::call::Call;
 use crate::error::{Result, fail};
 use crate::python::{self, methods};
@@ -57,7 +58,11 @@ impl<'a> Render<'a> {
                 if self.has_read_unsafe || trace::is_tainted() {
                     seal_computed(&mut arguments, written);
                 }
-                run(&self.call_of(name, function, &arguments))
+                if self.templar.has(Rule::ResultsAreData) && matches!(*name, "lookup" | "query" | "q") {
+                    seal_built_templates(&mut arguments, written, self.templar.scope().allows_embedded_templates());
+                }
+                let result = run(&self.call_of(name, function, &arguments));
+                if self.templar.has(Rule::UndefinedPassesThrough) { python::undefined_as_value(result) } else { result }
             }
             Some(Callable::Macro(definition, frame)) => {
                 let printed = self.scoped(Some(*frame), |this| {
@@ -71,12 +76,18 @@ impl<'a> Render<'a> {
             Some(Callable::Joiner(separator, used)) => {
                 Ok(if used.swap(true, Ordering::Relaxed) { separator.0.clone() } else { "".into() })
             }
+            None if matches!(function, Value::Undefined(_)) && self.templar.has(Rule::UndefinedPassesThrough) => {
+                Ok(function.clone())
+            }
             None => fail!("'{}' object is not callable", python::defined(function)?.type_name()),
         }
     }
 
     pub(super) fn method(&mut self, place: &Expr, name: &Text, arguments: &[Argument]) -> Result<Value> {
-        let owner = self.eval(place)?;
+        let owner = if name.as_str() == "keys" { self.eval_outline(place, lazy::is_dict)? } else { self.eval(place)? };
+        if name.starts_with("__") && self.templar.has(Rule::StricterPython) {
+            return Ok(python::missing(&owner, &name.into()));
+        }
         if methods::exists(&owner, name) || objects::has_method(&owner, name) {
             let (owner, arguments) = self.holding(owner, |this| this.arguments(arguments))?;
             self.run_method(owner, Some(place), name, &arguments)
@@ -144,6 +155,17 @@ fn seal_computed(arguments: &mut Arguments, written: &[Argument]) {
     for (name, value) in &mut arguments.named {
         if !written.iter().any(|it| matches!(it, Argument::Named(known, Expr::Constant(_)) if known == name)) {
             *value = value.to_unsafe();
+        }
+    }
+}
+
+/// Only a term that is written out may be a template. Text that was put together is data.
+fn seal_built_templates(arguments: &mut Arguments, written: &[Argument], allows_embedded: bool) {
+    for (at, term) in arguments.positional.iter_mut().enumerate().filter(|(_, term)| term.needs_templating()) {
+        let is_written =
+            matches!(written.get(at), Some(Argument::Positional(Expr::Constant(_) | Expr::List(_) | Expr::Dict(_))));
+        if !(is_written && allows_embedded) {
+            *term = term.to_unsafe();
         }
     }
 }

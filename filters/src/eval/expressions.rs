@@ -1,12 +1,13 @@
 //! Expressions.
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 
-use super::Render;
 use super::held::Held;
 use super::objects::Callable;
+use super::{Conversion, Render, lazy};
 use crate::builtin::Callee;
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::memo::Memo;
 use crate::python::{self, Comparison, Operator, methods};
 use crate::syntax::{Argument, Expr};
@@ -18,6 +19,10 @@ impl Render<'_> {
     pub(super) fn eval(&mut self, expr: &Expr) -> Result<Value> {
         trace::check_stack()?;
         match expr {
+            Expr::Constant(value) if self.conversion == Conversion::Truth && self.is_embedded(value) => {
+                self.local_reads += 1;
+                self.templar.template(value)
+            }
             Expr::Constant(value) => Ok(value.clone()),
             Expr::Name(name) => self.name(name),
             Expr::List(items) => self.sequence(items, Value::from, Self::eval),
@@ -30,6 +35,9 @@ impl Render<'_> {
             Expr::And(operands) => self.short_circuit(operands, false),
             Expr::Or(operands) => self.short_circuit(operands, true),
             Expr::Binary(Operator::Concatenate, operands) if self.escapes() => self.pair(operands, join_markup),
+            Expr::Binary(Operator::Difference, _) if self.templar.has(Rule::StricterPython) => {
+                fail!("unsupported operand type(s) for -: keys() is a list here, so use the difference filter")
+            }
             Expr::Binary(operator, operands) => self.pair(operands, |left, right| operator.apply(left, right)),
             Expr::Compare(first, links) => self.comparisons(first, links),
             Expr::Choice(parts) => self.test(&parts[0]).and_then(|truth| self.eval(&parts[if truth { 1 } else { 2 }])),
@@ -48,25 +56,53 @@ impl Render<'_> {
     /// Follows `a.b[c]`. Unsafe text that lies beside the way through `hostvars` does not taint the template.
     fn path(&mut self, expr: &Expr) -> Result<Value> {
         trace::check_stack()?;
+        if self.reads_lazily() {
+            return self.reach(expr).and_then(|end| self.templated(end));
+        }
         let (owner, key) = match expr {
-            Expr::Attribute(owner, name) => match self.path(owner)? {
-                // After a dot, a dict's method wins over its key of the same name.
-                owner @ Value::Dict(_) if methods::exists(&owner, name) => {
-                    trace::taint_if(owner.holds_unsafe());
-                    return Ok(Callable::Method(Held(owner), name.clone()).into());
-                }
-                owner => (owner, name.into()),
-            },
+            Expr::Attribute(owner, name) => (self.path(owner)?, name.into()),
             Expr::Item(operands) => (self.path(&operands[0])?, self.eval(&operands[1])?),
             _ => return self.eval(expr),
         };
-        python::child(&owner, &key)?.map_or_else(
-            || {
+        self.step(owner, &key, matches!(expr, Expr::Attribute(..)))
+    }
+
+    /// One step of a path.
+    pub(super) fn step(&self, owner: Value, key: &Value, is_dotted: bool) -> Result<Value> {
+        match (&owner, key) {
+            // After a dot, a dict's method wins over its key of the same name.
+            (Value::Dict(_), Value::Str(name)) if is_dotted && methods::exists(&owner, name) => {
                 trace::taint_if(owner.holds_unsafe());
-                python::item(&owner, &key)
-            },
-            Ok,
-        )
+                return Ok(Callable::Method(Held(owner), name.clone()).into());
+            }
+            (_, Value::Str(name))
+                if name.starts_with("__")
+                    && self.templar.has(Rule::StricterPython)
+                    && !matches!(owner, Value::Undefined(_)) =>
+            {
+                return Ok(python::child(&owner, key)?.unwrap_or_else(|| python::missing(&owner, key)));
+            }
+            _ => {}
+        }
+        if let Some(found) = python::child(&owner, key)? {
+            return Ok(found);
+        }
+        trace::taint_if(owner.holds_unsafe());
+        Ok(match python::item(&owner, key)? {
+            Value::Undefined(_)
+                if self.templar.has(Rule::UndefinedIsMarked) && !matches!(owner, Value::Undefined(_)) =>
+            {
+                python::missing(&owner, key)
+            }
+            found => found,
+        })
+    }
+
+    /// Whether a string in a condition is itself a template.
+    fn is_embedded(&self, constant: &Value) -> bool {
+        self.templar.has(Rule::ConditionsAreExpressions)
+            && matches!(constant, Value::Str(text) if text.is_template())
+            && self.templar.scope().allows_embedded_templates()
     }
 
     pub(super) fn test(&mut self, expr: &Expr) -> Result<bool> {
@@ -98,7 +134,10 @@ impl Render<'_> {
     fn comparisons(&mut self, first: &Expr, links: &[(Comparison, Expr)]) -> Result<Value> {
         let mut left = self.eval(first)?;
         for (comparison, right) in links {
-            let right = self.eval(right)?;
+            let right = match (comparison, links.len()) {
+                (Comparison::In | Comparison::NotIn, 1) => self.eval_outline(right, lazy::is_dict)?,
+                _ => self.eval(right)?,
+            };
             if !comparison.holds(&left, &right)? {
                 return Ok(false.into());
             }
@@ -108,7 +147,13 @@ impl Render<'_> {
     }
 
     fn apply(&mut self, input: &Expr, callee: &Callee, arguments: &[Argument]) -> Result<Value> {
-        let input = if callee.sees_vaults() { self.eval_or_sealed(input)? } else { self.eval(input)? };
+        let input = if callee.sees_outline() && self.reads_lazily() {
+            self.eval_outline(input, lazy::is_container)?
+        } else if callee.sees_vaults(self.templar) {
+            self.eval_or_sealed(input)?
+        } else {
+            self.eval(input)?
+        };
         let arguments = self.arguments(arguments)?;
         let result = callee.invoke(self.templar, &input, &arguments.positional, &arguments.named)?;
         // `list` shares its input's items, which is a copy only until one of the two is changed.

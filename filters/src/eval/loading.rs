@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value};
 
 use super::objects::{Callable, Namespace};
@@ -22,7 +23,9 @@ impl Render<'_> {
     }
 
     fn lineage(&mut self, template: &Template, out: &mut Output) -> Result<()> {
-        template.plugins.iter().try_for_each(|callee| callee.check_plugin(self.templar))?;
+        if !self.templar.has(Rule::LateFilterNames) {
+            template.plugins.iter().try_for_each(|callee| callee.check_plugin(self.templar))?;
+        }
         self.frames[self.current].escapes = template.syntax.autoescape;
         self.mutates |= template.mutates;
         self.blocks.extend_from_slice(&template.blocks);

@@ -4,6 +4,7 @@ mod calls;
 mod expressions;
 mod globals;
 mod held;
+mod lazy;
 mod loading;
 mod loops;
 mod mutation;

@@ -1,6 +1,7 @@
 //! Statements: output, branches and assignments.
 
 use understudy_compat::Value;
+use understudy_compat::rules::Rule;
 
 use super::objects::Namespace;
 use super::{Conversion, Output, Render};
@@ -43,6 +44,9 @@ impl Render<'_> {
                     this.statements(body, out)
                 });
             }
+            Action::Emit(expr) if self.conversion == Conversion::Marked => {
+                python::undefined_as_value(self.eval(expr)).and_then(|value| out.push(value))
+            }
             Action::Emit(expr) => self.eval(expr).and_then(|value| out.push(value)),
             Action::Do(expr) => self.eval(expr).map(drop),
             Action::If { branches, otherwise } => {
@@ -81,11 +85,19 @@ impl Render<'_> {
 
     /// What `body` prints, read as the template's own output is.
     pub(super) fn capture<T>(&mut self, body: impl FnOnce(&mut Self, &mut Output) -> Result<T>) -> Result<Value> {
-        let is_expression = matches!(self.conversion, Conversion::Untouched | Conversion::Truth);
-        let mut out = Output::new(if is_expression { Conversion::Text } else { self.conversion }, self.templar);
+        let is_expression =
+            matches!(self.conversion, Conversion::Untouched | Conversion::Truth | Conversion::Unsettled);
+        let conversion = match self.conversion {
+            _ if self.templar.has(Rule::NativeTypes) && self.templar.has(Rule::TextStaysText) => {
+                Conversion::Collections
+            }
+            _ if is_expression => Conversion::Text,
+            own => own,
+        };
+        let mut out = Output::new(conversion, self.templar);
         self.local_reads += 1;
         body(self, &mut out)?;
-        self.as_printed(out.finish()?)
+        self.as_printed(out.finish_part()?)
     }
 
     pub(super) fn assign(&mut self, target: &Target, value: Value) -> Result<()> {

@@ -82,6 +82,14 @@ pub(crate) fn attribute(owner: &Value, key: &Value) -> Value {
     Value::Undefined(message.into())
 }
 
+/// What `owner` gives for a key that it lacks, in the words that scripts look for from ansible-core 2.19 on.
+pub(crate) fn missing(owner: &Value, key: &Value) -> Value {
+    match key {
+        Value::Undefined(_) => key.clone(),
+        _ => Value::Undefined(format!("object of type '{}' has no attribute {}", owner.type_name(), key.repr()).into()),
+    }
+}
+
 fn field(owner: &Value, name: &str) -> Option<Value> {
     let Value::Tuple(items) = owner else { return None };
     items.get(items.fields().iter().position(|field| *field == name)?).cloned()

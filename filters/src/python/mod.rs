@@ -19,7 +19,9 @@ pub(crate) mod vaulted;
 pub(crate) use understudy_compat::MAX_TEXT;
 use understudy_compat::{Dict, Flavor, List, MAX_DEPTH, Text, Value};
 
-pub(crate) use access::{attribute, child, contains, entries, entry, is_mapping, item, items, length, slice, stored};
+pub(crate) use access::{
+    attribute, child, contains, entries, entry, is_mapping, item, items, length, missing, slice, stored,
+};
 pub(crate) use bytes::Bytes;
 pub(crate) use operators::{Operator, negate};
 pub(crate) use order::{Comparison, equal, sort_by_key};
@@ -79,6 +81,12 @@ pub(crate) fn defined(value: &Value) -> Result<&Value> {
         Value::Undefined(message) if !message.is_empty() => Err(Error::undefined(message)),
         _ => Ok(value),
     }
+}
+
+/// An undefined value in place of the error that using one gave.
+pub(crate) fn undefined_as_value(result: Result<Value>) -> Result<Value> {
+    result
+        .or_else(|error| if error.is_undefined() { Ok(Value::Undefined(error.to_string().into())) } else { Err(error) })
 }
 
 /// Fails on an undefined value at any depth.

@@ -146,3 +146,12 @@ pub(crate) enum Argument {
     Spread(Expr),
     SpreadNamed(Expr),
 }
+
+impl Template {
+    /// Whether it is one call of `range`, and no more.
+    pub(crate) fn is_lone_range(&self) -> bool {
+        let [Statement { action: Action::Emit(expr), .. }] = &self.body[..] else { return false };
+        let expr = if let Expr::Shared(inner, _) = expr { inner } else { expr };
+        matches!(expr, Expr::Call(function, _) if matches!(&**function, Expr::Name(name) if name.as_str() == "range"))
+    }
+}

@@ -20,6 +20,7 @@ pub(super) const MODULE: Module = Module::new(
         text("insertafter"),
         text("insertbefore"),
         off("create"),
+        text("encoding").unlisted(),
         text("marker_begin").default("BEGIN"),
         text("marker_end").default("END"),
         off("append_newline"),

@@ -31,6 +31,7 @@ pub(super) const MODULE: Module = Module::new(
         off("hidden"),
         off("follow"),
         off("get_checksum"),
+        text("checksum_algorithm").choices(digest::ALGORITHMS).aliases(&["checksum", "checksum_algo"]).unlisted(),
         off("use_regex"),
         int("depth"),
         param("mode", Kind::Raw),
@@ -137,7 +138,7 @@ impl Found {
             }
         }));
         if args.flag("get_checksum") && status.is_file() {
-            file.insert("checksum", digest::checksum(path));
+            file.insert("checksum", digest::of_file(args.optional("checksum_algorithm").unwrap_or("sha1"), path).ok());
         }
         self.files.push(file);
     }

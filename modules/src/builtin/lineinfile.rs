@@ -21,6 +21,7 @@ pub(super) const MODULE: Module = Module::new(
         off("backrefs"),
         off("create"),
         off("firstmatch"),
+        text("encoding").unlisted(),
     ],
 )
 .sharing(&[edit::PARAMS, attributes::PARAMS])
@@ -63,8 +64,8 @@ fn run(task: &Task) -> Outcome {
         }
     }
     let file = TextFile::open(task)?;
-    let pattern = args.optional("regexp").map(BytePattern::new).transpose()?;
-    let selector = pattern.map(Selector::Pattern).or(args.optional("search_string").map(Selector::Part));
+    let regexp = args.optional("regexp").map(|source| pattern(task, source)).transpose()?;
+    let selector = regexp.map(Selector::Pattern).or(args.optional("search_string").map(Selector::Part));
     let (edit, found) = match (args.text("state"), args.optional("line")) {
         ("absent", None) if selector.is_none() => {
             fail!("one of line, search_string, or regexp is required with state=absent")
@@ -90,6 +91,11 @@ fn run(task: &Task) -> Outcome {
         saved.result.insert("found", found);
     }
     Ok(saved.result)
+}
+
+/// The releases of Ansible that have `encoding` match text, and the older ones bytes.
+fn pattern(task: &Task, source: &str) -> Result<BytePattern> {
+    if task.args.has("encoding") { BytePattern::over_text(source) } else { BytePattern::new(source) }
 }
 
 fn bare(line: &str) -> &str {
@@ -122,7 +128,7 @@ fn ensure_line(
     let (after, before) = (args.non_empty("insertafter"), args.non_empty("insertbefore"));
     let anchor = after.filter(|after| *after != "EOF").or(before).filter(|anchor| *anchor != "BOF");
     let anchor = anchor
-        .map(BytePattern::new)
+        .map(|source| pattern(task, source))
         .transpose()?
         .and_then(|pattern| position(&|old| bare(old) != line && pattern.is_match(old)));
     // With `firstmatch`, Ansible looks no further than the anchor.

@@ -4,19 +4,23 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use understudy_compat::dict;
+use understudy_compat::{binary, dict};
 
 use crate::host::describe_error;
-use crate::spec::path;
+use crate::spec::{on, path};
 use crate::task::{Module, Outcome, Task, fail};
 
 const MAX_SIZE: usize = 128 << 20;
 
-pub(super) const MODULE: Module = Module::new("slurp", run, &[path("src").required().aliases(&["path"])]).on_any_host();
+pub(super) const MODULE: Module =
+    Module::new("slurp", run, &[path("src").required().aliases(&["path"]), on("armor").unlisted()]).on_any_host();
 
 fn run(task: &Task) -> Outcome {
     let (source, mut content) = (task.args.text("src"), Vec::new());
     match File::open(source).and_then(|file| file.take(MAX_SIZE as u64 + 1).read_to_end(&mut content)) {
+        Ok(..=MAX_SIZE) if !task.args.flag("armor") => {
+            Ok(dict! { "content" => binary::to_text(&content), "source" => source, "encoding" => "utf-8" })
+        }
         Ok(..=MAX_SIZE) => {
             Ok(dict! { "content" => BASE64_STANDARD.encode(content), "source" => source, "encoding" => "base64" })
         }

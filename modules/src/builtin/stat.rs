@@ -10,7 +10,7 @@ use understudy_compat::{Dict, dict};
 
 use crate::host::{accounts, digest, error_text, files, flags};
 use crate::spec::{off, on, path, switch, text};
-use crate::task::{Module, OrFail, Outcome, Task, fail};
+use crate::task::{Module, OrFail, Outcome, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "stat",
@@ -23,12 +23,16 @@ pub(super) const MODULE: Module = Module::new(
         on("get_attributes").aliases(&["attr", "attributes"]),
         text("checksum_algorithm").default("sha1").choices(digest::ALGORITHMS).aliases(&["checksum", "checksum_algo"]),
         switch("get_md5").unlisted(),
+        switch("get_selinux_context").unlisted(),
     ],
 )
 .on_any_host();
 
 fn run(task: &Task) -> Outcome {
     let (args, path) = (&task.args, Path::new(task.args.text("path")));
+    if args.flag("get_selinux_context") {
+        decline!("get_selinux_context is set");
+    }
     let found = match if args.flag("follow") { path.metadata() } else { path.symlink_metadata() } {
         Ok(found) => found,
         Err(error) if error.kind() == ErrorKind::NotFound => {

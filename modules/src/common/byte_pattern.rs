@@ -13,11 +13,17 @@ use crate::task::{Result, Stop, decline};
 /// Added to a byte above 127 to get its character.
 const PRIVATE_USE: u32 = 0xF700;
 
-pub(crate) struct BytePattern(Pattern);
+/// The flag says that it is over text after all, for `is_match` and `expand`.
+pub(crate) struct BytePattern(Pattern, bool);
 
 impl BytePattern {
     pub fn new(source: &str) -> Result<BytePattern> {
         BytePattern::with_flags(source, Flags::default())
+    }
+
+    pub fn over_text(source: &str) -> Result<BytePattern> {
+        let invalid = |error| Stop::failed(format!("Invalid regular expression '{source}': {error}"));
+        Pattern::new(source).map(|pattern| BytePattern(pattern, true)).map_err(invalid)
     }
 
     /// One in which `^` and `$` match at every line.
@@ -28,11 +34,13 @@ impl BytePattern {
     fn with_flags(source: &str, flags: Flags) -> Result<BytePattern> {
         let invalid = |problem: String| Stop::failed(format!("Invalid regular expression '{source}': {problem}"));
         let widened = widen_escapes(&widen(source.as_bytes())).map_err(invalid)?;
-        Pattern::with_flags(&widened, flags).map(BytePattern).map_err(|error| invalid(error.to_string()))
+        Pattern::with_flags(&widened, flags)
+            .map(|pattern| BytePattern(pattern, false))
+            .map_err(|error| invalid(error.to_string()))
     }
 
     pub fn is_match(&self, bytes: impl AsRef<[u8]>) -> bool {
-        self.0.is_match(&widen(bytes.as_ref()))
+        self.0.is_match(&if self.1 { String::from_utf8_lossy(bytes.as_ref()) } else { widen(bytes.as_ref()) })
     }
 
     /// The number of line feeds before the start of the first match, and before its end.
@@ -45,6 +53,9 @@ impl BytePattern {
 
     /// `replacement`, with the groups of the first match in `text` filled in.
     pub fn expand(&self, text: &str, replacement: &str) -> Result<Option<String>> {
+        if self.1 {
+            return self.0.search(text).map(|found| found.expand(replacement).map_err(Stop::failed)).transpose();
+        }
         let widened = widen(text.as_bytes());
         let Some(found) = self.0.search(&widened) else { return Ok(None) };
         match String::from_utf8(narrow(&found.expand(&widen(replacement.as_bytes())).map_err(Stop::failed)?)) {

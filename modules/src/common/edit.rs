@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use understudy_compat::codec::Codec;
 use understudy_compat::{Dict, dict};
 
 use crate::common::attributes::{self, Attributes, Changes};
@@ -37,11 +38,14 @@ pub(crate) struct Saved {
 impl<'a, 't> TextFile<'a, 't> {
     pub fn open(task: &'a Task<'t>) -> Result<Self> {
         let path = task.args.text("path");
-        let content = match fs::read_to_string(path) {
+        let content = match fs::read(path) {
             Err(_) if !files::exists(path) => None,
             Err(error) if error.kind() == ErrorKind::IsADirectory => fail!("Path {path} is a directory !"; "rc" => 256),
-            Err(error) if error.kind() == ErrorKind::InvalidData => decline!("the file is not in UTF-8"),
-            other => Some(other.or_fail(&format!("Unable to read the contents of {path}"), path)?),
+            other => {
+                let bytes = other.or_fail(&format!("Unable to read the contents of {path}"), path)?;
+                let Ok(text) = codec(task)?.decode(&bytes) else { decline!("the file is not in the task's encoding") };
+                Some(text.to_string())
+            }
         };
         if content.is_none() && task.args.flag("create") {
             attributes::require_default_labels(task)?;
@@ -90,17 +94,25 @@ impl<'a, 't> TextFile<'a, 't> {
     }
 
     fn write(&self, real: &Path, text: &str, attributes: &Attributes, changes: &mut Changes) -> Result<Option<String>> {
+        let Ok(bytes) = codec(self.task)?.encode(text) else { fail!("the new text does not fit the task's encoding") };
         if self.content.is_none() {
             let folder = files::folder_of(real);
             fs::create_dir_all(folder).or_fail(&format!("Error creating {}", folder.display()), folder)?;
         }
-        let staged = StagedFile::new(self.task, real, |file| file.write_all(text.as_bytes()))?;
+        let staged = StagedFile::new(self.task, real, |file| file.write_all(&bytes))?;
         staged.set_attributes(attributes, changes)?;
         if let Some(output) = staged.failed_validation(self.task)? {
             fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr);
         }
         staged.commit(self.task)
     }
+}
+
+fn codec(task: &Task) -> Result<Codec> {
+    let Ok(codec) = Codec::named(task.args.optional("encoding").unwrap_or("utf-8")) else {
+        decline!("an unknown encoding")
+    };
+    Ok(codec)
 }
 
 /// Joins lines, ending the last of `before` if it has no ending, so that `inserted` starts a line.

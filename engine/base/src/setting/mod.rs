@@ -6,7 +6,7 @@ mod plugins;
 mod unread;
 
 pub use self::core::*;
-pub use self::other::{legacy, understudy};
+pub use self::other::{legacy, newer, understudy};
 pub use self::plugins::{callback, docker, jsonfile, local, podman, sh, ssh, su, sudo, url};
 
 /// Where one setting can be given. Later entries win over earlier ones, `env` over `ini`, and `variables` over both.
@@ -65,6 +65,7 @@ pub fn all() -> impl Iterator<Item = &'static Setting> {
         podman::ALL,
         jsonfile::ALL,
         legacy::ALL,
+        newer::ALL,
         understudy::ALL,
         url::ALL,
     ];

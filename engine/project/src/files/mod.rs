@@ -82,6 +82,9 @@ impl Files {
 
     /// Keeps the texts of a vault's variables out of the errors of templates.
     pub fn note_secrets(&self, value: &Value) {
+        if value.as_dict().is_none() && value.as_list().is_none() {
+            self.secrets.redact(value);
+        }
         match value {
             Value::Str(text) => drop(self.vaulted_texts.lock().insert(text.clone())),
             Value::Dict(entries) => entries.values().for_each(|value| self.note_secrets(value)),

@@ -14,7 +14,7 @@ use understudy_base::notice::Notifier;
 use understudy_base::options::VaultSource;
 use understudy_base::prompt::ask_secret;
 use understudy_base::setting;
-use understudy_compat::{Object, ObjectError, Value, vault};
+use understudy_compat::{Object, ObjectError, Value, redaction, vault};
 
 use super::search::is_executable;
 
@@ -29,6 +29,7 @@ pub struct Secrets {
     pub known: Vec<Secret>,
     only_matching_label: bool,
     is_touched: AtomicBool,
+    is_redacting: bool,
     /// The `!vault` values that have been read.
     pub(super) opened_inline: Mutex<Vec<String>>,
 }
@@ -53,6 +54,7 @@ impl Secrets {
         let mut secrets = Secrets {
             known: Vec::new(),
             is_touched: AtomicBool::new(false),
+            is_redacting: false,
             opened_inline: Mutex::default(),
             only_matching_label: config.switch(&setting::DEFAULT_VAULT_ID_MATCH),
         };
@@ -93,6 +95,19 @@ impl Secrets {
 
     pub fn is_empty(&self) -> bool {
         self.known.is_empty()
+    }
+
+    /// From now on output hides the passwords, and whatever [`Secrets::redact`] is given.
+    pub fn start_redacting(&mut self) {
+        self.is_redacting = true;
+        self.known.iter().for_each(|secret| redaction::register(&String::from_utf8_lossy(&secret.password)));
+    }
+
+    /// Keeps every text and number of `value` out of the output, if the run's rules say so.
+    pub fn redact(&self, value: &Value) {
+        if self.is_redacting {
+            redaction::register_all(value);
+        }
     }
 
     /// Notes that the run handles a value which must not be shown or stored in clear.
@@ -171,7 +186,7 @@ impl Object for Vaulted {
             }
             Err(error) => Err(ObjectError(error.to_string())),
         };
-        self.opened.get_or_init(open).clone()
+        self.opened.get_or_init(|| open().inspect(|plain| self.secrets.redact(plain))).clone()
     }
 }
 

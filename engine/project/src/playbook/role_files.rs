@@ -141,7 +141,9 @@ fn paths(role: &Path, kind: &str, chosen: Option<&str>, may_be_folder: bool) -> 
         search::candidates(&folder, name, chosen.is_some()).into_iter().filter(|file| file.is_file()).take(1).collect()
     };
     if found.is_empty() && chosen.is_some() {
-        return Err(Error::new(Kind::Syntax, format!("Could not find specified file in role: {kind}/{name}")));
+        return Err(
+            Error::new(Kind::Syntax, format!("Could not find specified file in role: {kind}/{name}")).missing_in_role()
+        );
     }
     Ok(found)
 }

@@ -28,6 +28,7 @@ pub struct Task {
     pub context: Context,
     pub location: Location,
     pub looping: Option<Loop>,
+    /// A name, or a mapping of names to expressions.
     pub register: Option<Value>,
     pub changed_when: Vec<Condition>,
     pub failed_when: Vec<Condition>,
@@ -103,7 +104,11 @@ impl Task {
         }
         let value = |keyword| source.get(keyword).map(|given| given.value()).filter(|value| !value.is_none());
         let conditions = |keyword| source.get(keyword).map(|given| Condition::list(&given, "task")).unwrap_or_default();
-        if let Some(Err(problem)) = value("register").filter(Value::is_truthy).as_ref().map(check_variable_name) {
+        let registered = match value("register").filter(Value::is_truthy) {
+            Some(Value::Dict(projections)) => projections.keys().cloned().collect(),
+            name => Vec::from_iter(name),
+        };
+        if let Err(problem) = registered.iter().try_for_each(check_variable_name) {
             return Err(source.error(format!("Invalid variable name in 'register' specified. {problem}")));
         }
         let task = Task {

@@ -29,7 +29,7 @@ pub struct Library {
 
 impl Library {
     /// Asks `UNDERSTUDY_PYTHON`, or else the Python beside this program, those of Ansible's commands, and `python3`.
-    pub(super) fn find() -> Option<Library> {
+    pub(crate) fn find() -> Option<Library> {
         if let Some(python) = env::var_os("UNDERSTUDY_PYTHON").filter(|python| !python.is_empty()) {
             return Library::of(Path::new(&python));
         }
@@ -39,6 +39,20 @@ impl Library {
         let on_path = path.iter().map(|folder| folder.join("python3"));
         let mut candidates = beside.into_iter().chain(of_commands).chain(on_path).filter(|python| python.is_file());
         candidates.find_map(|python| Library::of(&python))
+    }
+
+    /// The version beside `UNDERSTUDY_PYTHON`, or else beside the first `ansible-playbook`. It starts no Python.
+    pub(crate) fn installed_version() -> Option<String> {
+        let named = env::var_os("UNDERSTUDY_PYTHON").filter(|python| !python.is_empty()).map(PathBuf::from);
+        let path = env::var_os("PATH").unwrap_or_default();
+        let on_path = |name: &Path| env::split_paths(&path).map(|folder| folder.join(name)).collect::<Vec<_>>();
+        match named {
+            Some(python) => version_beside(on_path(&python).iter().find(|python| python.is_file())?),
+            None => on_path(Path::new("ansible-playbook")).iter().find_map(|script| {
+                let python = interpreter_of(script)?;
+                version_beside(script).or_else(|| version_beside(&python))
+            }),
+        }
     }
 
     fn of(python: &Path) -> Option<Library> {
@@ -77,6 +91,20 @@ impl Library {
         let own = self.version.strip_prefix("2.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
         own.is_some_and(|own| own < minor)
     }
+}
+
+/// Reads the name of the package's record in the installation that has `program` in its `bin`.
+fn version_beside(program: &Path) -> Option<String> {
+    let prefix = program.parent()?.parent()?;
+    let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten();
+    let pythons = ["local/lib", "lib", "lib64"].into_iter().flat_map(|folder| entries(prefix.join(folder)));
+    let pythons = pythons.filter(|entry| entry.file_name().to_string_lossy().starts_with("python3"));
+    let sites = pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.path().join(site)));
+    sites.flat_map(entries).find_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        let record = name.strip_suffix(".dist-info").or_else(|| name.strip_suffix(".egg-info"))?;
+        record.strip_prefix("ansible_core-")?.split('-').next().map(str::to_owned)
+    })
 }
 
 fn interpreter_of(script: &Path) -> Option<PathBuf> {

@@ -3,10 +3,18 @@
 use understudy_base::config::Config;
 use understudy_base::options::Options;
 use understudy_base::settings::Settings;
+use understudy_compat::rules::Release;
 use understudy_compat::{Dict, Value, dict};
 
-/// The release of ansible-core whose results and output we follow.
+/// The release of ansible-core whose results and output we follow, unless another is chosen.
 pub const ANSIBLE_VERSION: &str = "2.18.19";
+
+/// `ansible_version`.
+pub fn version_variable(release: &Release) -> Dict {
+    let mut version = dict! { "string" => release.to_string(), "full" => release.to_string() };
+    version.update(&["major", "minor", "revision"].into_iter().zip(release.numbers()).collect());
+    version
+}
 
 pub fn run_variables(
     config: &Config,
@@ -14,13 +22,11 @@ pub fn run_variables(
     settings: &Settings,
     sources: &[String],
     omit: &Value,
+    release: &Release,
 ) -> Dict {
-    let numbers = ANSIBLE_VERSION.split('.').map(|number| number.parse::<i64>().unwrap_or_default());
-    let mut version = dict! { "string" => ANSIBLE_VERSION, "full" => ANSIBLE_VERSION };
-    version.update(&["major", "minor", "revision"].into_iter().zip(numbers).collect());
     let mut variables = dict! {
         "omit" => omit,
-        "ansible_version" => version,
+        "ansible_version" => version_variable(release),
         "ansible_check_mode" => settings.check,
         "ansible_diff_mode" => settings.diff,
         "ansible_forks" => settings.forks,
@@ -34,4 +40,9 @@ pub fn run_variables(
         variables.insert("ansible_limit", limit);
     }
     variables
+}
+
+#[test]
+fn the_constant_is_the_default_release() {
+    assert_eq!(Release::OLDEST.to_string(), ANSIBLE_VERSION);
 }

@@ -3,6 +3,7 @@
 mod constants;
 mod extra_vars;
 mod omit;
+mod release;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -14,10 +15,12 @@ use understudy_base::notice::{Notice, Notifier};
 use understudy_base::options::Options;
 use understudy_base::setting;
 use understudy_base::settings::Settings;
+use understudy_compat::rules::{Release, Rule, Rules};
 use understudy_compat::{Dict, Value};
 use understudy_filters::Templates;
 
-pub use self::constants::ANSIBLE_VERSION;
+pub use self::constants::{ANSIBLE_VERSION, version_variable};
+pub use self::release::chosen_release;
 use crate::files::{Files, Layers, Secrets, VariableFolders, search};
 use crate::playbook::RoleLibrary;
 use crate::plugins::Catalog;
@@ -27,6 +30,8 @@ pub struct Project {
     pub config: Config,
     pub options: Options,
     pub settings: Settings,
+    /// The release of ansible-core that the run stands in for.
+    pub release: Release,
     pub notifier: Notifier,
     pub files: Files,
     pub templates: Templates,
@@ -57,19 +62,25 @@ impl Project {
             .chain(misspelled_settings(&config))
             .chain(understudy_base::settings::ignored(&config))
             .for_each(|warning| notifier.warn(warning));
-        let settings = Settings::new(&config, &options)?;
-        let secrets = Secrets::gather(&config, &options.vault, false, &notifier)?;
+        let release = release::release_of_run(&config, options.ansible.as_deref(), &notifier)?;
+        let rules = release.rules();
+        let mut settings = Settings::new(&config, &options)?;
+        settings.native_types &= !rules.has(Rule::NativeTypes);
+        let mut secrets = Secrets::gather(&config, &options.vault, false, &notifier)?;
+        if rules.has(Rule::SecretsAreRedacted) || options.redacts {
+            secrets.start_redacting();
+        }
         let files = Files::new(secrets, notifier.clone(), settings.duplicate_key);
         let mut extra_vars = extra_vars::parse(&options.extra_vars, &files)?;
         extra_vars.extend((!options.variables.is_empty()).then(|| Arc::new(options.variables.clone().into())));
         let catalog = Catalog::new(&config, playbook_folders, &options.module_paths).filtered(&config)?;
         let inventory_sources = inventory_sources(&config, &options.inventory);
-        let omit = omit::placeholder();
+        let omit = if rules.has(Rule::OmitIsAValue) { understudy_compat::omit::value() } else { omit::placeholder() };
         Ok(Project {
             is_live: !options.is_simulated(),
             is_surveying: AtomicBool::new(false),
-            templates: Templates::new(template_settings(&config, &settings)),
-            run_variables: constants::run_variables(&config, &options, &settings, &inventory_sources, &omit),
+            templates: Templates::with_rules(template_settings(&config, &settings), rules),
+            run_variables: constants::run_variables(&config, &options, &settings, &inventory_sources, &omit, &release),
             inventory_folders: inventory_sources.iter().filter_map(|source| folder_of_source(source)).collect(),
             catalog: Arc::new(catalog),
             roles: RoleLibrary::default(),
@@ -78,12 +89,21 @@ impl Project {
             config,
             options,
             settings,
+            release,
             notifier,
             files,
             inventory_sources,
             omit,
             extra_vars,
         })
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.templates.rules()
+    }
+
+    pub fn follows(&self, rule: Rule) -> bool {
+        self.rules().has(rule)
     }
 
     pub fn warn(&self, message: impl Into<String>) {

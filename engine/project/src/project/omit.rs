@@ -15,7 +15,7 @@ impl Project {
     }
 
     pub fn is_omit(&self, value: &Value) -> bool {
-        *value == self.omit
+        *value == self.omit || understudy_compat::omit::is(value)
     }
 
     /// Drops each entry whose value is `omit`, at any depth.

@@ -3,6 +3,7 @@
 use understudy_compat::{Dict, Value, dict, json};
 use understudy_modules::wire;
 
+const TYPE_KEY: &str = "__ansible_type";
 const SEE_OUTPUT: &str = "See stdout/stderr for the exact error";
 
 /// The JSON object among the module's output, or a failure that shows the output.
@@ -22,6 +23,9 @@ pub fn parse_result(rc: i64, stdout: &str, stderr: &str) -> Dict {
         _ => return failure("The output is not valid JSON", rc, stdout, stderr),
     };
     flatten_messages(&mut result);
+    if stdout.contains(TYPE_KEY) {
+        result = result.iter().map(|(key, value)| (key, untagged(value))).collect();
+    }
     let junk = lines[last + 1..].join("\n");
     if !junk.trim().is_empty() {
         let earlier = result.get("warnings").and_then(Value::as_list).unwrap_or_default().iter().cloned();
@@ -33,7 +37,7 @@ pub fn parse_result(rc: i64, stdout: &str, stderr: &str) -> Dict {
 
 /// From 2.19 on, modules report warnings and errors as objects.
 fn flatten_messages(result: &mut Dict) {
-    let message = |summary: &Value| summary.get("__ansible_type").and(summary.get("event")?.get("msg")).cloned();
+    let message = |summary: &Value| summary.get(TYPE_KEY).and(summary.get("event")?.get("msg")).cloned();
     if let Some(warnings) = result.get("warnings").and_then(Value::as_list) {
         let texts: Value = warnings.iter().map(|warning| message(warning).unwrap_or_else(|| warning.clone())).collect();
         result.insert("warnings", texts);
@@ -45,6 +49,18 @@ fn flatten_messages(result: &mut Dict) {
     }
     if result.get("exception").and_then(message).is_some() {
         result.remove("exception");
+    }
+}
+
+/// From 2.19 on, a module may wrap a value, as it does one that is deprecated.
+fn untagged(value: &Value) -> Value {
+    match value {
+        Value::Dict(entries) if entries.contains(TYPE_KEY) && entries.contains("tags") => {
+            entries.get("value").map(untagged).unwrap_or_default()
+        }
+        Value::Dict(entries) => entries.iter().map(|(key, value)| (key, untagged(value))).collect::<Dict>().into(),
+        Value::List(items) => items.iter().map(untagged).collect(),
+        _ => value.clone(),
     }
 }
 

@@ -10,10 +10,12 @@ use understudy_base::config::Config;
 use understudy_base::error::{Error, Result};
 use understudy_base::notice::Notice;
 use understudy_base::setting;
+use understudy_compat::rules::Rule;
 use understudy_project::files::search::{has_yaml_extension, is_executable, sorted_entries};
 use understudy_project::inventory::hosts::HostEntry;
 use understudy_project::inventory::names::Ranges;
 use understudy_project::inventory::{Inventory, ini, names, toml, yaml};
+use understudy_project::project::Project;
 
 use crate::vars::VarStore;
 
@@ -52,7 +54,7 @@ fn read_source(store: &VarStore, source: &str) -> Result<bool> {
     let path = Path::new(source);
     let outcome = if path.is_dir() {
         let mut any_parsed = false;
-        for entry in sorted_entries(path).iter().filter(|entry| !is_ignored(&store.project.config, entry)) {
+        for entry in sorted_entries(path).iter().filter(|entry| !is_ignored(&store.project, entry)) {
             any_parsed |= read_source(store, &entry.to_string_lossy())?;
         }
         if any_parsed { Ok(()) } else { Err(None) }
@@ -81,13 +83,18 @@ fn read_source(store: &VarStore, source: &str) -> Result<bool> {
     Ok(false)
 }
 
-fn is_ignored(config: &Config, path: &Path) -> bool {
+fn is_ignored(project: &Project, path: &Path) -> bool {
+    let config = &project.config;
+    let reads_ini = project.follows(Rule::IniInFolders) && !config.is_set(&setting::INVENTORY_IGNORE_EXTS);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let matches =
         |pattern: &String| understudy_compat::pattern::Pattern::new(pattern).is_ok_and(|found| found.is_match(&name));
     name.starts_with('.')
         || matches!(&*name, "host_vars" | "group_vars" | "vars_plugins")
-        || config.list(&setting::INVENTORY_IGNORE_EXTS).iter().any(|ending| name.ends_with(ending))
+        || config
+            .list(&setting::INVENTORY_IGNORE_EXTS)
+            .iter()
+            .any(|ending| name.ends_with(ending) && !(reads_ini && ending == ".ini"))
         || config.list(&setting::INVENTORY_IGNORE_PATTERNS).iter().any(matches)
 }
 
@@ -169,6 +176,14 @@ fn read_text(store: &VarStore, text: &str, file: &Arc<Path>, mut likeliest: Opti
     }
     if !enabled("ini") {
         return Err(likeliest.unwrap_or_else(|| Error::other("no enabled inventory plugin reads this file")));
+    }
+    if store.project.follows(Rule::MarkedIniIsRefused)
+        && text.starts_with('[')
+        && store.project.files.read(file)?.starts_with("\u{feff}".as_bytes())
+    {
+        return Err(Error::other(
+            "ansible-core cannot read a section after a byte order mark: save the file without one",
+        ));
     }
     let read = ini::parse(&mut store.inventory_mut(), text, file, &store.project.notifier);
     read.map_err(|error| likeliest.filter(|_| !error.is_past_limit()).unwrap_or(error))

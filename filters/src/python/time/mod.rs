@@ -7,6 +7,7 @@ mod strptime;
 mod zone;
 
 use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Timestamp, Value};
 
 pub(super) use duration::Duration;
@@ -99,7 +100,11 @@ pub(crate) fn format_epoch(call: &Call) -> Result<Value> {
         },
     };
     let zone = if utc.flag() { Zone { name: Some("GMT".into()), ..Zone::utc() } } else { Zone::local_at(micros) };
-    Ok(strftime::in_c(&in_zone(micros, &zone)?, &zone.to_string(), call.str()?).into())
+    let (mut moment, mut name) = (in_zone(micros, &zone)?, zone.to_string());
+    if call.templar.has(Rule::FilterResults) {
+        (moment.offset, name) = if utc.flag() { (moment.offset, "UTC".into()) } else { (None, String::new()) };
+    }
+    Ok(strftime::in_c(&moment, &name, call.str()?).into())
 }
 
 /// The `to_datetime` filter.

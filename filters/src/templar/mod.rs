@@ -1,9 +1,14 @@
 //! Ansible's rules around Jinja: lazy variables, unsafe text, conditions, and types that survive `{{ }}`.
 
+mod lazy;
+
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
-use understudy_compat::{Text, Value};
+use understudy_compat::rules::Rule;
+use understudy_compat::{Flavor, Text, Value, omit};
+
+pub(crate) use self::lazy::with_marks;
 
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::eval::{Conversion, Render};
@@ -14,6 +19,8 @@ use crate::{FileOptions, Scope, Templates, trace};
 
 const SECRET_FAILED: &str =
     "a value from a vault is a template that fails, and is not shown; if it is plain text, mark it !unsafe";
+
+const UNTRUSTED: &str = "Encountered untrusted template or expression: only text as it was written can be a condition";
 
 /// Evaluates templates over the variables of one task and host, which must not change while it lives.
 pub struct Templar<'a> {
@@ -46,14 +53,18 @@ impl<'a> Templar<'a> {
         self.templates
     }
 
+    pub(crate) fn has(&self, rule: Rule) -> bool {
+        self.templates.rules().has(rule)
+    }
+
     /// Resolves every template in a value, at any depth. Keys are left alone.
     pub fn template(&self, value: &Value) -> Result<Value> {
-        python::settle(self.resolve(value, false)?)
+        python::settle(self.resolve(value, false)?).map(omit::prune)
     }
 
     /// As [`Templar::template`], but a string that uses an undefined variable stays as it was written.
     pub fn template_lenient(&self, value: &Value) -> Result<Value> {
-        python::settle(self.resolve(value, true)?)
+        python::settle(self.resolve(value, true)?).map(omit::prune)
     }
 
     /// A variable, templated. `None` if there is none of that name.
@@ -71,6 +82,9 @@ impl<'a> Templar<'a> {
     pub fn condition(&self, condition: &Value) -> Result<bool> {
         match condition {
             Value::None => Ok(true),
+            Value::Str(text) if text.trim().is_empty() && self.has(Rule::StrictConditionals) => {
+                self.scope.loose_condition(condition, "empty").map(|()| true)
+            }
             Value::Str(text) if text.is_empty() => Ok(true),
             Value::Str(text) => self.text_condition(text).map_err(|error| {
                 let context = format!("error while evaluating conditional ({text}): ");
@@ -108,7 +122,23 @@ impl<'a> Templar<'a> {
 
     fn text_condition(&self, text: &Text) -> Result<bool> {
         let mut source = text.clone();
-        if text.is_template() && self.templates.inline(text).is_ok() {
+        if self.has(Rule::ConditionsAreExpressions) {
+            if text.is_template() && text.starts_with("{") && text.trim_end().ends_with('}') {
+                let is_lone_variable = self.templates.inline(text)?.lone_variable.is_some();
+                match python::settle(self.inline(text)?)? {
+                    Value::Bool(flag) => return Ok(flag),
+                    Value::Str(held) if is_lone_variable || held.flavor() == Flavor::Written => source = held,
+                    Value::Str(_) => fail!("{UNTRUSTED}"),
+                    other => {
+                        self.scope.loose_condition(&text.into(), other.type_name())?;
+                        return Ok(other.is_none() || other.is_truthy());
+                    }
+                }
+            }
+            if source.is_unsafe() {
+                fail!("{UNTRUSTED}");
+            }
+        } else if text.is_template() && self.templates.inline(text).is_ok() {
             let advice =
                 "conditional statements should not include jinja2 templating delimiters such as {{ }} or {% %}";
             self.scope.warn(&format!("{advice}. Found: {text}"));
@@ -146,13 +176,15 @@ impl<'a> Templar<'a> {
     }
 
     fn resolve_variable(&self, raw: &Value) -> Result<Value> {
-        let Some(memo) = self.templates.containers.of(raw) else { return self.resolve(raw, false) };
+        let is_lazy = self.has(Rule::LazyContainers);
+        let templated = || if is_lazy { self.template_lazily(raw) } else { self.resolve(raw, false) };
+        let Some(memo) = self.templates.containers.of(raw) else { return templated() };
         if let Some((known, _)) = self.recall(&memo, |_| false) {
             return Ok(known);
         }
         let resolve = || {
             trace::add_work(memo::WORTH_KEEPING);
-            Ok((self.resolve(raw, false)?, true))
+            Ok((templated()?, true))
         };
         self.remember(&memo, resolve).map(|(resolved, _)| resolved)
     }
@@ -165,6 +197,9 @@ impl<'a> Templar<'a> {
             return Ok(raw);
         }
         let conversion = if self.is_native { Conversion::Native } else { Conversion::Collections };
+        if self.has(Rule::StorableResults) && self.resolving.borrow().is_empty() && template.is_lone_range() {
+            fail!("Type 'range' is unsupported for variable storage: add | list");
+        }
         self.run(&template, conversion, &[]).map_err(|error| error.in_template(source))
     }
 
@@ -175,7 +210,8 @@ impl<'a> Templar<'a> {
         }
         let (value, _) = self.remember(memo, || {
             let value = Render::new(self, template, conversion, search_path).run()?;
-            Ok((if trace::is_tainted() { value.to_unsafe() } else { value }, true))
+            let is_data = trace::is_tainted() || (self.has(Rule::ResultsAreData) && value.needs_templating());
+            Ok((if is_data { value.to_unsafe() } else { value }, true))
         })?;
         Ok(value)
     }
@@ -248,14 +284,20 @@ impl<'a> Templar<'a> {
 
     /// A variable as a template sees it: one whose own template needs an undefined variable is undefined.
     pub(crate) fn read(&self, name: &Text) -> Result<Option<Value>> {
-        let raw = match self.read_raw(name) {
-            // `vars` holds every variable as it was written, and Ansible leaves it so.
-            Some(raw) if raw.needs_templating() && name.as_str() != "vars" => raw,
-            plain => return Ok(plain),
-        };
+        match self.read_raw(name) {
+            // `vars` holds every variable as it was written, and Ansible 2.18 leaves it so.
+            Some(raw) if raw.needs_templating() && (name.as_str() != "vars" || self.has(Rule::LazyContainers)) => {
+                self.resolve_named(name, raw).map(Some)
+            }
+            plain => Ok(plain),
+        }
+    }
+
+    /// Templates a variable, or the part of one that `name` spells the way to.
+    pub(crate) fn resolve_named(&self, name: &Text, raw: Value) -> Result<Value> {
         if let Some((_, entry)) = self.resolved.borrow().iter().find(|(known, _)| known == name) {
             entry.reads.iter().for_each(|read| self.note(&read.name, &read.raw));
-            return Ok(Some(entry.result.clone()));
+            return Ok(entry.result.clone());
         }
         if self.resolving.borrow().contains(name) {
             fail!("recursive loop detected in template string: {}", self.quoted(name, &raw));
@@ -279,9 +321,9 @@ impl<'a> Templar<'a> {
         self.resolving.borrow_mut().pop();
         match resolved {
             Err(error) if error.is_undefined() => {
-                Ok(Some(Value::Undefined(format!("{}: {error}", self.quoted(name, &raw)).into())))
+                Ok(Value::Undefined(format!("{}: {error}", self.quoted(name, &raw)).into()))
             }
-            other => other.map(Some),
+            other => other,
         }
     }
 
