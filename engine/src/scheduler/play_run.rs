@@ -85,6 +85,7 @@ impl<'a> PlayRun<'a> {
     pub fn run(mut self) -> PlayEnd {
         tracing::debug!(play = %self.setup.play.source.location(), batches = self.end.rollout.len(), "play");
         let (sender, ended) = mpsc::channel();
+        let is_live = self.run.project.is_live;
         thread::scope(|scope| {
             loop {
                 let index = match self.end.rollout.next() {
@@ -97,13 +98,18 @@ impl<'a> PlayRun<'a> {
                 };
                 let admitted = self.admit(index);
                 // Others may have failed while this batch was held.
-                ended.try_iter().for_each(|ended| self.finish(ended));
+                if is_live {
+                    ended.try_iter().for_each(|ended| self.finish(ended));
+                }
                 match admitted {
                     Err(hold) => self.stop_for(hold),
                     Ok(has_work) if self.end.rollout.next() == Next::Start(index) => {
                         let (batch, sender) = (self.start(index, has_work), sender.clone());
                         if !self.end.rollout.is_window() {
                             self.finish(batch());
+                        } else if !is_live {
+                            // Pretend hosts end in the order of their start, so that a test has one outcome.
+                            _ = sender.send(batch());
                         } else if let Err(error) = thread::Builder::new()
                             .stack_size(STACK_SIZE)
                             .spawn_scoped(scope, move || _ = sender.send(batch()))

@@ -88,7 +88,9 @@ impl<'a> Leases<'a> {
             work()
         });
         // One that cannot be given back expires.
-        self.workers.map(&self.all(), usize::MAX, |(host, target)| self.call(host, target, dict! { "release" => true }).is_ok());
+        self.workers.map(&self.all(), usize::MAX, |(host, target)| {
+            self.call(host, target, dict! { "release" => true }).is_ok()
+        });
         outcome
     }
 

@@ -1,22 +1,20 @@
 //! Time zones: the controller's, and Python's `timezone`.
 
 use std::any::Any;
+use std::ffi::CStr;
 use std::fmt;
 
 use chrono::{FixedOffset, NaiveDateTime, Offset, Utc};
-use jiff::tz::{AmbiguousOffset, TimeZone};
+
 use understudy_compat::{Object, ObjectError, Value};
+
+const SECOND: i64 = 1_000_000;
 
 /// A zone at one moment.
 #[derive(Clone, Debug)]
 pub(super) struct Zone {
     pub offset: FixedOffset,
     pub name: Option<String>,
-}
-
-/// Moments at the very ends of the calendar take the rules of 1970.
-fn moment(micros: i64) -> jiff::Timestamp {
-    jiff::Timestamp::from_microsecond(micros).unwrap_or_default()
 }
 
 impl Zone {
@@ -28,24 +26,27 @@ impl Zone {
         Zone::at_offset(Utc.fix())
     }
 
-    fn of(offset: jiff::tz::Offset) -> Zone {
-        FixedOffset::east_opt(offset.seconds()).map_or_else(Zone::utc, Zone::at_offset)
-    }
-
-    /// The controller's zone, at some time since 1970.
+    /// The controller's zone, at some time since 1970. The C library is asked, because chrono knows no zone's name.
     pub(super) fn local_at(micros: i64) -> Zone {
-        let rules = TimeZone::system();
-        let found = rules.to_offset_info(moment(micros));
-        Zone { name: Some(found.abbreviation().into()), ..Zone::of(found.offset()) }
+        let seconds = micros.div_euclid(SECOND);
+        // SAFETY: a `tm` may be all zeros, and `localtime_r` points its `tm_zone` at text that is never freed.
+        let (offset, name) = unsafe {
+            let mut found: libc::tm = std::mem::zeroed();
+            if libc::localtime_r(&seconds, &mut found).is_null() || found.tm_zone.is_null() {
+                return Zone::utc();
+            }
+            (found.tm_gmtoff, CStr::from_ptr(found.tm_zone).to_string_lossy().into_owned())
+        };
+        Zone { offset: FixedOffset::east_opt(offset as i32).unwrap_or(Utc.fix()), name: Some(name) }
     }
 
     /// The controller's zone when its clock shows `local`. Where clocks change, the earlier offset holds.
     pub(super) fn local_at_clock(local: NaiveDateTime) -> Zone {
-        let clock = TimeZone::UTC.to_datetime(moment(local.and_utc().timestamp_micros()));
-        Zone::of(match TimeZone::system().to_ambiguous_timestamp(clock).offset() {
-            AmbiguousOffset::Unambiguous { offset } => offset,
-            AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => before,
-        })
+        let clock = local.and_utc().timestamp_micros();
+        let offset_at = |seconds_before: i32| Zone::local_at(clock - i64::from(seconds_before) * SECOND).offset;
+        let [earlier, later] = [86_400, -86_400].map(offset_at);
+        let is_in_force = |offset: FixedOffset| offset_at(offset.local_minus_utc()) == offset;
+        Zone::at_offset(if is_in_force(later) && !is_in_force(earlier) { later } else { earlier })
     }
 }
 
