@@ -302,3 +302,21 @@ fn a_resume_at_another_address_is_refused_and_a_preview_writes_nothing() {
     assert_eq!(project.read("run"), journal);
     project.run("-i hosts play.yml --resume run -e ansible_host=192.0.2.9").exits(1).says("192.0.2.9");
 }
+
+#[test]
+fn a_resume_of_some_tasks_leaves_the_rest_unfinished() {
+    let project = failed_at_the_gate();
+    project.run("-i hosts play.yml --resume run --start-at-task after").exits(0).says("another choice of tasks");
+    project.run("status run").exits(0).says("1 done");
+    project.run("-i hosts play.yml --journal run").exits(5);
+}
+
+#[test]
+fn a_modified_folder_and_a_repeated_run_once_command_are_named() {
+    let project = Project::with_hosts(2);
+    let tasks = "copy: {src: d/, dest: ./out}, shell: 'test {{ inventory_hostname }} = h2 -o -e open', {command: 'echo {{ inventory_hostname }}', run_once: true}";
+    project.write("d/f", "old").write("play.yml", format!("- {{hosts: nodes, gather_facts: false, tasks: [{tasks}]}}"));
+    project.run("-i hosts play.yml -f 1 --journal run").exits(2);
+    let resumed = project.write("open", "").write("d/f", "newer").run("-i hosts play.yml --resume run").exits(0);
+    resumed.says("sends was modified").says("is run again on h1");
+}

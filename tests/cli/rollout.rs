@@ -136,3 +136,14 @@ fn a_trace_has_calls_and_no_arguments() {
     command.env("UNDERSTUDY_LOG", "trace").args(["-i", "hosts", "play.yml"]);
     crate::project::Ran::from(&mut command).exits(0).says("module=\"command\"").never_says(">> log");
 }
+
+#[test]
+fn neither_a_resume_nor_a_plan_lets_a_gate_be_dropped() {
+    let project = with_rules(2, "plays: [{name: '*', serial: 1, gate: 'test $UNDERSTUDY_BATCH = h1'}]");
+    project.write("plan.json", project.run("plan --json -i hosts play.yml --rollout rules.yml").exits(0).stdout);
+    project.run("-i hosts play.yml --rollout rules.yml --plan plan.json --journal run").exits(2);
+    project.run("-i hosts play.yml --resume run").exits(5).says("give --rollout again");
+    project.write("rules.yml", "{version: 1, plays: [{name: '*', serial: 1}]}");
+    project.run("-i hosts play.yml --rollout rules.yml --plan plan.json").exits(2).says("another gate");
+    assert_eq!(project.read("log"), "h1\n");
+}

@@ -14,6 +14,9 @@ const LONGEST_LINE: usize = 16 << 10;
 /// Masking anything shorter would hide more than it protects.
 const SHORTEST_SECRET: usize = 4;
 
+const PASSWORD_VARIABLES: [&str; 4] =
+    ["ansible_password", "ansible_ssh_pass", "ansible_become_password", "ansible_become_pass"];
+
 /// Only whole lines are shown, so a secret is masked however the host's writes divide it.
 pub(super) struct LiveOutput<'a> {
     invocation: &'a Invocation<'a>,
@@ -29,7 +32,10 @@ impl<'a> LiveOutput<'a> {
         if !invocation.project.options.live || invocation.mode.no_log || !invocation.action.has(Property::CommandLine) {
             return None;
         }
-        let passwords = target.passwords().map(str::to_owned).collect();
+        let in_variables =
+            PASSWORD_VARIABLES.iter().filter_map(|name| invocation.templar.variable(name).ok().flatten());
+        let passwords =
+            target.passwords().map(str::to_owned).chain(in_variables.map(|value| value.to_string())).collect();
         let known =
             [invocation.project.files.secret_texts(), invocation.runtime.events.masks.all(), passwords].concat();
         let lines = known.iter().flat_map(|secret| secret.split(['\n', '\r'])).map(str::trim);

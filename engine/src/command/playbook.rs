@@ -61,7 +61,11 @@ pub(super) fn run_each(session: &Session, mut run: Run, files: &[PathBuf]) -> Re
         if store.project.is_live {
             warn_of_missing_content(store, &playbook, Reach::Loaded);
         }
-        exit_code = run.playbook(&playbook, file, index + 1 < files.len())?;
+        exit_code = run.playbook(&playbook, file, index + 1 < files.len()).inspect_err(|error| {
+            if matches!(error.kind(), Kind::Interrupted | Kind::Refused) {
+                _ = session.runtime.effects.finish(store, error.exit_code());
+            }
+        })?;
         if exit_code != 0 {
             break;
         }

@@ -1,9 +1,7 @@
 //! Answering an attempt from its record, or making it and recording it.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use understudy_base::error::{Error, Result};
-use understudy_base::notice::{Notice, some_of};
+use understudy_base::notice::Notice;
 use understudy_base::options::InDoubt;
 use understudy_compat::{Value, dict};
 use understudy_project::playbook::title_matches;
@@ -19,16 +17,6 @@ use crate::remote::{Fate, Receipt, Recovery};
 use crate::runtime::{ActionError, Attempt, Attempted, Perform, RECORDED};
 
 const REDO_HINT: &str = "--redo 'TASK NAME' runs it again";
-
-/// What the closing summary says, and the results that the hosts have to keep.
-#[derive(Default)]
-pub(super) struct Tally {
-    recalled: usize,
-    made: usize,
-    /// The tasks that are on record with other arguments and were not run, each with its hosts.
-    differing: BTreeMap<String, Vec<String>>,
-    open_receipts: BTreeSet<String>,
-}
 
 enum Decision {
     Recall(Record),
@@ -62,7 +50,12 @@ impl Journal {
             let trail = self.trail(attempt.host());
             (trail.task_for_batch == Some(task.id), trail.notified_by.filter(|_| task.context.is_handler))
         };
+        let call = call::describe(attempt, &target, is_preview)?;
         let site = Site {
+            sources: Some(attempt)
+                .filter(|_| call.get(call::SOURCE).is_none())
+                .and_then(site::sources)
+                .unwrap_or_default(),
             task: TaskName::of(&self.play.lock().name, task),
             items: site::items(attempt.variables),
             route: site::route(task),
@@ -75,7 +68,7 @@ impl Journal {
         Ok(Wanted {
             host: attempt.host(),
             at: site::position(task),
-            call: call::describe(attempt, &target, is_preview)?,
+            call,
             batch: batch.unwrap_or_default(),
             task,
             site,
@@ -91,7 +84,12 @@ impl Journal {
     fn decide(&self, attempt: &Attempt, wanted: &Wanted) -> Result<Decision> {
         let found = self.matcher.lock().take(wanted);
         let (record, difference) = match found {
-            Match::None => return Ok(Decision::Make(None)),
+            Match::None => {
+                if self.matcher.lock().was_done_by_peer(wanted) {
+                    self.warn_of_repeat(attempt, wanted);
+                }
+                return Ok(Decision::Make(None));
+            }
             Match::InFlight(record) => return self.check_address(&record, wanted).map(|()| Decision::Recover(record)),
             Match::Same(record) | Match::Changed(record)
                 if self.is_redone(&[&wanted.site.task.title, attempt.key.info.title]) =>
@@ -107,6 +105,14 @@ impl Journal {
         let (title, host) = (&wanted.site.task.title, wanted.host);
         let Some(difference) = difference else {
             self.check_playbook(&record, wanted)?;
+            if record
+                .site
+                .as_ref()
+                .is_some_and(|site| !wanted.site.sources.is_empty() && site.sources != wanted.site.sources)
+            {
+                self.run.notifier.warn(format!("A file that the task '{title}' sends was modified since it succeeded. It is not run again where it did ({REDO_HINT})."));
+                self.tally.lock().differing.entry(title.clone()).or_default().push(host.to_owned());
+            }
             return Ok(Decision::Recall(record));
         };
         if record.is_settled {
@@ -115,6 +121,7 @@ impl Journal {
             );
             return Err(self.not_as_recorded(wanted, &difference).hint(hint));
         } else if wanted.site.is_read_only || wanted.site.is_for_batch {
+            self.warn_of_repeat(attempt, wanted);
             return Ok(Decision::Make(Some(record)));
         } else if attempt.action.converges() {
             self.run.notifier.warn(format!(
@@ -127,6 +134,15 @@ impl Journal {
         ));
         self.tally.lock().differing.entry(title.clone()).or_default().push(host.to_owned());
         Ok(Decision::Recall(record))
+    }
+
+    fn warn_of_repeat(&self, attempt: &Attempt, wanted: &Wanted) {
+        if !wanted.site.is_read_only && !attempt.action.converges() {
+            let (title, host) = (&wanted.site.task.title, wanted.host);
+            self.run.notifier.warn(format!(
+                "The run_once task '{title}' was done for this batch with other arguments, and is run again on {host}."
+            ));
+        }
     }
 
     /// `None` if the call does what the recorded one did.
@@ -361,53 +377,6 @@ impl Journal {
         let matcher = self.matcher.lock();
         let earlier = matcher.history.in_flight.iter().filter_map(|it| Some(self.receipt_name(&it.host, it.receipt?)));
         earlier.chain(self.tally.lock().open_receipts.iter().cloned()).collect()
-    }
-
-    /// Says what came from the journal, and what is on record that this run never came to.
-    pub(super) fn sum_up(&self, exit_code: u8) -> Result<()> {
-        let (matcher, tally) = (self.matcher.lock(), self.tally.lock());
-        let history = &matcher.history;
-        // A handler's record is left over when a newer change has made it run again.
-        let is_outdated = |it: &Record| {
-            (self.is_resuming() || history.is_resumed)
-                && it.site.as_ref().is_some_and(|site| site.is_handler || site.is_read_only || site.is_for_batch)
-        };
-        let left_over = history.done.values().flat_map(|records| records.values()).filter(|it| !is_outdated(it));
-        if self.used_to == Use::Replay {
-            return left_over.min_by_key(|record| record.id).map_or(Ok(()), |Record { title, host, .. }| {
-                let path = self.path.display();
-                Err(Error::other(format!(
-                    "the journal {path} has the task '{title}' on {host}, which this run never came to"
-                )))
-            });
-        } else if !self.is_resuming() {
-            return Ok(());
-        }
-        let verb = if self.used_to == Use::Preview { "are left to make" } else { "were made now" };
-        let mut text =
-            format!("Resumed: {} results were recorded earlier, and {} calls {verb}.", tally.recalled, tally.made);
-        for (title, hosts) in &tally.differing {
-            text += &format!("\n  '{title}' was done with other arguments, and not again, on {}", some_of(hosts));
-        }
-        let mut passed_over = BTreeMap::<&str, BTreeSet<&str>>::new();
-        let is_change = |it: &&Record| it.outcome.as_ref().is_none_or(call::has_changed);
-        let is_in_run = |it: &&Record| {
-            exit_code == 0
-                && self.info.limit.is_none()
-                && self.used_to == Use::Resume
-                && !it.site.as_ref().is_some_and(|site| site.is_read_only)
-        };
-        for record in left_over.chain(&history.in_flight).filter(is_change).filter(is_in_run) {
-            passed_over.entry(&record.title).or_default().insert(&record.host);
-        }
-        for (title, hosts) in passed_over {
-            text += &format!(
-                "\n  '{title}' ran earlier on {}, in a way that this run had no call for",
-                some_of(&Vec::from_iter(hosts))
-            );
-        }
-        self.run.notifier.notify(Notice::Advice(text));
-        Ok(())
     }
 }
 

@@ -15,7 +15,7 @@ use crate::runtime::{ActionError, Attempt, Attempted, Phase};
 pub(super) const SITE: &str = "site";
 /// Parts of the names of arguments and variables that are likely to hold a secret.
 const SECRET_NAMES: [&str; 9] = ["pass", "secret", "token", "key", "auth", "credential", "content", "body", "headers"];
-const SOURCE: &str = "source_sha1";
+pub(super) const SOURCE: &str = "source_sha1";
 
 /// Everything that decides what an attempt does. With `ignores_check_flag`, only the task's own `check_mode` counts.
 pub(super) fn describe(attempt: &Attempt, target: &Target, ignores_check_flag: bool) -> Result<Value, ActionError> {

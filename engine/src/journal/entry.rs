@@ -123,6 +123,12 @@ pub(crate) struct RunInfo {
     pub playbooks: Vec<String>,
     pub inventory: Vec<String>,
     pub limit: Option<String>,
+    /// `--tags`, `--skip-tags` and `--start-at-task`.
+    #[serde(default)]
+    pub selection: Option<String>,
+    /// The file of `--rollout`.
+    #[serde(default)]
+    pub rollout: Option<String>,
     pub check: bool,
     /// The version of ansible-core whose rules it follows.
     pub ansible: String,

@@ -62,6 +62,8 @@ pub(super) struct History {
     pub approvals: Vec<(String, Vec<String>)>,
     /// The hosts on which version 1 recorded calls after a failure, without saying what they undid.
     pub maybe_rolled_back: IndexSet<String>,
+    /// Whether a run was ever held at a gate, a bake time or an approval.
+    pub has_waited: bool,
     pub is_resumed: bool,
     pub next_id: u64,
 }
@@ -153,7 +155,8 @@ impl Reader {
                 self.history.is_resumed = true;
                 self.before_last_run = [self.failures.len(), self.undone.len()];
             }
-            Entry::Hosts { .. } | Entry::Waiting { .. } | Entry::End { .. } => {}
+            Entry::Waiting { .. } => self.history.has_waited = true,
+            Entry::Hosts { .. } | Entry::End { .. } => {}
         }
         Ok(())
     }

@@ -77,6 +77,17 @@ impl Matcher {
         changed.and_then(|id| self.remove(wanted.host, id)).map_or(Match::None, Match::Changed)
     }
 
+    /// Whether another host of the batch ran this `run_once` task, with any arguments.
+    pub fn was_done_by_peer(&self, wanted: &Wanted) -> bool {
+        let fits = |it: &Record| {
+            is_of_peer(it, wanted)
+                && self.is_own(it, wanted)
+                && has_same_items(it, wanted)
+                && is_after_notifier(it, wanted)
+        };
+        wanted.site.is_for_batch && self.history.done.values().flat_map(|records| records.values()).any(fits)
+    }
+
     /// Takes the host's oldest record, whatever it is.
     pub fn take_next(&mut self, host: &str) -> Option<Record> {
         self.history.done.get_mut(host)?.pop_first().map(|(_, record)| record)

@@ -17,6 +17,7 @@ mod seal;
 pub(crate) mod signals;
 mod site;
 pub(crate) mod status;
+mod summary;
 mod trail;
 
 use std::collections::HashMap;
@@ -75,7 +76,7 @@ pub(crate) struct Journal {
     next_id: AtomicU64,
     play: Mutex<CurrentPlay>,
     trails: Mutex<HashMap<String, Trail>>,
-    tally: Mutex<attempts::Tally>,
+    tally: Mutex<summary::Tally>,
 }
 
 #[derive(Clone, Default)]
@@ -112,7 +113,7 @@ impl Journal {
             file,
         };
         if journal.is_resuming() {
-            journal.compare_runs();
+            journal.compare_runs()?;
         }
         Ok(journal)
     }
@@ -179,6 +180,12 @@ impl Journal {
         let approval = (self.play.lock().name.clone(), names(hosts));
         let approvals = &mut self.matcher.lock().history.approvals;
         approvals.iter().position(|known| *known == approval).map(|index| approvals.remove(index)).is_some()
+    }
+
+    /// When an earlier run last took any host through this play.
+    pub fn last_completed_at(&self) -> Option<i64> {
+        let (play, matcher) = (self.play.lock().name.clone(), self.matcher.lock());
+        matcher.history.completed.iter().filter(|((known, _), _)| *known == play).map(|(_, time)| *time).max()
     }
 
     /// When an earlier run took the last of these hosts through this play, if it took them all.

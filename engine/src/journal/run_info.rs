@@ -1,6 +1,8 @@
 //! What a journal knows of its run, and how a resumed run differs from it.
 
+use super::file::unusable;
 use understudy_base::config::absolute;
+use understudy_base::error::Result;
 use understudy_base::notice::{Notice, some_of};
 use understudy_compat::shell::quote;
 use understudy_project::project::Project;
@@ -28,6 +30,12 @@ impl RunInfo {
             playbooks: playbooks.iter().map(|name| absolute(name, None).display().to_string()).collect(),
             inventory: project.inventory_sources.clone(),
             limit: project.options.limit.clone(),
+            selection: selection(project),
+            rollout: project
+                .options
+                .rollout
+                .as_ref()
+                .map(|file| absolute(&file.to_string_lossy(), None).display().to_string()),
             check: project.settings.check,
             ansible: project.release.to_string(),
         }
@@ -51,6 +59,20 @@ pub(super) fn duration(seconds: i64) -> String {
         3600..172_800 => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
         _ => format!("{} days", seconds / 86400),
     }
+}
+
+fn selection(project: &Project) -> Option<String> {
+    let options = &project.options;
+    let given = [
+        ("--tags", &options.tags[..]),
+        ("--skip-tags", &options.skip_tags),
+        ("--start-at-task", options.start_at_task.as_slice()),
+    ];
+    let flags = given
+        .iter()
+        .filter(|(_, values)| !values.is_empty())
+        .map(|(flag, values)| format!("{flag} {}", values.join(",")));
+    flags.reduce(|all, flag| format!("{all} {flag}"))
 }
 
 /// Without the values of `-e` and the arguments for `ssh`, since any of them may be a secret.
@@ -85,7 +107,7 @@ impl Journal {
     }
 
     /// Says how old the record is, and in what this run differs from the last one.
-    pub(super) fn compare_runs(&self) {
+    pub(super) fn compare_runs(&self) -> Result<()> {
         let (history, notifier) = (&self.matcher.lock().history, &self.run.notifier);
         if !history.maybe_rolled_back.is_empty() {
             notifier.warn(format!(
@@ -94,13 +116,24 @@ impl Journal {
                 some_of(&Vec::from_iter(history.maybe_rolled_back.iter().cloned()))
             ));
         }
-        let (Some(first), Some(last)) = (history.runs.first(), history.runs.last()) else { return };
+        let (Some(first), Some(last)) = (history.runs.first(), history.runs.last()) else { return Ok(()) };
+        if let (Some(rules), None, true) = (&last.rollout, &self.info.rollout, history.has_waited) {
+            let error = unusable(
+                &self.path,
+                format!("its run was steered by {rules}, whose gates and waits this one would skip"),
+            );
+            return Err(
+                error.hint("give --rollout again; to go on unguarded, give it a file that holds only `version: 1`")
+            );
+        }
         notifier.notify(Notice::Advice(format!("Resuming the run begun {}.", first.when_and_who())));
         let described = |info: &RunInfo| {
             [
                 ("playbook", info.playbooks.join(", ")),
                 ("inventory", info.inventory.join(", ")),
                 ("limit", info.limit.clone().unwrap_or_else(|| "none".into())),
+                ("choice of tasks", info.selection.clone().unwrap_or_else(|| "all".into())),
+                ("rollout file", info.rollout.clone().unwrap_or_else(|| "none".into())),
                 ("version of Ansible", info.ansible.clone()),
             ]
         };
@@ -110,5 +143,11 @@ impl Journal {
                     .warn(format!("The journal was recorded with another {what}: {recorded}. This run's is {now}."));
             }
         }
+        if self.info.selection.is_some() && self.info.selection != first.selection {
+            notifier.warn(
+                "Tasks that this run leaves out give no results and notify no handlers, even if they are on record.",
+            );
+        }
+        Ok(())
     }
 }

@@ -1,8 +1,12 @@
 //! Where in a playbook a call is made, in terms that survive edits elsewhere.
 
+use crate::runtime::Attempt;
 use sha1::{Digest, Sha1};
-use understudy_compat::{Dict, Value, dict};
-use understudy_project::playbook::Task;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use understudy_compat::{Dict, Value, dict, shell};
+use understudy_project::playbook::{FREE_FORM, Task};
+use walkdir::WalkDir;
 
 use crate::vars::Variables;
 
@@ -27,6 +31,8 @@ pub(super) struct Site {
     pub route: String,
     /// The connection, address and port that the call went to.
     pub address: String,
+    /// A digest of the sizes and times of the controller's files that it sends, where the call has no checksum of them.
+    pub sources: String,
     /// Whether one host made it for its whole batch.
     pub is_for_batch: bool,
     pub is_handler: bool,
@@ -67,6 +73,21 @@ pub(super) fn route(task: &Task) -> String {
     if given.is_empty() { String::new() } else { digest(&given.into()) }
 }
 
+/// See [`Site::sources`].
+pub(super) fn sources(attempt: &Attempt) -> Option<String> {
+    let name = match attempt.action.builtin.as_deref()? {
+        "copy" | "unarchive" if !attempt.args.is_true("remote_src") => attempt.text("src")?,
+        "script" => shell::split(&attempt.text(FREE_FORM).or(attempt.text("cmd"))?).ok()?.into_iter().next()?,
+        _ => return None,
+    };
+    let files = WalkDir::new(attempt.find_file("files", &name).ok()?).sort_by_file_name().into_iter().flatten();
+    let stamps = files
+        .filter_map(|file| file.metadata().ok())
+        .filter(Metadata::is_file)
+        .map(|it| format!("{} {}.{}", it.len(), it.mtime(), it.mtime_nsec()));
+    Some(digest(&stamps.collect()))
+}
+
 impl TaskName {
     pub fn of(play: &str, task: &Task) -> TaskName {
         let written = vec![Value::from(&task.action), task.args.clone().into(), task.more_args.clone().into()];
@@ -81,6 +102,7 @@ impl Site {
             "items" => &self.items,
             "route" => &self.route,
             "address" => &self.address,
+            "sources" => &self.sources,
             "for_batch" => self.is_for_batch,
             "handler" => self.is_handler,
             "read_only" => self.is_read_only,
@@ -96,6 +118,7 @@ impl Site {
             items: text("items"),
             route: text("route"),
             address: text("address"),
+            sources: text("sources"),
             is_for_batch: stored.is_true("for_batch"),
             is_handler: stored.is_true("handler"),
             is_read_only: stored.is_true("read_only"),

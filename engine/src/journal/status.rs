@@ -78,6 +78,14 @@ impl Status {
         self.attempts.is_empty()
     }
 
+    /// Whether the last run was for all the tasks that the first was for, and really ran them.
+    fn has_same_tasks(&self) -> bool {
+        self.runs
+            .first()
+            .zip(self.runs.last())
+            .is_none_or(|(first, last)| !last.check && (last.selection.is_none() || last.selection == first.selection))
+    }
+
     fn host(&mut self, name: &str) -> &mut Host {
         self.hosts.entry(name.to_owned()).or_default()
     }
@@ -87,6 +95,9 @@ impl Status {
             Entry::Run(info) => self.runs.push(info.clone()),
             Entry::Hosts { hosts } | Entry::Batch { hosts } => hosts.iter().for_each(|host| _ = self.host(host)),
             Entry::Play { name } => self.play = Some(name.clone()),
+            Entry::Start(_) | Entry::Failed { .. } | Entry::BatchEnd { .. }
+                if self.runs.last().is_some_and(|run| run.check) => {}
+            Entry::BatchEnd { .. } if !self.has_same_tasks() => {}
             Entry::Start(start) => self.start(start),
             Entry::Done { id, cut_off: false, .. } => {
                 if let Some(host) = self.attempts.get(id).and_then(|(host, _)| self.hosts.get_mut(host)) {
@@ -159,7 +170,10 @@ impl Status {
     /// A run that succeeds has finished every host, unless `--limit` kept it from some that an earlier run had.
     fn end(&mut self, exit_code: u8) {
         self.exit_code = Some(exit_code);
-        if exit_code == 0 && self.runs.first().map(|it| &it.limit) == self.runs.last().map(|it| &it.limit) {
+        if exit_code == 0
+            && self.has_same_tasks()
+            && self.runs.first().map(|it| &it.limit) == self.runs.last().map(|it| &it.limit)
+        {
             self.hosts.values_mut().for_each(|host| {
                 *host = Host {
                     state: State::Done,
@@ -208,6 +222,7 @@ impl Status {
         let play = self.play.as_ref().map(|play| format!(" in the play '{play}'")).unwrap_or_default();
         lines.push(match self.exit_code {
             _ if self.is_running => format!("The run is going on{play}."),
+            Some(_) if self.runs.last().is_some_and(|run| run.check) => "It was a dry run.".into(),
             Some(code) => format!("The run ended{play} with exit code {code}."),
             None => format!("The run was cut off{play}."),
         });

@@ -2,7 +2,7 @@
 
 use crate::scheduler::rules::{Approve, PlayRule};
 use understudy_base::notice::{printable, some_of};
-use understudy_compat::{Dict, Text, Value, dict, json};
+use understudy_compat::{Text, Value, dict, json};
 
 use super::PlannedPlay;
 use super::plays::PlannedBatch;
@@ -26,23 +26,13 @@ pub(crate) fn to_json(plays: &[PlannedPlay], lock: Option<&str>) -> String {
             "batches" => play.batches.iter().map(batch).collect::<Value>(),
             "serial" => play.serial.as_ref(),
         "window" => play.window,
-        "rules" => play.rule.as_deref().map(rules_as_data),
+        "rules" => play.rule.as_deref().map(PlayRule::to_data),
         "undecided" => play.undecided.clone(),
             "warnings" => play.warnings.clone(),
         }
     };
     let plan = dict! { "version" => 1, "lock" => lock, "plays" => plays.iter().map(play).collect::<Value>() };
     json::dump(&plan.into(), &json::Style { indent: Some(1), ..Default::default() })
-}
-
-fn rules_as_data(rule: &PlayRule) -> Dict {
-    dict! {
-                "gate" => rule.gate.as_ref().map(|gate| &gate.command),
-                "bake" => rule.bake.map(|bake| bake.as_secs_f64()),
-                "approve" => rule.approve.map(|approve| if approve == Approve::First { "first" } else { "each" }),
-                "failure_domain" => rule.failure_domain.as_ref(),
-                "on_abort" => rule.on_abort.as_deref(),
-    }
 }
 
 /// What the picture of the batches does not show.

@@ -41,6 +41,11 @@ pub(crate) trait Operator: Sync {
         None
     }
 
+    /// How long ago an earlier run last completed a batch of this play, if it did.
+    fn since_last_batch(&self) -> Option<Duration> {
+        None
+    }
+
     fn bake(&self, _until: Instant) -> Result<(), Hold> {
         Ok(())
     }

@@ -72,13 +72,19 @@ struct Ended {
 impl<'a> PlayRun<'a> {
     pub fn new(run: &'a Run<'a>, setup: &'a PlaySetup<'a>, later: LaterPlays<'a>) -> PlayRun<'a> {
         let (rollout, first_calls) = (setup.rollout(run.project, run.budget()), FirstCalls::of(setup));
+        // `--limit` may have left out the batch that is still baking.
+        let bake = setup.rule.as_ref().and_then(|rule| rule.bake);
+        let baking = bake
+            .and_then(|bake| Some(Instant::now() + bake.saturating_sub(run.operator.since_last_batch()?)))
+            .into_iter()
+            .collect();
         PlayRun {
             run,
             setup,
             later,
             first_calls,
             end: PlayEnd { rollout, hold: None, exit_code: None, begun: Vec::new() },
-            baking: VecDeque::new(),
+            baking,
         }
     }
 

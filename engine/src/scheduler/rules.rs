@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use understudy_base::error::{Location, Result};
-use understudy_compat::Value;
 use understudy_compat::pattern::fnmatch;
+use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::{Spanned, search};
 use understudy_project::playbook::keywords::Keywords;
 
@@ -87,6 +87,17 @@ impl RolloutRules {
 }
 
 impl PlayRule {
+    /// As `plan --json` shows it.
+    pub fn to_data(&self) -> Dict {
+        dict! {
+                    "gate" => self.gate.as_ref().map(|gate| &gate.command),
+                    "bake" => self.bake.map(|bake| bake.as_secs_f64()),
+                    "approve" => self.approve.map(|approve| if approve == Approve::First { "first" } else { "each" }),
+                    "failure_domain" => self.failure_domain.as_ref(),
+                    "on_abort" => self.on_abort.as_deref(),
+        }
+    }
+
     pub fn matches(&self, play: &str) -> bool {
         self.name == play || fnmatch(&self.name, play)
     }

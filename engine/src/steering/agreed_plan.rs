@@ -1,12 +1,13 @@
 //! `--plan FILE`: holding a run to the batches that `plan --json` showed.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Deserialize;
 use understudy_base::error::{Error, Kind, Result};
 use understudy_base::notice::some_of;
-use understudy_compat::Text;
+use understudy_compat::{Dict, Text, Value};
 use understudy_project::files::Files;
 
 use crate::scheduler::PlaySetup;
@@ -27,11 +28,24 @@ struct Play {
     batches: Vec<Batch>,
     undecided: Vec<String>,
     window: Option<usize>,
+    rules: Option<Dict>,
 }
 
 #[derive(Deserialize)]
 struct Batch {
     hosts: Vec<String>,
+}
+
+impl Play {
+    /// A plan that was made with no rules agrees to any. A rollback's file may lie elsewhere on this machine.
+    fn has_rules_of(&self, setup: &PlaySetup) -> bool {
+        let now = setup.rule.as_ref().map(|rule| rule.to_data()).unwrap_or_default();
+        let is_kept = |(key, planned): (&Value, &Value)| {
+            let now = now.get_key(key).unwrap_or(&Value::None);
+            if key.as_str() == Some("on_abort") { now.is_none() == planned.is_none() } else { now == planned }
+        };
+        self.rules.iter().flatten().all(is_kept)
+    }
 }
 
 impl AgreedPlan {
@@ -50,8 +64,12 @@ impl AgreedPlan {
         }
     }
 
-    pub fn next_play(&self) {
-        self.plays_started.fetch_add(1, Ordering::Relaxed);
+    /// Returns the hosts that the plan has for this play and the run has not.
+    pub fn next_play(&self, setup: &PlaySetup) -> Vec<&str> {
+        let play = self.plays.get(self.plays_started.fetch_add(1, Ordering::Relaxed));
+        let present: HashSet<_> = setup.hosts.iter().map(Text::as_str).collect();
+        let planned = play.iter().flat_map(|play| &play.batches).flat_map(|batch| &batch.hosts);
+        planned.map(String::as_str).filter(|host| !present.contains(host)).collect()
     }
 
     pub fn check(&self, setup: &PlaySetup, index: usize, hosts: &[Text]) -> Result<()> {
@@ -61,6 +79,7 @@ impl AgreedPlan {
             None => format!("only {} plays", self.plays.len()),
             Some(play) if play.name != *name => format!("the play '{}' in its place", play.name),
             Some(play) if play.window != setup.window_size() => "another window".into(),
+            Some(play) if !play.has_rules_of(setup) => "another gate, bake time, approval, domain or rollback".into(),
             Some(play) => match play.batches.get(index) {
                 Some(batch) if batch.hosts.iter().map(String::as_str).eq(hosts.iter().map(Text::as_str)) => {
                     return Ok(());

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use understudy_base::error::Result;
-use understudy_base::notice::Notice;
+use understudy_base::notice::{Notice, some_of};
 use understudy_compat::Text;
 
 use self::agreed_plan::AgreedPlan;
@@ -114,9 +114,21 @@ impl<'a> Steering<'a> {
     }
 }
 
+fn age(time: i64) -> Duration {
+    Duration::from_secs(now().saturating_sub(time).max(0).unsigned_abs())
+}
+
 impl Operator for Steering<'_> {
     fn start_play(&self, setup: &PlaySetup) -> Result<()> {
-        self.agreed_plan.iter().for_each(AgreedPlan::next_play);
+        if let Some(missing) =
+            self.agreed_plan.as_ref().map(|plan| plan.next_play(setup)).filter(|hosts| !hosts.is_empty())
+        {
+            self.store.project.warn(format!(
+                "The plan has {} in the play '{}', and this run has not.",
+                some_of(&missing),
+                setup.scope.name
+            ));
+        }
         self.leases.iter().try_for_each(|leases| leases.take(setup.play, &setup.scope, &setup.hosts))
     }
 
@@ -126,8 +138,11 @@ impl Operator for Steering<'_> {
     }
 
     fn completed_before(&self, hosts: &[Text]) -> Option<Duration> {
-        let time = self.journal?.completed_at(hosts)?;
-        Some(Duration::from_secs(now().saturating_sub(time).max(0).unsigned_abs()))
+        self.journal?.completed_at(hosts).map(age)
+    }
+
+    fn since_last_batch(&self) -> Option<Duration> {
+        self.journal?.last_completed_at().map(age)
     }
 
     fn bake(&self, until: Instant) -> Result<(), Hold> {

@@ -87,6 +87,7 @@ impl Files {
         }
         match value {
             Value::Str(text) => drop(self.vaulted_texts.lock().insert(text.clone())),
+            Value::Int(_) | Value::Float(_) => drop(self.vaulted_texts.lock().insert(value.to_string().into())),
             Value::Dict(entries) => entries.values().for_each(|value| self.note_secrets(value)),
             _ => value.as_list().unwrap_or_default().iter().for_each(|item| self.note_secrets(item)),
         }
