@@ -39,6 +39,11 @@ pub fn register_all(value: &Value) {
     }
 }
 
+/// Every secret, for another process that prints by itself.
+pub fn all() -> Vec<String> {
+    SECRETS.read().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+}
+
 /// Whether no secret is known.
 pub fn is_empty() -> bool {
     !HAS_ANY.load(Ordering::Acquire)

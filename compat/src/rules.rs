@@ -65,6 +65,10 @@ rules! {
         "Compare it, as in `x | length > 0`, or write `x | bool` or `x is truthy`";
     ConditionsAreExpressions "conditions-are-expressions": "A condition is templated, and the result evaluated"
         => "`{{ }}` may stand only around the whole of it, or within quotes", "Remove the braces, and join text with `~`";
+    TypedHeaders "typed-headers": "A `#jinja2:` line may have unknown keys, and text for a boolean" => "Both fail",
+        "Write `trim_blocks: True`, without quotes";
+    ManagedIsAVariable "managed-is-a-variable": "In a template file, `ansible_managed` is always the setting"
+        => "A variable of that name wins", "Give the variable and the setting the same text";
     LateFilterNames "late-filter-names": "An unknown filter fails even in a branch that is not taken"
         => "It fails when it is called", "Remove the unknown filter";
     StricterPython "stricter-python": "`__setitem__` and `keys() - list` work" => "The first does nothing, and the second fails",
@@ -86,13 +90,22 @@ rules! {
         "Use the tests `is skipped`, `is failed` and `is finished`";
     LoopsOutliveErrors "loops-outlive-errors": "A template's error in one item ends the loop, and one in the label fails the item"
         => "The other items still run, and the label gets a warning", "Give the variable a `default`";
+    MappingIsOneItem "mapping-is-one-item": "`with_items` over a dict gives its keys" => "It gives the dict, as one item",
+        "Add `| list` for the keys, or use `with_dict`";
+    IgnoreErrorsIsTemplated "ignore-errors-is-templated":
+        "A template in `ignore_errors` counts as true if `when` or the loop fails" => "It counts as what it gives, and a loop is ignored if any item is",
+        "Mend the condition or the loop";
     SecretsAreRedacted "secrets-are-redacted": "Only `no_log` hides values"
-        => "What comes from a vault, a private prompt or the `password` lookup shows as `$REDACTED$`",
+        => "What comes from a vault, a private prompt, a `no_log` option or the `password` lookup shows as `$REDACTED$`",
         "Do not read secrets from a run's output";
-    ConsoleOutput "console-output": "Retries count down to 1, a hidden item is `None`, and diffs keep carriage returns"
-        => "They count down to 0, it is `(censored due to no_log)`, and diffs drop them", "Read `--events` rather than the console";
+    ConsoleOutput "console-output": "Retries count down to 1, a hidden item is `None`, diffs keep carriage returns, and a failure has one line"
+        => "They count down to 0, it is `(censored due to no_log)`, diffs drop them, and `[ERROR]` comes first", "Read `--events` rather than the console";
     IniInFolders "ini-in-folders": "`*.ini` in an inventory folder is ignored" => "It is read",
         "Set `inventory_ignore_extensions`, or rename the file";
+    StrayWordsFailLate "stray-words-fail-late": "Words that are no `key=value`, as in `debug: msg=a b`, stop the playbook from loading"
+        => "They fail the task, if it runs", "Quote the value";
+    NullKeysTakeDefault "null-keys-take-default": "In `keyed_groups`, `none` makes a group's name end in `None`"
+        => "It counts as empty, and so takes `default_value`", "Add `| default('', true)`";
     MarkedIniIsRefused "marked-ini-is-refused": "An INI inventory that has a byte order mark before a section is read here"
         => "It is passed over with a warning", "Save the file without the mark";
     RoleErrorsAreRescuable "role-errors-are-rescuable": "A missing `tasks_from` of `include_role` ends the run"

@@ -12,6 +12,7 @@ mod layers;
 mod limits;
 mod plan;
 mod released_api;
+mod releases;
 mod rollout;
 mod saved_files;
 mod scenarios;

@@ -120,10 +120,12 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--ansible", default="ansible-playbook")
+    parser.add_argument("--release", choices=["2.18", "2.22"], default="2.18", help="that of --ansible")
     parser.add_argument("--understudy", default="target/debug/understudy")
     parser.add_argument("--expressions", type=Path, help="take those of a recording, in place of random ones")
     parser.add_argument("--record", type=Path, help="only write Ansible's answers, for the tests of filters/")
     options = parser.parse_args()
+    os.environ["UNDERSTUDY_ANSIBLE"] = options.release
     chance = random.Random(options.seed)
     if options.expressions:
         expressions = [expression for expression, _ in json.loads(options.expressions.read_text())["cases"]]

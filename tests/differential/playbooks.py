@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write small random playbooks, and check that understudy runs each as ansible-core 2.18 does.
+"""Write small random playbooks, and check that understudy runs each as ansible-core 2.18, or 2.22, does.
 
 Each becomes a conformance case, recorded from Ansible. One that differs stays in --cases DIR, from where it can be
 copied to tests/conformance/cases.
@@ -189,10 +189,11 @@ class Writer:
 
 def compare(cases: Path, options: argparse.Namespace) -> int:
     names = [f"generated-{seed}" for seed in range(options.seed, options.seed + options.count)]
-    unrecorded = [name for name in names if not (cases / name / "expected.json").exists()]
+    recording = "expected.json" if options.release == "2.18" else f"expected-{options.release}.json"
+    unrecorded = [name for name in names if not (cases / name / recording).exists()]
     for name in unrecorded:
         Writer(int(name.partition("-")[2])).write(cases / name)
-    check = [sys.executable, str(CHECK), "--cases", str(cases)]
+    check = [sys.executable, str(CHECK), "--cases", str(cases), "--oracle", options.release]
     if unrecorded:
         subprocess.run([*check, "--record", *unrecorded, "--", options.ansible], check=True, stdout=subprocess.DEVNULL)
     return max(subprocess.call([*check, *names, "--", options.understudy, "--forks", forks]) for forks in ("1", "5"))
@@ -201,7 +202,8 @@ def compare(cases: Path, options: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--understudy", required=True, metavar="PROGRAM")
-    parser.add_argument("--ansible", required=True, metavar="PROGRAM", help="ansible-playbook of ansible-core 2.18")
+    parser.add_argument("--ansible", required=True, metavar="PROGRAM", help="ansible-playbook of that release")
+    parser.add_argument("--release", choices=["2.18", "2.22"], default="2.18", help="of ansible-core (default: 2.18)")
     parser.add_argument("--seed", type=int, default=1, help="that of the first playbook (default: 1)")
     parser.add_argument("--count", type=int, default=300, help="how many playbooks (default: 300)")
     parser.add_argument("--cases", type=Path, metavar="DIR", help="keep the cases here, and reuse those recorded")

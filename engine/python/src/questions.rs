@@ -21,6 +21,10 @@ pub(crate) fn answer(question: &str, given: &[Value], task: Option<&dyn TaskAcce
         ("entry", [Value::Object(mapping), key], _) => {
             mapping.get(key).map(optional).map_err(|error| BridgeError::Failed(error.0))
         }
+        ("known_secrets", [count], _) => {
+            let all = redaction::all();
+            Ok(if *count == all.len().into() { Vec::new() } else { all }.into())
+        }
         ("secrets", [secrets], _) => {
             redaction::register_all(secrets);
             Ok(Value::None)

@@ -74,6 +74,7 @@ def _execute_module(self: Any, module_name: str | None = None, module_args: Any 
     if how.get("ignore_unknown_opts") and name == "ansible.legacy.stat":
         arguments.pop("get_size", None)  # Only the module for Windows has it.
     result = self._connection.engine.ask("run_module", name, arguments)
+    library.learn_secrets()
     for stream in ("stdout", "stderr"):
         if isinstance(result.get(stream), str):
             result.setdefault(f"{stream}_lines", result[stream].splitlines())

@@ -175,6 +175,19 @@ def _watch_secrets() -> Any:
 
 
 _secrets = _watch_secrets()
+_known_secrets: list[str] = []
+
+
+def learn_secrets() -> None:
+    """Has the library mask the engine's secrets too, since it writes its warnings and its log by itself."""
+    if not _secrets:
+        return
+    from ansible.module_utils.secrets import register_secrets
+
+    known = current.conversation.exchange(["known_secrets", len(_known_secrets)])[1]
+    if isinstance(known, list) and known:
+        _known_secrets[:] = known
+        register_secrets(known)
 
 
 def new_secrets() -> list[str]:

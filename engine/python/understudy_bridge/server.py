@@ -67,6 +67,7 @@ def serve() -> None:
 
     def converse(number: int, operation: str, arguments: Any) -> None:
         conversation = current.conversation = conversations[number]
+        library.learn_secrets()
         outcome = outcome_of(Engine(conversation), operation, arguments)
         secrets = library.new_secrets()
         if secrets:

@@ -10,6 +10,7 @@ use understudy_base::error::{Error, Kind, Result};
 use understudy_base::notice::Notice;
 use understudy_base::options::Options;
 use understudy_base::setting;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value, dict, json, yaml};
 use understudy_project::files::Vaulted;
 
@@ -145,7 +146,11 @@ impl Viewer<'_> {
         let variables =
             self.hosts.iter().map(|host| Ok((host, self.host_variables(host)?))).collect::<Result<Dict>>()?;
         let mut listing = non_empty(listing);
-        listing.insert("_meta", dict! { "hostvars" => non_empty(variables) });
+        let mut about = dict! { "hostvars" => non_empty(variables) };
+        if self.store.project.follows(Rule::ConsoleOutput) {
+            about.insert("profile", "inventory_legacy");
+        }
+        listing.insert("_meta", about);
         Ok(listing)
     }
 

@@ -62,6 +62,7 @@ impl Session {
             project.settings.loose_conditions = Severity::Ignore;
         }
         events.follow(project.rules());
+        crate::report::label_errors(project.rules());
         let Project { config, options, notifier, .. } = &project;
         let bridge = Arc::new(Bridge::new(
             config,

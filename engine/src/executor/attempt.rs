@@ -76,6 +76,9 @@ impl HostTask<'_> {
                 let is_from_module = !prepared.action.has(Property::OnController);
                 let asked = variables.defined("ansible_inject_invocation").and_then(Value::to_switch);
                 let keeps_invocation = asked.unwrap_or(self.project.settings.inject_invocation);
+                if prepared.action.builtin.as_deref() == Some("file") && !prepared.mode.diff {
+                    outcome.values.remove("diff");
+                }
                 result_keys::of_action(&mut outcome.values, is_from_module, keeps_invocation);
             }
             self.judge(&mut outcome, variables);

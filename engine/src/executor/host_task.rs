@@ -116,12 +116,14 @@ impl<'a> HostTask<'a> {
             outcome.values.update(&dict! { "exception" => error.message(), "changed" => false });
         }
         if variables.follows(Rule::ResultKeys) {
+            outcome.values.insert("msg", Value::from(format!("Task failed: {error}")).to_unsafe());
             result_keys::of_error(&mut outcome.values);
         }
         outcome.no_log = keywords.no_log();
         outcome.ignores_errors = match keywords.switch(Inherited::IgnoreErrors) {
             Ok(Some(true)) => true,
             Ok(_) if variables.has_begun_action => false,
+            _ if variables.follows(Rule::IgnoreErrorsIsTemplated) => false,
             _ => self.ignores_errors_as_written(),
         };
         outcome.delegate = delegate_of(keywords).ok().flatten();

@@ -108,7 +108,14 @@ impl HostTask<'_> {
                 break;
             }
         }
-        Ok(summary(outcomes))
+        let mut whole = summary(outcomes);
+        if variables.follows(Rule::ResultKeys) && whole.status() != Status::Failed {
+            whole.values.insert("failed", false);
+        }
+        if variables.follows(Rule::IgnoreErrorsIsTemplated) {
+            whole.ignores_errors |= whole.parts().iter().any(|item| item.ignores_errors);
+        }
+        Ok(whole)
     }
 
     pub(crate) fn items(&self, looping: &Loop, variables: &Variables) -> Result<Value, understudy_filters::Error> {
@@ -136,7 +143,7 @@ impl HostTask<'_> {
         } else {
             templar.template(&written)
         }?;
-        let terms = &lookup::loop_terms(self.store, name, terms)?;
+        let terms = &lookup::loop_terms(variables, name, terms)?;
         let items =
             lookup::run(name, &Lookup { variables, templar: &templar, terms, options: &Dict::new(), is_loop: true })?;
         Ok(Value::from(items).to_unsafe())

@@ -63,10 +63,13 @@ pub(super) fn of_error(values: &mut Dict) {
 /// Notes what `changed_when` or `failed_when` came to, which `key` names.
 pub(super) fn of_verdict(values: &mut Dict, key: &str, holds: bool) {
     values.insert(format!("{key}_when_result"), holds);
-    if key == "failed"
-        && !holds
-        && let Some(exception) = values.remove("exception")
-    {
+    if key != "failed" {
+        return;
+    }
+    if let Some(exception) = values.remove("exception") {
         values.insert("failed_when_suppressed_exception", exception);
+    }
+    if holds {
+        values.insert("exception", NO_TRACEBACK);
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use understudy_base::error::{Error, Kind, Location, Result};
 use understudy_base::setting;
 use understudy_compat::Value;
+use understudy_compat::rules::Rule;
 use understudy_project::files::Spanned;
 use understudy_project::playbook::{
     Block, Context, HandlerGroup, PlayScope, Role, Sections, Step, Task, Work, keywords,
@@ -86,7 +87,10 @@ impl<'a> Loader<'a> {
     }
 
     fn task(&mut self, source: &Spanned, outer: &Context) -> Result<Option<Step>> {
-        let (mut task, call) = Task::read(&self.project.catalog, source, outer)?;
+        let (mut task, mut call) = Task::read(&self.project.catalog, source, outer)?;
+        if let Some(error) = call.leftover.take().filter(|_| !self.project.follows(Rule::StrayWordsFailLate)) {
+            return Err(error);
+        }
         self.check_part(source, &task.context)?;
         self.check_loop(&task)?;
         task.work = match unqualified(&task.action) {

@@ -2,6 +2,7 @@
 
 use understudy_base::setting::{self, OF_PLUGINS, Setting, Support, ValueType};
 use understudy_compat::Value;
+use understudy_compat::rules::Rule;
 use understudy_filters::Error;
 use understudy_project::plugins::unqualified;
 
@@ -24,6 +25,11 @@ pub(super) fn resolve(setting: &Setting, lookup: &Lookup) -> Result<(Value, Stri
         return Ok((typed, format!("var: {name}")));
     }
     let value = match setting.value_type {
+        _ if setting.name == setting::ALLOW_BROKEN_CONDITIONALS.name
+            && lookup.variables.follows(Rule::StrictConditionals) =>
+        {
+            lookup.variables.project.settings.allows_broken_conditions.into()
+        }
         ValueType::Text => config.text(setting).into(),
         ValueType::Switch => config.switch(setting).into(),
         ValueType::Integer => config.integer(setting).map_err(misuse)?.into(),

@@ -1,5 +1,6 @@
 //! Lookups that reshape their terms, most of them for `with_*`.
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict, split};
 use understudy_filters::{Error, Random};
 
@@ -24,7 +25,10 @@ pub(super) fn dict(lookup: &Lookup) -> Found {
     let mut pairs = Vec::new();
     for term in lookup.terms {
         let plain = if let Value::Object(lazy) = term { lazy.to_plain()? } else { term.clone() };
-        let entries = plain.as_dict().ok_or_else(|| failure("with_dict expects a dict"))?;
+        let entries = plain.as_dict().ok_or_else(|| match lookup.variables.follows(Rule::ConsoleOutput) {
+            true => failure(format!("the dict lookup plugin expects a dictionary, not {}", plain.type_name())),
+            false => failure("with_dict expects a dict"),
+        })?;
         pairs.extend(entries.iter().map(|(key, value)| Value::from(dict! { "key" => key, "value" => value })));
     }
     Ok(pairs)

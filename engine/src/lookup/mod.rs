@@ -10,6 +10,7 @@ mod tables;
 mod url;
 
 use understudy_base::error::nearest;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Templar};
 use understudy_project::plugins::{Kind, unqualified};
@@ -120,13 +121,17 @@ fn native(store: &VarStore, name: &str) -> Option<(&'static str, Native, &'stati
 }
 
 /// The terms that the value of a `with_` keyword stands for.
-pub(crate) fn loop_terms(store: &VarStore, name: &str, value: Value) -> Found {
+pub(crate) fn loop_terms(variables: &Variables, name: &str, value: Value) -> Found {
+    let store = variables.store;
+    if variables.follows(Rule::MappingIsOneItem) && value.as_list().is_none() {
+        return Ok(vec![crate::vars::without_lazy_views(&value).map_err(failure)?]);
+    }
     match (&value, native(store, name).map(|(name, ..)| name)) {
         (Value::List(terms) | Value::Tuple(terms), _) => Ok(terms.to_vec()),
         (Value::Object(view), Some("items")) if view.type_name() == "HostVars" => {
             Ok(store.inventory().hosts.keys().map(Value::from).collect())
         }
-        (Value::Object(view), _) if view.is_mapping() => loop_terms(store, name, view.to_plain().map_err(failure)?),
+        (Value::Object(view), _) if view.is_mapping() => loop_terms(variables, name, view.to_plain().map_err(failure)?),
         (Value::Dict(_), Some(name @ ("indexed_items" | "list"))) => {
             Err(failure(format!("with_{name} expects a list")))
         }
@@ -178,7 +183,10 @@ pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
         lookup.variables.project.files.secrets.touch();
     }
     let found = lookup.variables.read(source, lookup.terms, true, &mut || run_live(name, lookup).map(Value::from))?;
-    if matches!(source, "password" | "unvault") {
+    // A password's hash is no secret.
+    let is_hash =
+        || lookup.options.is_true("encrypt") || lookup.terms.iter().any(|term| term.to_string().contains("encrypt="));
+    if source == "unvault" || (source == "password" && !is_hash()) {
         lookup.variables.project.files.secrets.redact(&found);
     }
     Ok(found.as_list().unwrap_or_default().to_vec())

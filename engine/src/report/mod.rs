@@ -21,7 +21,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
 pub use screen::print_error;
-pub(crate) use screen::{Colour, Screen};
+pub(crate) use screen::{Colour, Screen, label_errors};
 pub(crate) use tree::Tree;
 use understudy_base::config::Config;
 use understudy_base::error::{Error, Result};

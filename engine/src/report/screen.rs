@@ -6,11 +6,13 @@ use std::os::unix::fs::OpenOptionsExt;
 
 use super::output_file::OutputFile;
 use std::borrow::Cow;
+use std::sync::OnceLock;
 use textwrap::WordSplitter;
 use understudy_base::config::Config;
 use understudy_base::notice::Notice;
 use understudy_base::setting;
 use understudy_compat::redaction;
+use understudy_compat::rules::{Rule, Rules};
 
 use super::progress::Footer;
 
@@ -190,7 +192,16 @@ impl Screen {
 
 /// Shows the error that ended a command, as `ansible-playbook` would.
 pub fn print_error(error: &dyn std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "ERROR! {}", redacted(&error.to_string()));
+    let _ = writeln!(io::stderr(), "{} {}", ERROR_LABEL.get().unwrap_or(&"ERROR!"), redacted(&error.to_string()));
+}
+
+/// What the error that ends the process starts with, once a run has other rules than the default.
+static ERROR_LABEL: OnceLock<&str> = OnceLock::new();
+
+pub(crate) fn label_errors(rules: Rules) {
+    if rules.has(Rule::ConsoleOutput) {
+        ERROR_LABEL.get_or_init(|| "[ERROR]:");
+    }
 }
 
 fn redacted(text: &str) -> Cow<'_, str> {

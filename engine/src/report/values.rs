@@ -83,6 +83,15 @@ impl Format {
                 screen.remark(&remark);
             }
         }
+        let is_failure = report.status == Status::Failed && !report.is_loop && !report.is_censored;
+        if is_failure && report.rules.has(Rule::ConsoleOutput) {
+            let reason = report.values.get("msg").map_or_else(|| report.reason(), ToString::to_string);
+            let reason = reason.strip_prefix("Task failed: ").unwrap_or(&reason);
+            let block = format!("[ERROR]: Task failed: {reason}\nOrigin: {}\n\n", report.task.task.location);
+            if self.shown.insert(block.clone()) {
+                screen.line(Colour::Failed, &block);
+            }
+        }
         let shows_trace = report.status == Status::Failed && !report.rules.has(Rule::ResultKeys);
         if let Some(trace) = report.values.get_str("exception").filter(|_| shows_trace) {
             let last = trace.trim().lines().next_back().unwrap_or_default();

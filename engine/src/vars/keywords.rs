@@ -58,8 +58,11 @@ impl<'a> TaskKeywords<'a> {
         convert: impl Fn(&Value) -> Option<T>,
     ) -> Result<Option<T>> {
         let invalid = |value: &Value| {
-            let problem =
+            let mut problem =
                 format!("the field '{name}' has an invalid value ({}), which is not a valid {kind}", value.repr());
+            if kind == "boolean" && self.variables.follows(Rule::ConsoleOutput) {
+                problem += &format!(". The value {} could not be converted to 'bool'", value.repr());
+            }
             Error::other(problem).at(&self.task.location)
         };
         value.filter(|value| !value.is_none()).map(|value| convert(&value).ok_or_else(|| invalid(&value))).transpose()
@@ -171,6 +174,10 @@ impl<'a> TaskKeywords<'a> {
 
     /// The task's own arguments, with `omit` still in them.
     pub fn arguments(&self) -> Result<Dict> {
+        if self.task.has_leftover {
+            let problem = format!("Action '{}' does not support raw params", self.task.action);
+            return Err(Error::other(problem).at(&self.task.location).hint("write each argument as key=value"));
+        }
         let mut args = match &self.task.more_args {
             None => Dict::new(),
             Some(written) => match self.field("args", written)? {

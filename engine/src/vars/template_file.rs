@@ -6,6 +6,7 @@ use std::path::Path;
 
 use chrono::{DateTime, Local};
 use understudy_base::setting;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Timestamp, dict};
 use understudy_modules::user_name;
 
@@ -27,6 +28,9 @@ pub(crate) fn template_variables(variables: &Variables, name: &str, path: &Path,
         "template_run_date" => moment(&Local::now()),
     }
     .to_unsafe();
+    if variables.follows(Rule::ManagedIsAVariable) && variables.defined("ansible_managed").is_some() {
+        return own;
+    }
     let banner = variables.project.config.text(&setting::DEFAULT_MANAGED_STR).unwrap_or_default();
     // The setting is a Python format string, in which a doubled brace is one brace.
     let fields = [("{host}", "template_host"), ("{uid}", "template_uid"), ("{file}", "template_path")];

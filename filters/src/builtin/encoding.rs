@@ -88,7 +88,7 @@ fn to_json(call: &Call, nice: bool) -> Result<Value> {
         _ => (Some(indent.size_or(4)?), " ".into()),
     };
     let style = json::Style { indent, sort_keys: sort_keys.flag_or(nice), ascii: ascii.flag_or(true), separators };
-    let data = match opens_vaults.flag_or(true) {
+    let data = match opens_vaults.flag_or(true) || call.templar.has(Rule::VaultsAreText) {
         true => python::plain(call.input)?,
         false => vaulted::plain_sealed(call.input, |envelope| dict! { "__ansible_vault" => envelope }.into())?,
     };

@@ -26,6 +26,9 @@ impl Render<'_> {
         if !self.templar.has(Rule::LateFilterNames) {
             template.plugins.iter().try_for_each(|callee| callee.check_plugin(self.templar))?;
         }
+        if let Some(key) = template.syntax.loose_key.as_ref().filter(|_| self.templar.has(Rule::TypedHeaders)) {
+            fail!("Syntax error in template: the override '{key}' is unknown, or its value has the wrong type");
+        }
         self.frames[self.current].escapes = template.syntax.autoescape;
         self.mutates |= template.mutates;
         self.blocks.extend_from_slice(&template.blocks);

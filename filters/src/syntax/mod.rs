@@ -7,7 +7,7 @@ mod plugin;
 mod statements;
 mod tree;
 
-use understudy_compat::{CURLY_QUOTES, Text, literal};
+use understudy_compat::{CURLY_QUOTES, Text, Value, literal};
 
 pub use plugin::{Plugin, PluginKind};
 pub(crate) use tree::*;
@@ -28,6 +28,8 @@ pub(crate) struct Syntax {
     keeps_trailing_newline: bool,
     /// Whether a `#jinja2:` line counts. In a template that another one loads, it is text.
     pub reads_header: bool,
+    /// A key of the `#jinja2:` line that is unknown, or whose value has the wrong type.
+    pub loose_key: Option<String>,
     pub autoescape: bool,
     pub newline: String,
     /// In a playbook, YAML has already resolved escapes, so strings within `{{ }}` keep their backslashes.
@@ -51,6 +53,7 @@ impl Syntax {
             lstrip_blocks: options.lstrip_blocks.unwrap_or(false),
             keeps_trailing_newline: false,
             reads_header: true,
+            loose_key: None,
             autoescape: false,
             newline: or(&options.newline_sequence, "\n"),
             literal_backslashes: false,
@@ -66,6 +69,15 @@ impl Syntax {
                 fail!("failed to parse jinja2 override '{}': write it as key:value", pair.trim())
             };
             let text = value.as_str().unwrap_or_default().to_owned();
+            let is_text = key.ends_with("_string") || key.ends_with("_prefix") || key == "newline_sequence";
+            let fits = match value {
+                Value::Bool(_) => matches!(key, "trim_blocks" | "lstrip_blocks" | "keep_trailing_newline"),
+                Value::None => key.ends_with("_prefix"),
+                _ => is_text && value.as_str().is_some(),
+            };
+            if !fits {
+                self.loose_key.get_or_insert_with(|| key.to_owned());
+            }
             match key {
                 "block_start_string" => self.block[0] = text,
                 "block_end_string" => self.block[1] = text,

@@ -41,7 +41,8 @@ impl Templar<'_> {
         };
         match value {
             _ if !value.needs_templating() => Ok(value.clone()),
-            Value::List(_) | Value::Tuple(_) | Value::Dict(_) => map_children(value, entry),
+            Value::Tuple(items) => items.iter().map(entry).collect(),
+            Value::List(_) | Value::Dict(_) => map_children(value, entry),
             _ => python::undefined_as_value(self.resolve(value, false)),
         }
     }

@@ -19,6 +19,7 @@ use understudy_base::error::{Error, Location, Result};
 use understudy_base::notice::Notifier;
 use understudy_base::saved;
 use understudy_base::settings::Severity;
+use understudy_compat::rules::{Rule, Rules};
 use understudy_compat::{Text, Value, json, vault, yaml};
 pub use variable_folders::VariableFolders;
 
@@ -26,6 +27,7 @@ pub struct Files {
     pub secrets: Arc<Secrets>,
     notifier: Notifier,
     duplicate_key: Severity,
+    pub rules: Rules,
     documents: Mutex<HashMap<Arc<Path>, Spanned>>,
     /// Projects link one `roles` folder into many places, so one text comes under many paths.
     by_text: Mutex<HashMap<String, yaml::Node>>,
@@ -40,6 +42,7 @@ impl Files {
             secrets: Arc::new(secrets),
             notifier,
             duplicate_key,
+            rules: Rules::default(),
             documents: <_>::default(),
             by_text: <_>::default(),
             variables: <_>::default(),
@@ -180,7 +183,10 @@ impl Files {
         })?;
         for key in duplicates.into_inner() {
             let (location, key) = (Location::new(file, key.line, key.column), Value::to_string(&key.to_value()));
-            let message = format!("{location}: found a duplicate dict key ({key}). Using last defined value only.");
+            let message = match self.rules.has(Rule::ConsoleOutput) {
+                true => format!("{location}: Found duplicate mapping key '{key}'. Using last defined value only."),
+                false => format!("{location}: found a duplicate dict key ({key}). Using last defined value only."),
+            };
             match self.duplicate_key {
                 Severity::Ignore => {}
                 Severity::Warn => self.notifier.warn(message),

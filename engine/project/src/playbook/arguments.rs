@@ -29,6 +29,8 @@ pub struct Call {
     /// A template that gives more arguments.
     pub more_args: Option<Value>,
     pub is_local: bool,
+    /// The error for words that are no `key=value`, in an action that takes none. They are still in `args`.
+    pub leftover: Option<Error>,
 }
 
 /// `is_action` tells which of several unknown keys was meant as the action, for the error's sake.
@@ -72,10 +74,12 @@ pub fn parse(task: &Spanned, keywords: Keywords, is_action: impl Fn(&str) -> boo
     {
         return Err(task.error("The 'cmd' argument cannot be used when other raw parameters are specified."));
     }
+    let mut leftover = None;
     if !takes_free_form(short) {
         match args.remove(FREE_FORM).filter(Value::is_truthy) {
             Some(template) if template.needs_templating() => more_args = Some(template),
-            Some(_) => {
+            Some(words) => {
+                args.insert(FREE_FORM, words);
                 let takers = builtin_actions()
                     .filter(|name| takes_free_form(name))
                     .chain(WINDOWS_COMMANDS)
@@ -84,12 +88,13 @@ pub fn parse(task: &Spanned, keywords: Keywords, is_action: impl Fn(&str) -> boo
                 let problem = format!(
                     "this task '{action}' has extra params, which is only allowed in the following modules: {takers}"
                 );
-                return Err(task.error(problem).hint("write each argument as key=value, and quote values with spaces"));
+                leftover =
+                    Some(task.error(problem).hint("write each argument as key=value, and quote values with spaces"));
             }
             None => {}
         }
     }
-    Ok(Call { action, key, args, more_args, is_local: task.get("local_action").is_some() })
+    Ok(Call { action, key, args, more_args, leftover, is_local: task.get("local_action").is_some() })
 }
 
 fn arguments(action: &str, given: &Spanned) -> Result<Dict> {

@@ -38,6 +38,8 @@ pub struct Task {
     pub async_seconds: Option<Value>,
     pub poll: Option<Value>,
     pub listen: Vec<String>,
+    /// Whether it has words that are no `key=value`, which its action does not take.
+    pub has_leftover: bool,
 }
 
 pub enum Work {
@@ -129,6 +131,7 @@ impl Task {
             async_seconds: value("async"),
             poll: value("poll"),
             listen: entries_of(value("listen").unwrap_or_default()).iter().map(Value::to_string).collect(),
+            has_leftover: call.leftover.is_some(),
             context,
         };
         Ok((task, call))

@@ -70,7 +70,8 @@ impl Project {
         if rules.has(Rule::SecretsAreRedacted) || options.redacts {
             secrets.start_redacting();
         }
-        let files = Files::new(secrets, notifier.clone(), settings.duplicate_key);
+        let mut files = Files::new(secrets, notifier.clone(), settings.duplicate_key);
+        files.rules = rules;
         let mut extra_vars = extra_vars::parse(&options.extra_vars, &files)?;
         extra_vars.extend((!options.variables.is_empty()).then(|| Arc::new(options.variables.clone().into())));
         let catalog = Catalog::new(&config, playbook_folders, &options.module_paths).filtered(&config)?;

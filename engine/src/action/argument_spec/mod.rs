@@ -26,6 +26,7 @@ pub(super) fn validate(invocation: &Invocation) -> Result<Dict, ActionError> {
         }
     }
     given.update(&mapping("provided_arguments")?.unwrap_or_default());
+    secret_values(&spec, &given).iter().for_each(|secret| invocation.project.files.secrets.redact(secret));
     let mut problems = Vec::new();
     check_options(&spec, &Value::None, &given, &[], &mut problems);
     let mut result = dict! { "validate_args_context" => mapping("validate_args_context")?.unwrap_or_default() };
@@ -39,6 +40,25 @@ pub(super) fn validate(invocation: &Invocation) -> Result<Dict, ActionError> {
         },
     });
     Ok(result)
+}
+
+/// What is given for the options that have `no_log`, at any depth.
+fn secret_values(spec: &Dict, given: &Dict) -> Vec<Value> {
+    let mut secrets = Vec::new();
+    for (name, option) in spec {
+        let aliases = option.get("aliases").and_then(Value::as_list).unwrap_or_default();
+        let values = [name].into_iter().chain(aliases).filter_map(|name| given.get_key(name));
+        for value in values.chain(option.get("default")) {
+            if option.get("no_log").and_then(Value::to_switch) == Some(true) {
+                secrets.push(value.clone());
+            } else if let Some(inner) = option.get("options").and_then(Value::as_dict) {
+                secrets.extend(
+                    value.one_or_many().iter().filter_map(Value::as_dict).flat_map(|it| secret_values(inner, it)),
+                );
+            }
+        }
+    }
+    secrets
 }
 
 /// `path` names the options that `spec` is nested in, and `rules` is the innermost of them.

@@ -1,6 +1,7 @@
 //! The `constructed` inventory: variables and groups worked out from what earlier sources said of each host.
 
 use understudy_base::error::{Error, Result};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Text, Value};
 use understudy_filters::{Scope, Templar};
 use understudy_project::files::Spanned;
@@ -129,14 +130,17 @@ impl Construction<'_> {
             );
         }
         let or_default = |name: String| default.clone().filter(|_| name.is_empty()).unwrap_or(name);
-        let pair = |(name, value): (&Value, &Value)| match or_default(value.to_string()) {
+        let is_null_empty = self.store.project.follows(Rule::NullKeysTakeDefault);
+        let text = |value: &Value| if is_null_empty && value.is_none() { String::new() } else { value.to_string() };
+        let pair = |(name, value): (&Value, &Value)| match or_default(text(value)) {
             value if value.is_empty() && trailing == Some(false) => name.to_string(),
             value => format!("{name}{separator}{value}"),
         };
         let Some(key) = self.evaluate(host, |templar| compose(templar, &expression))? else { return Ok(None) };
         Ok(Some(match key {
             Value::Str(name) if !name.is_empty() || default.is_some() => vec![or_default(name.to_string())],
-            Value::List(names) => names.iter().map(|name| or_default(name.to_string())).collect(),
+            Value::None if is_null_empty && default.is_some() => vec![or_default(String::new())],
+            Value::List(names) => names.iter().map(|name| or_default(text(name))).collect(),
             Value::Dict(entries) => entries.iter().map(pair).collect(),
             other if other.is_truthy() => {
                 let expected = "a string or a list of them or dictionary";

@@ -1,0 +1,113 @@
+//! Choosing a release of Ansible, and `port`.
+
+use understudy_compat::{Value, json};
+
+use crate::project::{PROGRAM, Project, Ran};
+
+fn with_tasks(tasks: &str) -> Project {
+    let project = Project::with_hosts(2);
+    let play =
+        "- hosts: nodes\n  gather_facts: false\n  vars: {cpus: 2, workers: '{{ cpus * 2 }}', names: []}\n  tasks:\n";
+    project.write("site.yml", format!("{play}{tasks}")).write("mock.yml", "version: 1\ndefault: ok\n");
+    project
+}
+
+const SHOW: &str = "    - debug: {msg: '{{ ansible_version.full }} gives {{ workers * 2 }}'}\n";
+
+#[test]
+fn the_flag_wins_over_the_environment_and_that_over_the_file() {
+    let project = with_tasks(SHOW);
+    project.run("-i hosts site.yml").says("2.18.19 gives 44");
+    project.write("ansible.cfg", "[understudy]\nansible = 2.20\n").run("-i hosts site.yml").says("2.20.0 gives 8");
+    let run = |more: &[&str]| {
+        Ran::from(
+            project.command(PROGRAM).env("UNDERSTUDY_ANSIBLE", "2.19.3").args(["-i", "hosts", "site.yml"]).args(more),
+        )
+    };
+    run(&[]).says("2.19.3 gives 8");
+    run(&["--ansible", "2.18"]).says("2.18.19 gives 44");
+    run(&["--ansible", "2.17"]).says("cannot stand in for ansible-core 2.17").never_says("PLAY");
+}
+
+#[test]
+fn a_newer_installed_ansible_is_noticed_without_running_its_python() {
+    let project = with_tasks(SHOW);
+    project.write("env/bin/python", "not a program");
+    project.write("env/lib/python3.13/site-packages/ansible_core-2.21.4.dist-info/METADATA", "");
+    let run = |more: &[&str]| {
+        let mut command = project.command(PROGRAM);
+        Ran::from(
+            command
+                .env("UNDERSTUDY_PYTHON", project.path("env/bin/python"))
+                .args(["-i", "hosts", "site.yml"])
+                .args(more),
+        )
+    };
+    run(&[]).says("ansible-core 2.21.4 is installed").says("UNDERSTUDY_ANSIBLE").says("gives 44");
+    run(&["--ansible", "2.18"]).never_says("is installed");
+    run(&["--ansible", "auto"]).says("2.21.4 gives 8");
+}
+
+#[test]
+fn a_journal_records_the_release() {
+    let project = with_tasks("    - fail:\n");
+    project.run("-i hosts site.yml --ansible 2.22 --journal run.jl").exits(2);
+    project.run("-i hosts site.yml --resume run.jl").says("another version of Ansible: 2.22.0");
+}
+
+#[test]
+fn port_lists_each_place_once_with_its_rule_and_follows_facts() {
+    let project = with_tasks(concat!(
+        "    - set_fact: {pending: '{{ names | length }}'}\n",
+        "    - {command: 'echo {{ pending }} {{ 9999 | random }}'}\n",
+        "    - {command: 'true', when: pending == 0}\n",
+        "    - {template: {src: t.j2, dest: out}, loop: [1, 2]}\n",
+        "    - {command: 'true', register: r, failed_when: r.stdout}\n",
+    ));
+    project.write("t.j2", "same\n{{ (1, 2) }}\n");
+    let ran = project.run("port -i hosts site.yml --mock mock.yml --json").exits(1);
+    let report = json::parse(&ran.stdout).unwrap();
+    let summary = |found: &Value| {
+        let rules = found.get("rules").unwrap().one_or_many().iter().map(|rule| rule.get("name").unwrap().to_string());
+        let [line, old, hosts] = ["line", "old", "hosts"].map(|key| found.get(key).unwrap());
+        format!("{line} {old} {hosts} {}", rules.collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(
+        report.get("differences").unwrap().one_or_many().iter().map(summary).collect::<Vec<_>>(),
+        [
+            r#"5 "0" ['h1', 'h2'] native-types"#,
+            "7 false ['h1', 'h2'] native-types",
+            r#"8 line 2: "(1, 2)\n" ['h1', 'h2'] tuples-print-as-lists"#,
+            "9 false ['h1', 'h2'] strict-conditionals",
+        ]
+    );
+}
+
+#[test]
+fn port_repeats_no_lookup_and_shows_no_secret() {
+    let project = with_tasks(concat!(
+        "    - debug: {msg: \"{{ lookup('pipe', 'echo >> calls') }}{{ workers * 2 }}\"}\n",
+        "    - {debug: {msg: 'hunter{{ workers * 2 }}'}, no_log: true}\n",
+        "    - debug: {msg: \"{{ lookup('password', 'saved') }} {{ workers * 2 }}\"}\n",
+    ));
+    project.write("saved", "swordfish\n");
+    let ran = project.run("port -i hosts site.yml --check -l h1").exits(1).says("3 places differ");
+    ran.never_says("hunter").never_says("swordfish");
+    assert_eq!(project.read("calls"), "\n");
+}
+
+#[test]
+fn port_works_from_a_journal_and_never_changes_a_host() {
+    let project = with_tasks("    - shell: echo {{ workers * 2 }} >> made\n");
+    project.run("port -i hosts site.yml").says("--mock, --replay or --check");
+    project.run("-i hosts site.yml -l h1 --journal run.jl").exits(0);
+    project.run("port -i hosts site.yml -l h1 --replay run.jl").exits(1).says("echo 8");
+    assert_eq!(project.read("made"), "44\n");
+}
+
+#[test]
+fn port_is_content_when_both_agree_but_not_when_the_run_stopped_short() {
+    let agreeing = "    - command: echo {{ workers | int * 2 }}\n";
+    with_tasks(agreeing).run("port -i hosts site.yml --mock mock.yml").exits(0).says("Nothing that ran differs");
+    with_tasks("    - fail:\n").run("port -i hosts site.yml --check").exits(2).says("Not compared past");
+}
