@@ -156,3 +156,19 @@ fn a_skipped_task_shows_where_its_false_condition_came_from() {
     project.run("-i hosts play.yml -v").exits(0).says("false: 1 > 2 (on the import_playbook at").says("play.yml:2:");
     project.run("-i hosts play.yml").never_says("false:");
 }
+
+#[test]
+fn a_group_that_depends_on_what_a_rescue_sets_is_undecided() {
+    let tasks = "{block: [command: 'false'], rescue: [set_fact: {broken: true}]}, {group_by: key=repair, when: broken is defined}";
+    let project = Project::with_hosts(1);
+    project.write(
+        "play.yml",
+        format!("- {{hosts: nodes, gather_facts: false, tasks: [{tasks}]}}\n- {{hosts: repair, serial: 2}}"),
+    );
+    project
+        .run("plan -i hosts play.yml")
+        .exits(0)
+        .says("? the hosts of repair")
+        .says("serial 2")
+        .never_says("no hosts");
+}

@@ -152,3 +152,27 @@ fn a_loaded_vault_is_not_shown() {
     project.run("explain h1 token").never_says(MARK);
     assert!(marked_files(&project.path("out")).is_empty());
 }
+
+#[test]
+fn a_vaulted_value_comes_back_sealed_from_a_python_filter() {
+    let Some(python) = std::env::var_os("UNDERSTUDY_PYTHON") else {
+        return eprintln!("skipped: UNDERSTUDY_PYTHON is not set");
+    };
+    let project = Project::with_hosts(1);
+    project.write("password", "open-sesame");
+    project.write(
+        "group_vars/all.yml",
+        project.run("vault encrypt_string --vault-password-file password --name word marker-vault").exits(0).stdout,
+    );
+    project.write(
+        "filter_plugins/own.py",
+        "class FilterModule:\n    def filters(self):\n        return {'copied': dict}\n",
+    );
+    project.write(
+        "play.yml",
+        r#"- {hosts: nodes, gather_facts: false, tasks: [debug: {msg: "{{ {'key': word} | copied | to_yaml }}"}]}"#,
+    );
+    let mut command = project.command(crate::project::PROGRAM);
+    command.env("UNDERSTUDY_PYTHON", python).args(["-i", "hosts", "play.yml", "--vault-password-file", "password"]);
+    crate::project::Ran::from(&mut command).exits(0).says("key: !vault").never_says("marker-vault");
+}

@@ -52,6 +52,10 @@ impl Codec {
         match tag.as_str().unwrap_or_default() {
             "omit" => omit::value(),
             "unsafe" => content.to_unsafe(),
+            "vaulted" => match content.as_list() {
+                Some([Value::Str(text), Value::Str(envelope)]) => text.with_envelope(envelope).into(),
+                _ => Value::None,
+            },
             "undefined" => Value::Undefined(content.as_str().unwrap_or_default().into()),
             "tuple" => Value::Tuple(Arc::new(each(content).into())),
             "dict" => each(content).as_chunks().0.iter().map(|[key, value]| (key, value)).collect::<Dict>().into(),

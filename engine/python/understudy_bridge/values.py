@@ -77,6 +77,8 @@ class Engine:
             return value
         if MARKS_TRUST and value is Omit:
             return {"omit": None}
+        if envelope := _envelope_of(value):
+            return {"vaulted": [str(value), envelope]}
         if isinstance(value, str):
             return {"unsafe": value} if _is_unsafe(value) else value
         if isinstance(value, (bytes, bytearray)):
@@ -105,6 +107,13 @@ def _vaulted(text: str, envelope: str) -> Any:
     sealed = AnsibleVaultEncryptedUnicode(envelope.encode())
     sealed.vault = types.SimpleNamespace(decrypt=lambda *_, **__: text.encode(), is_encrypted=lambda _: True)
     return sealed
+
+
+def _envelope_of(value: Any) -> str | None:
+    if MARKS_TRUST:
+        tag = VaultedValue.get_tag(value) if isinstance(value, str) else None
+        return tag.ciphertext if tag else None
+    return value._ciphertext.decode() if isinstance(value, AnsibleVaultEncryptedUnicode) else None
 
 
 def _is_unsafe(text: str) -> bool:

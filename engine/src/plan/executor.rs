@@ -65,8 +65,11 @@ impl Executor for PlanState {
 }
 
 impl PlanState {
-    /// Handlers and `rescue` run only if a host says so, so what they would set is unknown after the play.
+    /// Handlers and `rescue` run only if a host says so, so what they would set is unknown, in the play and after it.
     pub(super) fn note_conditional_tasks(&self, store: &VarStore, setup: &PlaySetup) {
+        if self.connects || setup.hosts.is_empty() {
+            return;
+        }
         let tasks = |sections| setup.sections.iter().flat_map(move |steps| Step::tasks(steps, sections));
         let certain: HashSet<_> = tasks(Sections::BodyAndAlways).map(|task| task.id).collect();
         for task in tasks(Sections::All).filter(|task| !certain.contains(&task.id)).chain(setup.play.handlers.concat())

@@ -52,10 +52,9 @@ pub(crate) fn plan_playbook(
                 described.undecided.extend(
                     lost.map(|lost| format!("{} failed or could not be reached in check mode", some_of(&lost))),
                 );
+                plan_state.note_conditional_tasks(store, &setup);
                 run.play(&setup, &[], false)?;
-                if !plan_state.connects && !setup.hosts.is_empty() {
-                    plan_state.note_conditional_tasks(store, &setup);
-                }
+                plan_state.note_conditional_tasks(store, &setup);
                 plan_state.watch.iter().try_for_each(|watch| watch.after_play(store, &setup))?;
                 described
             }
