@@ -320,3 +320,16 @@ fn a_modified_folder_and_a_repeated_run_once_command_are_named() {
     let resumed = project.write("open", "").write("d/f", "newer").run("-i hosts play.yml --resume run").exits(0);
     resumed.says("sends was modified").says("is run again on h1");
 }
+
+#[test]
+fn a_guard_keeps_its_answer_when_its_block_starts_over() {
+    let project = Project::with_hosts(1);
+    let body = r#"{command: touch made, when: "'made' is not exists", register: it}, {shell: 'test -e open && echo then >> log', when: it is changed}"#;
+    project.write(
+        "play.yml",
+        format!("- {{hosts: nodes, gather_facts: false, tasks: [{{block: [{body}], always: [command: id]}}]}}"),
+    );
+    project.run("-i hosts play.yml --journal run").exits(2);
+    project.write("open", "").run("-i hosts play.yml --resume run").exits(0);
+    assert_eq!(project.read("log"), "then\n");
+}

@@ -381,5 +381,5 @@ impl Journal {
 }
 
 fn step(id: u64, wanted: &Wanted) -> Step {
-    Step { id, has_effects: !wanted.site.is_read_only, is_for_batch: wanted.site.is_for_batch }
+    Step { id, has_effects: !wanted.site.is_read_only, is_for_batch: wanted.site.is_for_batch, survives_undo: false }
 }

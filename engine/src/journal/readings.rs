@@ -120,7 +120,14 @@ impl Journal {
     /// A reading is made again if its task failed or was undone. A generated value never is: other hosts may have it.
     fn add_to_trail(&self, wanted: &Wanted, id: u64) {
         if wanted.kind != Source::Generator && !wanted.title.is_empty() {
-            self.trail(wanted.host).add(Step { id, has_effects: false, is_for_batch: wanted.is_for_batch });
+            // A guard such as `is not exists` must not see what the block's first pass made.
+            let survives_undo = wanted.kind == Source::Surroundings;
+            self.trail(wanted.host).add(Step {
+                id,
+                has_effects: false,
+                is_for_batch: wanted.is_for_batch,
+                survives_undo,
+            });
         }
     }
 }

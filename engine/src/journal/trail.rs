@@ -8,6 +8,8 @@ pub(super) struct Step {
     pub id: u64,
     pub has_effects: bool,
     pub is_for_batch: bool,
+    /// Whether it still counts when its block starts over.
+    pub survives_undo: bool,
 }
 
 /// A block with a `rescue` or an `always`. Positions are those of [`Trail::steps`].
@@ -133,7 +135,10 @@ impl Trail {
 
     fn undo(&mut self, start: usize) -> Vec<u64> {
         let known = std::mem::replace(&mut self.undone, start..self.steps.len());
-        (start..self.steps.len()).filter(|at| !known.contains(at)).map(|at| self.steps[at].id).collect()
+        (start..self.steps.len())
+            .filter(|at| !known.contains(at) && !self.steps[*at].survives_undo)
+            .map(|at| self.steps[at].id)
+            .collect()
     }
 
     /// Leaves the innermost block, and returns the steps that have to be made again. `batch` says whether the block
