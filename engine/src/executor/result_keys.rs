@@ -44,7 +44,7 @@ fn of_job(values: &mut Dict) {
 pub(crate) fn without_dropped(older: &Dict) -> Dict {
     let mut values = older.clone();
     values.retain(|key, value| {
-        !matches!((key.as_str(), &*value), (Some("invocation"), _) | (Some("skipped"), Value::Bool(false)))
+        !matches!((key.as_str(), value), (Some("invocation"), _) | (Some("skipped"), Value::Bool(false)))
     });
     of_job(&mut values);
     if let Some(items) = older.get("results").and_then(Value::as_list) {
