@@ -19,6 +19,12 @@ pub struct TestArgs {
     /// List every task that no test reached
     #[arg(long)]
     unreached: bool,
+    /// Rewrite the snapshots of files
+    #[arg(long)]
+    update: bool,
+    /// Print each run; -vv also prints its results
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
 }
 
 impl TestArgs {
@@ -27,6 +33,7 @@ impl TestArgs {
         let mut options = TestOptions::default();
         (options.paths, options.filter, options.junit) = (self.paths, self.filter, self.junit);
         options.lists_all_unreached = self.unreached;
+        (options.updates_snapshots, options.verbosity) = (self.update, self.verbose);
         understudy_engine::run_tests(config, &options).map(|passed| u8::from(!passed))
     }
 }

@@ -9,7 +9,7 @@ use understudy_compat::{Dict, Value, dict};
 
 use crate::arguments::Args;
 use crate::common::attributes;
-use crate::host::{Environment, files};
+use crate::host::{Environment, files, fs};
 use crate::request::{OnOutput, RECEIPT, Reply, Request, SHOWS_OUTPUT, Upload};
 use crate::task::{Module, Outcome, Stop, Task};
 use crate::transfer::{Local, Transfer};
@@ -36,7 +36,7 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
     let Some(module) = builtin::find(&request.module) else {
         return Reply::Declined(format!("there is no native module {}", request.module));
     };
-    if !cfg!(target_os = "linux") && needs_linux(request) {
+    if !cfg!(target_os = "linux") && needs_linux(request) && !fs::is_simulated() {
         return Reply::Declined("it runs only on Linux".into());
     }
     let (shows_output, mut request) = (request.args.contains(SHOWS_OUTPUT), Cow::Borrowed(request));
@@ -56,7 +56,11 @@ pub(crate) fn run(request: &Request, upload: Option<Offer>, transfer: &mut dyn T
         warnings: RefCell::default(),
         describes_path: Cell::new(true),
     };
-    let checked = task.args.check(&module.spec, request, &task.environment);
+    let checked = match task.args.check(&module.spec, request, &task.environment) {
+        // No other module could serve a simulated host, so the rest of the arguments take effect.
+        Err(Stop::Declined(_)) if fs::is_simulated() => Ok(()),
+        checked => checked,
+    };
     if let Some(background) = request.background.as_ref().filter(|_| checked.is_ok()) {
         return job::start(module, &task, request, background);
     }

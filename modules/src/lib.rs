@@ -3,7 +3,7 @@
 //! A [`Request`] gets the same [`Reply`] from [`run_local`], in this process, as from [`call`], through an agent.
 //!
 //! Each module uses only those before it: `request`, `receipt`, `spec` < `wire`, `host` < `outcome`, `transfer` <
-//! `coerce` < `arguments`, `client` < `task` < `common`, `job` < `builtin` < `dispatch` < `agent`.
+//! `coerce` < `arguments`, `client` < `task` < `common`, `job` < `builtin` < `dispatch` < `agent`, `simulated`.
 
 pub mod agent;
 mod arguments;
@@ -19,7 +19,8 @@ mod job;
 mod outcome;
 mod receipt;
 mod request;
-
+#[doc(hidden)]
+pub mod simulated;
 mod spec;
 mod task;
 mod transfer;

@@ -5,6 +5,7 @@ mod commands;
 mod compared;
 mod files;
 mod services;
+mod simulated;
 mod wire;
 
 use understudy_compat::Dict;

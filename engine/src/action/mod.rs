@@ -84,6 +84,11 @@ pub(crate) fn is_native(name: &str) -> bool {
     names().any(|native| native == name)
 }
 
+/// The arguments of an action that refuses all others.
+pub(crate) fn closed_arguments(action: &str) -> Option<&'static [&'static str]> {
+    ARGUMENTS.iter().find(|(name, _, others)| *name == action && *others == Others::Refused).map(|(_, valid, _)| *valid)
+}
+
 pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {
     let action = invocation.action;
     let builtin = action.builtin.as_deref();
@@ -94,7 +99,7 @@ pub(crate) fn run(invocation: &Invocation) -> Result<Dict, ActionError> {
                 invocation.task().action
             )));
         }
-        if let Some((_, valid, Others::Refused)) = ARGUMENTS.iter().find(|(name, ..)| Some(*name) == builtin) {
+        if let Some(valid) = builtin.and_then(closed_arguments) {
             invocation.only(valid)?;
         }
         native(invocation)

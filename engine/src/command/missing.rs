@@ -51,7 +51,7 @@ pub(super) fn load_playbook(store: &VarStore, file: &Path) -> Result<Playbook> {
     })
 }
 
-fn leniently<T>(store: &VarStore, load: impl FnOnce() -> T) -> T {
+pub(super) fn leniently<T>(store: &VarStore, load: impl FnOnce() -> T) -> T {
     store.project.is_surveying.store(true, Ordering::Relaxed);
     let loaded = load();
     store.project.is_surveying.store(false, Ordering::Relaxed);

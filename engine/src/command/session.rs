@@ -25,7 +25,7 @@ use crate::load;
 use crate::mock::Mock;
 use crate::mock::rules::Rules;
 use crate::plan::PlanEffects;
-use crate::remote::LiveHosts;
+use crate::remote::{Hosts, LiveHosts};
 use crate::runtime::{Effects, Live, Runtime};
 use crate::scheduler::Run;
 use crate::vars::VarStore;
@@ -71,7 +71,6 @@ impl Session {
             project.files.secrets.clone(),
             command_line(&project),
         ));
-        let hosts = Box::new(LiveHosts::new(bridge.clone(), notifier.clone()));
         let defaults = Defaults::new(config, &connection_with_passwords(options, config)?)?;
         let control = Arc::new(RunControl::default());
         let document = |file: &PathBuf| project.files.document(&absolute(&file.to_string_lossy(), None));
@@ -86,9 +85,17 @@ impl Session {
         } else {
             None
         };
-        let effects: Arc<dyn Effects> = match (purpose, &options.mock) {
-            (Purpose::Test(mock), _) => mock,
-            (Purpose::Run, Some(file)) => Arc::new(Mock::new(Rules::of_file(&document(file)?)?)),
+        let mock = match (&purpose, &options.mock) {
+            (Purpose::Test(mock), _) => Some(mock.clone()),
+            (Purpose::Run, Some(file)) => Some(Arc::new(Mock::new(Rules::of_file(&document(file)?)?))),
+            _ => None,
+        };
+        let hosts: Box<dyn Hosts> = match &mock {
+            Some(mock) => Box::new(mock.hosts.clone()),
+            None => Box::new(LiveHosts::new(bridge.clone(), notifier.clone())),
+        };
+        let effects: Arc<dyn Effects> = match (purpose, mock) {
+            (_, Some(mock)) => mock,
             (Purpose::Plan, _) => Arc::new(PlanEffects),
             _ => journal.clone().map_or_else(|| Arc::new(Live) as _, |journal| journal as _),
         };

@@ -189,8 +189,12 @@ impl HostTask<'_> {
         };
         let effects = &self.runtime.effects;
         let mut run = |receipt: Option<&Receipt>| action::run(&Invocation::new(attempt, self.runtime, receipt));
-        let mut values =
-            if prepared.action.is_bookkeeping() { run(None) } else { effects.attempt(&attempt, &mut run) }?;
+        let mut values = if prepared.action.is_bookkeeping() {
+            effects.observe(&attempt);
+            run(None)
+        } else {
+            effects.attempt(&attempt, &mut run)
+        }?;
         if let Some(limit) = prepared.mode.timeout.filter(|_| values.contains("timedout")) {
             // The host knows only the module that the action called.
             let (action, seconds) = (&self.task().action, limit.as_secs());

@@ -100,7 +100,9 @@ impl<'a> Loader<'a> {
             "meta" => Work::Meta(task.meta()?),
             _ if Value::from(&task.action).needs_templating() => Work::Action(None),
             _ => match (self.project.catalog.resolve_action(&task.action, &task.context.collections), call.key) {
-                (None, _) if self.accepts_unknown_names() => Work::Action(Some(Resolved::unseen(&task.action))),
+                (None, _) if self.accepts_unknown_name(&task.action) => {
+                    Work::Action(Some(Resolved::unseen(&task.action)))
+                }
                 (None, Some(key)) => return Err(self.unknown_action(&task, &key.location())),
                 (resolved, _) => Work::Action(resolved.inspect(|resolved| self.warn_if_deprecated(&task, resolved))),
             },
@@ -131,9 +133,11 @@ impl<'a> Loader<'a> {
     }
 
     /// With no library to ask, a module or a lookup that will not really run may be any of Ansible's.
-    fn accepts_unknown_names(&self) -> bool {
+    fn accepts_unknown_name(&self, name: &str) -> bool {
         self.project.is_surveying.load(Ordering::Relaxed)
-            || (!self.project.is_live && self.project.catalog.library().is_none())
+            || (!self.project.is_live
+                && !name.starts_with("ansible.builtin.")
+                && self.project.catalog.library().is_none())
     }
 
     fn has_lookup(&self, name: &str, context: &Context) -> bool {
@@ -143,7 +147,7 @@ impl<'a> Loader<'a> {
 
     fn check_loop(&self, task: &Task) -> Result<()> {
         match task.looping.as_ref().and_then(|looping| looping.lookup.as_ref()) {
-            Some(lookup) if !self.has_lookup(lookup, &task.context) && !self.accepts_unknown_names() => {
+            Some(lookup) if !self.has_lookup(lookup, &task.context) && !self.accepts_unknown_name(lookup) => {
                 let problem = format!("'with_{lookup}' is not a valid attribute for a Task: there is no such lookup");
                 let known = self.store.calls.native_lookups().into_iter().map(|name| format!("with_{name}"));
                 Err(Error::syntax(&task.location, problem).suggest(&format!("with_{lookup}"), known))

@@ -177,7 +177,13 @@ const PURE: [&str; 12] = [
 ];
 pub(crate) fn run(name: &str, lookup: &Lookup) -> Result<Vec<Value>, Error> {
     let source = unqualified(name);
-    if PURE.contains(&source) {
+    // No mock may answer for a builtin that does not exist.
+    let is_unknown_builtin = || {
+        name.starts_with("ansible.builtin.")
+            && !is_native(lookup.variables.store, name)
+            && lookup.variables.project.catalog.find(understudy_project::plugins::Kind::Lookup, name, &[]).is_none()
+    };
+    if PURE.contains(&source) || is_unknown_builtin() {
         return run_live(name, lookup);
     } else if source == "password" {
         lookup.variables.project.files.secrets.touch();

@@ -1,6 +1,10 @@
 //! Pretend hosts: rules answer each action and each lookup with effects, and everything else runs for real.
 
+pub(crate) mod arguments;
+mod hosts;
 pub(crate) mod rules;
+pub(crate) mod state;
+pub(crate) mod systems;
 
 use crate::lookup::Source;
 use std::collections::{HashMap, HashSet};
@@ -18,23 +22,36 @@ use understudy_filters::ErrorKind;
 use understudy_project::inventory::pattern;
 use understudy_project::plugins::Property;
 
-use self::rules::{Rule, Rules};
+use self::hosts::{CONTROLLER, MockHosts, Served, machine_of, user_of};
+use self::rules::{Fallback, Rule, Rules};
+use self::state::HostState;
 use crate::action;
 use crate::runtime::{ActionError, Attempt, Attempted, Effects, Perform, Phase, TaskKey};
 use crate::vars::{CACHED_FACTS, ExternalRead, Facts, Read, VarStore, Variables};
 
 pub(crate) struct Mock {
+    pub hosts: Arc<MockHosts>,
     rules: Rules,
     state: Mutex<State>,
     is_second_run: AtomicBool,
+}
+
+/// An attempt of an action, as a test sees it.
+#[derive(Clone, Default)]
+pub(crate) struct Call {
+    /// The builtin's short name, or else the module's full name.
+    pub module: String,
+    pub args: Dict,
+    pub user: String,
+    pub no_log: bool,
 }
 
 #[derive(Default)]
 struct State {
     /// How often each rule has answered for each host.
     uses: HashMap<(usize, String), usize>,
-    /// Each host's arguments since they were last taken.
-    arguments: HashMap<String, Vec<Dict>>,
+    /// Each host's latest call, until it is taken.
+    calls: HashMap<String, Call>,
     /// The calls that were made, by host, which a second run finds done.
     done: HashSet<(String, String)>,
     jobs: HashMap<String, Dict>,
@@ -57,7 +74,7 @@ pub(crate) fn hosts_of(store: &VarStore, hosts: &str) -> Result<IndexSet<Text>> 
 
 impl Mock {
     pub fn new(rules: Rules) -> Mock {
-        Mock { rules, state: Mutex::default(), is_second_run: AtomicBool::new(false) }
+        Mock { rules, hosts: Arc::default(), state: Mutex::default(), is_second_run: AtomicBool::new(false) }
     }
 
     /// From now on a call that was made before changes nothing, and any other, or any plain command, does.
@@ -66,8 +83,52 @@ impl Mock {
         self.state.lock().selections.clear();
     }
 
-    pub fn take_arguments(&self, host: &str) -> Vec<Dict> {
-        self.state.lock().arguments.remove(host).unwrap_or_default()
+    pub fn take_call(&self, host: &str) -> Option<Call> {
+        self.state.lock().calls.remove(host)
+    }
+
+    pub fn is_simulating(&self) -> bool {
+        self.rules.fallback == Some(Fallback::Simulate)
+    }
+
+    fn is_lenient(&self) -> bool {
+        matches!(self.rules.fallback, Some(Fallback::Succeed | Fallback::Simulate))
+    }
+
+    /// Returns the user that the call runs as.
+    fn record(&self, attempt: &Attempt, args: &Dict) -> String {
+        let (module, user) = (attempt.module_name().into(), user_of(attempt));
+        let call = Call { module, args: args.clone(), user: user.clone(), no_log: attempt.mode.no_log };
+        self.state.lock().calls.insert(attempt.host().into(), call);
+        user
+    }
+
+    fn give_state(&self, host: &str, given: &HostState, variables: &Variables) -> Result<()> {
+        let apply = |state| self.hosts.with_machine(host, |it| state::apply(it, &state, given.location.file.parent()));
+        variables
+            .templar()
+            .template(&given.value)
+            .map_err(Error::from)
+            .and_then(apply)
+            .map_err(|it| it.at(&given.location))
+    }
+
+    fn set_up_machines(&self, store: &VarStore) -> Result<()> {
+        let folder = dict! { "files" => dict! { &*store.playbook_folder() => dict! { "directory" => true } } };
+        self.hosts.with_machine(CONTROLLER, |machine| state::apply(machine, &folder.into(), None))?;
+        for (hosts, system) in &self.rules.systems {
+            for host in hosts_of(store, hosts)? {
+                self.hosts.with_machine(&host, |machine| system.machine().map(|fresh| *machine = fresh))?;
+            }
+        }
+        for (pattern, state) in &self.rules.states {
+            let hosts = Some(hosts_of(store, pattern)?).filter(|hosts| !hosts.is_empty());
+            let unmatched = || Error::syntax(&state.location, format!("the pattern '{pattern}' matches no host"));
+            for host in hosts.ok_or_else(unmatched)? {
+                self.give_state(&host, state, &Variables::new(store).of_host(&store.host(&host))?)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn unused_rules(&self) -> Vec<&Location> {
@@ -131,10 +192,8 @@ impl Mock {
     }
 
     /// What an action gives unless a rule says otherwise.
-    fn usual_result(&self, attempt: &Attempt, module: &str, args: &Dict) -> Dict {
+    fn usual_result(&self, attempt: &Attempt, module: &str, args: &Dict, is_new: bool) -> Dict {
         let is_command = attempt.action.has(Property::CommandLine);
-        let is_new =
-            self.state.lock().done.insert((attempt.host().into(), format!("{module} {}", Value::from(args.clone()))));
         let always_changes = is_command && !args.contains("creates") && !args.contains("removes");
         let only_reads = matches!(
             module,
@@ -162,17 +221,30 @@ fn unmatched(kind: &str, name: &str, title: &str, result: &str) -> String {
 
 impl Effects for Mock {
     fn begin(&self, store: &VarStore) -> Result<()> {
-        for (hosts, facts) in &self.rules.facts {
+        let of_systems = self.rules.systems.iter().map(|(hosts, system)| (hosts, &system.facts));
+        for (hosts, facts) in of_systems.chain(self.rules.facts.iter().map(|(hosts, facts)| (hosts, facts))) {
             for name in hosts_of(store, hosts)? {
                 let host = store.host(&name);
                 let facts = Variables::new(store).of_host(&host)?.templar().template(facts)?;
                 facts.as_dict().into_iter().for_each(|facts| host.add_facts(store, facts));
             }
         }
-        Ok(())
+        let left = self.rules.rules.iter().filter_map(|rule| rule.leaves.as_ref());
+        match self.rules.states.iter().map(|(_, state)| state).chain(left).next() {
+            _ if self.is_second_run.load(Ordering::Relaxed) => Ok(()),
+            _ if self.is_simulating() => self.set_up_machines(store),
+            Some(state) => {
+                Err(Error::syntax(&state.location, "only a simulated host has a state").hint("add `default: simulate`"))
+            }
+            None => Ok(()),
+        }
     }
 
-    fn attempt(&self, attempt: &Attempt, _perform: &mut Perform) -> Attempted {
+    fn observe(&self, attempt: &Attempt) {
+        self.record(attempt, attempt.args);
+    }
+
+    fn attempt(&self, attempt: &Attempt, perform: &mut Perform) -> Attempted {
         let (host, title) = (attempt.host(), attempt.key.info.title);
         if attempt.phase == Phase::Await {
             return Ok(self.state.lock().jobs.remove(host).unwrap_or_default());
@@ -186,7 +258,7 @@ impl Effects for Mock {
         {
             args.insert("cmd", command.clone());
         }
-        self.state.lock().arguments.entry(host.into()).or_default().push(args.clone());
+        let user = self.record(attempt, &args);
         let mut variables = attempt.variables.clone();
         variables.overlay.insert("args", args.to_unsafe());
         let is_gathering = module == "gather_facts";
@@ -198,17 +270,37 @@ impl Effects for Mock {
                     .as_ref()
                     .is_none_or(|name| is_same_module(name, module) || (is_gathering && is_same_module(name, "setup")))
         };
-        let mut result = self.usual_result(attempt, module, &args);
-        match self.answer(&variables, host, title, is_about).map_err(ActionError::Fatal)? {
-            Some((rule, _)) if rule.is_unreachable => {
-                return Err(ActionError::Unreachable(format!(
-                    "made unreachable by the mock rule at {}",
-                    rule.location
-                )));
+        let (rule, given) = self.answer(&variables, host, title, is_about).map_err(ActionError::Fatal)?.unzip();
+        if let Some(rule) = rule.filter(|rule| rule.is_unreachable) {
+            return Err(ActionError::Unreachable(format!("made unreachable by the mock rule at {}", rule.location)));
+        }
+        let (given, leaves) = (given.flatten(), rule.and_then(|rule| rule.leaves.as_ref()));
+        let is_command = attempt.action.has(Property::CommandLine);
+        // What a command leaves behind is there for its `creates` to find.
+        let takes_effect = self.is_simulating() && (given.is_none() || is_command && leaves.is_some());
+        let is_new = self.state.lock().done.insert((host.into(), format!("{module} {}", Value::from(args.clone()))));
+        let mut result = self.usual_result(attempt, module, &args, is_new);
+        let (has_acted, given) = match self.hosts.serve(attempt, &user, takes_effect, perform)? {
+            Served::Refused(failure) => return Ok(failure),
+            _ if rule.is_none() && !self.is_lenient() && !matches!(module, "gather_facts" | "setup" | "pause") => {
+                return Err(ActionError::Failed(unmatched("module", module, title, "{changed: false}")));
             }
-            Some((_, given)) => given.iter().filter_map(Value::as_dict).for_each(|given| result.update(given)),
-            None if self.rules.is_lenient == Some(true) || matches!(module, "gather_facts" | "setup" | "pause") => {}
-            None => return Err(ActionError::Failed(unmatched("module", module, title, "{changed: false}"))),
+            Served::Simulated(simulated) => {
+                result = simulated;
+                (result.is_true("changed"), None)
+            }
+            // With no word on what it leaves, it is taken to have done its work the first time.
+            Served::GuardedCommand => {
+                result.insert("changed", is_new || leaves.is_some());
+                (true, given)
+            }
+            Served::Unknown => (is_new || is_command, given),
+        };
+        given.iter().filter_map(Value::as_dict).for_each(|given| result.update(given));
+        if let Some(state) =
+            leaves.filter(|_| has_acted && !attempt.mode.check && !result.is_true("failed") && !result.is_true("rc"))
+        {
+            self.give_state(machine_of(attempt), state, &variables).map_err(ActionError::Fatal)?;
         }
         action::add_lines(&mut result);
         if is_gathering {
@@ -233,7 +325,7 @@ impl Effects for Mock {
             Some((_, Some(list @ Value::List(_)))) => Ok(list),
             Some((_, single)) => Ok(vec![single.unwrap_or_else(|| "".into())].into()),
             None if !Source::of(reading).has_effects() || reading.source == "random_choice" => live(),
-            None if self.rules.is_lenient == Some(true) => {
+            None if self.is_lenient() => {
                 Ok(matches!(reading.source, "pipe" | "password" | "url").then_some("").into_iter().collect())
             }
             None => Err(failure(unmatched("lookup", reading.source, &title, "text"))),

@@ -108,6 +108,15 @@ fn short_name(callback: &str) -> &str {
         .unwrap_or(callback)
 }
 
+/// Events that go to the terminal and nowhere else, under the name of a test.
+pub(crate) fn of_test(config: &Config, options: &Options, name: &str) -> Result<Arc<Events>> {
+    let mut screen = Screen::new(config, verbosity(config, options)?);
+    screen.line(Colour::Plain, &format!("\nTEST [{name}]"));
+    let (format, events) = (values::Format::new(config, screen.verbosity, false)?, Arc::new(Events::default()));
+    events.subscribe(Box::new(console::Console::new(config, options, screen, format)));
+    Ok(events)
+}
+
 /// Events of which only the warnings are shown.
 pub(crate) fn warnings_only(config: &Config) -> Arc<Events> {
     struct Warnings(Screen);

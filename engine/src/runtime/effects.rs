@@ -45,6 +45,9 @@ pub(crate) trait Effects: Send + Sync {
 
     fn note(&self, _milestone: Milestone) {}
 
+    /// An attempt of an action that is only bookkeeping is about to be made.
+    fn observe(&self, _attempt: &Attempt) {}
+
     /// An attempt of an action that is more than bookkeeping on the controller.
     fn attempt(&self, _attempt: &Attempt, perform: &mut Perform) -> Attempted {
         perform(None)

@@ -13,12 +13,12 @@ use understudy_project::playbook::keywords::Keywords;
 use super::rollout::BatchSize;
 
 const VERSION: i64 = 1;
-const FILE: Keywords = Keywords::new("rollout file", &[&["version", "lock", "plays"]]);
-const RULE: Keywords = Keywords::new(
+pub(crate) const FILE: Keywords = Keywords::new("rollout file", &[&["version", "lock", "plays"]]);
+pub(crate) const RULE: Keywords = Keywords::new(
     "rollout rule",
     &[&["name", "serial", "gate", "bake", "approve", "window", "failure_domain", "on_abort"]],
 );
-const GATE: Keywords = Keywords::new("gate", &[&["command", "retries", "delay", "timeout"]]);
+pub(crate) const GATE: Keywords = Keywords::new("gate", &[&["command", "retries", "delay", "timeout"]]);
 const DEFAULT_GATE_DELAY: Duration = Duration::from_secs(5);
 const LONGEST_WAIT: Duration = Duration::from_secs(365 * 86400);
 

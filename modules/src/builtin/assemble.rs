@@ -1,7 +1,6 @@
 //! `assemble`
 
-use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use understudy_compat::pattern::Pattern;
@@ -9,7 +8,7 @@ use understudy_compat::{dict, literal};
 
 use crate::common::attributes::{self, Attributes, Changes};
 use crate::common::staged::StagedFile;
-use crate::host::{digest, files};
+use crate::host::{digest, files, fs};
 use crate::spec::{off, on, path, text};
 use crate::task::{Module, OrFail, Outcome, Stop, Task, fail};
 
@@ -43,7 +42,7 @@ pub fn fragments(folder: &Path, regexp: Option<&str>, ignore_hidden: bool) -> Re
         .into_iter()
         .filter(is_wanted)
         .map(|name| folder.join(name))
-        .filter(|path| path.is_file())
+        .filter(|path| fs::is_file(path))
         .collect())
 }
 
@@ -69,25 +68,24 @@ pub fn join_fragments(
 
 fn run(task: &Task) -> Outcome {
     let (args, source, dest) = (&task.args, task.args.text("src"), Path::new(task.args.text("dest")));
-    if !Path::new(source).is_dir() {
+    if !fs::is_dir(source) {
         fail!("Source ({source}) {}", if files::exists(source) { "is not a directory" } else { "does not exist" });
     }
     attributes::require_default_labels(task)?;
     let fragments =
         fragments(source.as_ref(), args.optional("regexp"), args.flag("ignore_hidden")).map_err(Stop::failed)?;
     let join = || {
-        let mut joined = tempfile::tempfile_in(task.environment.temp_folder())?;
-        join_fragments(fragments.iter().map(std::fs::read), args.text("delimiter"), &mut joined)?;
-        let mut hash = |algorithm| joined.rewind().and_then(|()| digest::of_stream(algorithm, &mut joined));
-        let (checksum, md5) = (hash("sha1")?.0, hash("md5")?.0);
-        joined.rewind().map(|()| (joined, checksum, md5))
+        let folder = fs::TempFolder::new_in(&task.environment.temp_folder())?;
+        let joined = folder.path().join("joined");
+        fs::write(&joined, |file| join_fragments(fragments.iter().map(fs::read), args.text("delimiter"), file))?;
+        io::Result::Ok((digest::of_file("sha1", &joined)?, digest::of_file("md5", &joined)?, joined, folder))
     };
-    let (mut joined, checksum, md5): (File, _, _) = join().or_fail("Could not read the fragments", source)?;
+    let (checksum, md5, joined, _folder) = join().or_fail("Could not read the fragments", source)?;
 
     let mut result = dict! { "src" => source, "dest" => dest, "checksum" => &checksum, "md5sum" => md5, "msg" => "OK" };
     let (attributes, is_stale) = (Attributes::of(task), digest::checksum(dest) != Some(checksum));
     if is_stale {
-        let staged = StagedFile::new(task, dest, |file| io::copy(&mut joined, file).map(drop))?;
+        let staged = StagedFile::new(task, dest, |file| file.copy_from(&joined))?;
         staged.set_attributes(&attributes, &mut Changes::default())?;
         match staged.validate(task)? {
             Some(output) if output.rc != 0 => fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::{DateTime, Local};
 use understudy_compat::{Dict, Value, dict, shell};
 
-use crate::host::{describe_error, files};
+use crate::host::{describe_error, files, fs};
 use crate::spec::{Param, Spec, off, on, path, switch, text, texts};
 use crate::task::{Module, Outcome, Result, Stop, Task, fail};
 
@@ -48,7 +48,7 @@ fn run(task: &Task) -> Outcome {
     let (shown, words) = command_line(task).map_err(|stop| stop.with_defaults(result.clone()))?;
     result.insert("cmd", shown);
     let folder = task.args.non_empty("chdir").map(Path::new);
-    if let Some((folder, Err(error))) = folder.map(|folder| (folder.display(), folder.join(".").metadata())) {
+    if let Some((folder, Err(error))) = folder.map(|folder| (folder.display(), fs::metadata(folder.join(".")))) {
         let message = format!("Unable to change directory before execution: {}: b'{folder}'", describe_error(&error));
         return Err(Stop::failed(message).with_defaults(result));
     }

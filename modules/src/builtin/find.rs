@@ -1,16 +1,14 @@
 //! `find`
 
 use std::collections::HashMap;
-use std::fs::{self, File, Metadata};
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use understudy_compat::pattern::{Pattern, fnmatch};
 use understudy_compat::{Dict, Value, dict};
 
 use crate::arguments::Args;
-use crate::host::{accounts, clock, describe_error, digest, files, mode};
+use crate::host::{accounts, clock, describe_error, digest, files, fs, mode};
 use crate::spec::{Kind, int, off, on, param, path, text, texts};
 use crate::task::{Module, Outcome, Result, Stop, Task, compile, fail};
 
@@ -74,7 +72,7 @@ fn run(task: &Task) -> Outcome {
     };
     let mut message = "All paths examined";
     for top in task.args.texts("paths") {
-        if Path::new(top).is_dir() {
+        if fs::is_dir(top) {
             found.search(task, &criteria, top, limit)?;
         } else {
             let problem = format!("'{top}' is not a directory");
@@ -104,15 +102,13 @@ impl Found {
             let entries = fs::read_dir(&folder).map_err(|error| {
                 self.skipped.insert(folder.as_path(), format!("{}: '{}'", describe_error(&error), folder.display()))
             });
-            let (folders, others): (Vec<_>, Vec<_>) =
-                entries.into_iter().flatten().flatten().map(|entry| entry.path()).partition(|path| path.is_dir());
+            let (folders, others): (Vec<_>, Vec<_>) = entries.into_iter().flatten().partition(|path| fs::is_dir(path));
             self.examined += folders.len() + others.len();
             if depth > deepest {
                 continue;
             }
             for path in others.iter().chain(&folders) {
-                if let Some(status) = path
-                    .symlink_metadata()
+                if let Some(status) = fs::symlink_metadata(path)
                     .ok()
                     .filter(|status| self.files.len() < limit && criteria.accept(path, status))
                 {
@@ -122,19 +118,19 @@ impl Found {
             let entered = folders
                 .into_iter()
                 .rev()
-                .filter(|path| args.flag("recurse") && (args.flag("follow") || !path.is_symlink()));
+                .filter(|path| args.flag("recurse") && (args.flag("follow") || !fs::is_symlink(path)));
             pending.extend(entered.map(|path| (path, depth + 1)));
         }
         Ok(())
     }
 
-    fn add(&mut self, args: &Args, path: &Path, status: &Metadata) {
+    fn add(&mut self, args: &Args, path: &Path, status: &fs::Metadata) {
         let mut file = dict! { "path" => path.strip_prefix(".").unwrap_or(path) };
         file.update(&files::status(status));
-        file.update(self.owners.entry((status.uid(), status.gid())).or_insert_with(|| {
+        file.update(self.owners.entry((status.uid, status.gid)).or_insert_with(|| {
             dict! {
-                "pw_name" => accounts::user_with_id(status.uid()).map(|user| user.name).unwrap_or_default(),
-                "gr_name" => accounts::group_with_id(status.gid()).map(|group| group.name).unwrap_or_default(),
+                "pw_name" => accounts::user_with_id(status.uid).map(|user| user.name).unwrap_or_default(),
+                "gr_name" => accounts::group_with_id(status.gid).map(|group| group.name).unwrap_or_default(),
             }
         }));
         if args.flag("get_checksum") && status.is_file() {
@@ -185,7 +181,7 @@ impl<'a> Criteria<'a> {
         })
     }
 
-    fn accept(&self, path: &Path, status: &Metadata) -> bool {
+    fn accept(&self, path: &Path, status: &fs::Metadata) -> bool {
         let (args, name) = (self.args, path.file_name().unwrap_or_default().to_string_lossy());
         let fits = |test: &Name| match test {
             Name::Glob(glob) => fnmatch(glob, &name),
@@ -195,16 +191,16 @@ impl<'a> Criteria<'a> {
             bound.is_none_or(|bound| if bound < 0.0 { amount <= -bound } else { amount >= bound })
         };
         let stamp = match args.text("age_stamp") {
-            "atime" => files::seconds(status.atime(), status.atime_nsec()),
-            "ctime" => files::seconds(status.ctime(), status.ctime_nsec()),
-            _ => files::seconds(status.mtime(), status.mtime_nsec()),
+            "atime" => files::seconds(status.atime),
+            "ctime" => files::seconds(status.ctime),
+            _ => files::seconds(status.mtime),
         };
-        let bits = status.mode() & 0o7777;
+        let bits = status.mode & 0o7777;
         (args.flag("hidden") || !name.starts_with('.'))
             && (self.names.is_empty() || self.names.iter().any(fits))
             && !self.excluded.iter().any(fits)
             && within(self.age, clock::now() - stamp)
-            && (!status.is_file() || within(self.size, status.size() as f64))
+            && (!status.is_file() || within(self.size, status.size as f64))
             && self.mode.is_none_or(|mode| if args.flag("exact_mode") { bits == mode } else { bits & mode != 0 })
             && match args.text("file_type") {
                 "file" => status.is_file() && self.content.as_ref().is_none_or(|pattern| self.contains(path, pattern)),
@@ -219,7 +215,7 @@ impl<'a> Criteria<'a> {
             return files::read_text(path).is_some_and(|text| pattern.is_match(&text.replace("\r\n", "\n")));
         }
         let mut lines =
-            File::open(path).into_iter().flat_map(|file| BufReader::new(file).lines().map_while(std::io::Result::ok));
+            fs::open(path).into_iter().flat_map(|file| BufReader::new(file).lines().map_while(std::io::Result::ok));
         lines.any(|line| pattern.matches_start(&(line + "\n")))
     }
 }

@@ -1,7 +1,5 @@
 //! `get_url`
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
 use std::time::Instant;
 
@@ -108,7 +106,7 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
         fail!("The checksum for {} did not match {wanted}; it was {found}.", body.display());
     }
     if new != old {
-        let staged = StagedFile::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
+        let staged = StagedFile::new(task, &dest, |file| file.copy_from(&body))?;
         if let Some(backup) =
             staged.set_attributes(&attributes, &mut Changes::default()).and_then(|()| staged.commit(task))?
         {

@@ -1,12 +1,11 @@
 //! `slurp`
 
-use std::fs::File;
 use std::io::{ErrorKind, Read};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use understudy_compat::{binary, dict};
 
-use crate::host::describe_error;
+use crate::host::{describe_error, fs};
 use crate::spec::{on, path};
 use crate::task::{Module, Outcome, Task, fail};
 
@@ -17,7 +16,7 @@ pub(super) const MODULE: Module =
 
 fn run(task: &Task) -> Outcome {
     let (source, mut content) = (task.args.text("src"), Vec::new());
-    match File::open(source).and_then(|file| file.take(MAX_SIZE as u64 + 1).read_to_end(&mut content)) {
+    match fs::open(source).and_then(|file| file.take(MAX_SIZE as u64 + 1).read_to_end(&mut content)) {
         Ok(..=MAX_SIZE) if !task.args.flag("armor") => {
             Ok(dict! { "content" => binary::to_text(&content), "source" => source, "encoding" => "utf-8" })
         }

@@ -1,14 +1,12 @@
 //! `stat`
 
-use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{Access, FileType};
 use understudy_compat::{Dict, dict};
 
-use crate::host::{accounts, digest, error_text, files, flags};
+use crate::host::{accounts, digest, error_text, files, flags, fs};
 use crate::spec::{off, on, path, switch, text};
 use crate::task::{Module, OrFail, Outcome, Task, decline, fail};
 
@@ -33,7 +31,7 @@ fn run(task: &Task) -> Outcome {
     if args.flag("get_selinux_context") {
         decline!("get_selinux_context is set");
     }
-    let found = match if args.flag("follow") { path.metadata() } else { path.symlink_metadata() } {
+    let found = match if args.flag("follow") { fs::metadata(path) } else { fs::symlink_metadata(path) } {
         Ok(found) => found,
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return Ok(dict! { "changed" => false, "stat" => dict! { "exists" => false } });
@@ -43,9 +41,9 @@ fn run(task: &Task) -> Outcome {
     let mut stat = dict! { "exists" => true, "path" => path };
     stat.update(&files::status(&found));
     stat.update(&dict! {
-        "blocks" => found.blocks(),
-        "block_size" => found.blksize(),
-        "device_type" => found.rdev(),
+        "blocks" => found.blocks,
+        "block_size" => found.blksize,
+        "device_type" => found.rdev,
         "readable" => files::can_access(path, Access::READ_OK),
         "writeable" => files::can_access(path, Access::WRITE_OK),
         "executable" => files::can_access(path, Access::EXEC_OK),
@@ -54,10 +52,10 @@ fn run(task: &Task) -> Outcome {
         stat.insert("lnk_source", files::real_path(path).as_path());
         stat.insert("lnk_target", fs::read_link(path).or_fail("Could not read the link", path)?.as_path());
     }
-    if let Some(user) = accounts::user_with_id(found.uid()) {
+    if let Some(user) = accounts::user_with_id(found.uid) {
         stat.insert("pw_name", user.name);
     }
-    if let Some(group) = accounts::group_with_id(found.gid()) {
+    if let Some(group) = accounts::group_with_id(found.gid) {
         stat.insert("gr_name", group.name);
     }
     for (switch, key, algorithm) in
@@ -80,15 +78,15 @@ fn run(task: &Task) -> Outcome {
 fn media_type(task: &Task, path: &Path) -> Option<(String, String)> {
     let tool = task.tool("file").ok()?;
     // Starting `file` takes far longer than all the rest, so spare it what it would tell without reading.
-    let found = path.symlink_metadata().ok()?;
-    let inode = match FileType::from_raw_mode(found.mode() as rustix::fs::RawMode) {
+    let found = fs::symlink_metadata(path).ok()?;
+    let inode = match found.kind() {
         FileType::Directory => "directory",
         FileType::Fifo => "fifo",
         FileType::Socket => "socket",
         FileType::CharacterDevice => "chardevice",
         FileType::BlockDevice => "blockdevice",
-        FileType::RegularFile if found.len() == 0 => "x-empty",
-        FileType::Symlink if path.exists() && task.environment.get("POSIXLY_CORRECT").is_none() => "symlink",
+        FileType::RegularFile if found.size == 0 => "x-empty",
+        FileType::Symlink if fs::exists(path) && task.environment.get("POSIXLY_CORRECT").is_none() => "symlink",
         _ => {
             let output = tool.args(["--brief", "--mime-type", "--mime-encoding", "--"]).arg(path).run().ok()?;
             let (kind, charset) = output.stdout.trim().split_once("; charset=")?;

@@ -1,11 +1,10 @@
 //! `tempfile`
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use understudy_compat::dict;
 
+use crate::host::fs;
 use crate::spec::{path, text};
 use crate::task::{Module, Outcome, Stop, Task};
 
@@ -23,11 +22,10 @@ pub(super) const MODULE: Module = Module::new(
 
 fn run(task: &Task) -> Outcome {
     let parent = task.args.optional("path").map_or_else(|| task.environment.temp_folder(), PathBuf::from);
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(task.args.text("prefix")).suffix(task.args.text("suffix")).rand_bytes(8).disable_cleanup(true);
+    let affixes = [task.args.text("prefix"), task.args.text("suffix")];
     let made = match task.args.text("state") {
-        "file" => builder.tempfile_in(parent).map(|file| file.path().to_owned()),
-        _ => builder.permissions(Permissions::from_mode(0o700)).tempdir_in(parent).map(tempfile::TempDir::keep),
+        "file" => fs::make_unique(&parent, affixes, fs::create_private),
+        _ => fs::make_unique(&parent, affixes, |path| fs::create_dir(path, 0o700)),
     };
     Ok(dict! { "changed" => true, "path" => made.map_err(Stop::failed)?.as_path() })
 }

@@ -1,7 +1,6 @@
 //! `uri`
 
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
@@ -76,7 +75,7 @@ fn run(task: &Task) -> Outcome {
         let dest = if dest.is_dir() { dest.join(file_name(&response)) } else { dest.to_owned() };
         if is_expected && response.status != 304 {
             let (attributes, mut changes) = (Attributes::of(task), Changes::default());
-            let staged = StagedFile::new(task, &dest, |file| io::copy(&mut File::open(&body)?, file).map(drop))?;
+            let staged = StagedFile::new(task, &dest, |file| file.copy_from(&body))?;
             staged.set_attributes(&attributes, &mut changes).and_then(|()| staged.commit(task))?;
             attributes.apply_flags(&dest, &mut changes)?;
             result.insert("changed", true);

@@ -7,7 +7,7 @@ use understudy_compat::{Dict, dict};
 
 use super::group::run_account_tool;
 use crate::host::accounts::{self, Group, User};
-use crate::host::files;
+use crate::host::{files, fs};
 use crate::spec::{Kind, int, off, on, param, path, switch, text, texts};
 use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};
 
@@ -157,7 +157,7 @@ fn create(task: &Task) -> Outcome {
         .value("-k", args.optional("skeleton").filter(|_| makes_home))
         .switch("-r", args.flag("system"));
     if let Some(parent) = args.optional("home").filter(|_| makes_home).map(|home| files::folder_of(Path::new(home))) {
-        std::fs::create_dir_all(parent).or_fail("Could not make the parent of the home", parent)?;
+        fs::create_dir_all(parent).or_fail("Could not make the parent of the home", parent)?;
     }
     let mut result = run_account_tool(task, "useradd", &options.0)?;
     args.optional("password").map(|hash| set_password(task, hash)).transpose()?;

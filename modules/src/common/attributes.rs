@@ -1,12 +1,10 @@
 //! The owner, group, mode, label and flags that a task asks a file to have.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
 use std::path::Path;
 
 use understudy_compat::{Dict, Value, dict};
 
-use crate::host::{accounts, files, flags, mode, selinux};
+use crate::host::{accounts, files, flags, fs, mode, selinux};
 use crate::spec::{Kind, Param, off, param, text};
 use crate::task::{OrFail, Result, Stop, Task, decline, fail};
 
@@ -90,7 +88,7 @@ impl<'a, 't> Attributes<'a, 't> {
 
     /// Gives them to `path` itself, even if it is a link. In check mode it only records what differs.
     pub fn apply(&self, path: &Path, changes: &mut Changes) -> Result<()> {
-        if self.task.check_mode && path.symlink_metadata().is_err() {
+        if self.task.check_mode && fs::symlink_metadata(path).is_err() {
             changes.any |= self.mode.is_some() || self.owner.is_some() || self.group.is_some();
             return Ok(());
         }
@@ -138,11 +136,11 @@ impl<'a, 't> Attributes<'a, 't> {
             };
             let found = fs::symlink_metadata(file).or_fail(&format!("{tool} failed"), name)?;
             let (current, uid, gid) =
-                if key == "owner" { (found.uid(), Some(wanted), None) } else { (found.gid(), None, Some(wanted)) };
+                if key == "owner" { (found.uid, Some(wanted), None) } else { (found.gid, None, Some(wanted)) };
             if current != wanted {
                 changes.note(key, current, wanted);
                 if !self.task.check_mode {
-                    lchown(file, uid, gid).or_fail(&format!("{tool} failed"), name)?;
+                    fs::lchown(file, uid, gid).or_fail(&format!("{tool} failed"), name)?;
                 }
             }
         }
@@ -152,13 +150,13 @@ impl<'a, 't> Attributes<'a, 't> {
     fn apply_mode(&self, file: &Path, name: &Path, changes: &mut Changes) -> Result<()> {
         let Some(wanted) = &self.mode else { return Ok(()) };
         let found = fs::symlink_metadata(file).or_fail("chmod failed", name)?;
-        let wanted = mode::resolve(wanted, found.mode(), found.is_dir())
+        let wanted = mode::resolve(wanted, found.mode, found.is_dir())
             .map_err(|why| Stop::failed("mode must be in octal or symbolic form").with("details", why))?;
         // A link has no mode of its own to set.
-        if wanted != found.mode() & 0o7777 && !found.is_symlink() {
-            changes.note("mode", mode::show(found.mode()), mode::show(wanted));
+        if wanted != found.mode & 0o7777 && !found.is_symlink() {
+            changes.note("mode", mode::show(found.mode), mode::show(wanted));
             if !self.task.check_mode {
-                fs::set_permissions(file, Permissions::from_mode(wanted)).or_fail("chmod failed", name)?;
+                fs::chmod(file, wanted).or_fail("chmod failed", name)?;
             }
         }
         Ok(())
@@ -167,7 +165,8 @@ impl<'a, 't> Attributes<'a, 't> {
     pub fn apply_flags(&self, path: &Path, changes: &mut Changes) -> Result<()> {
         let given = self.task.args.text("attributes");
         let (operator, letters) = given.split_at(usize::from(given.starts_with(['+', '-', '='])));
-        if letters.is_empty() {
+        // A simulated file has no flags.
+        if letters.is_empty() || fs::is_simulated() {
             return Ok(());
         }
         let current = flags::letters(path);

@@ -1,6 +1,5 @@
 //! What `lineinfile`, `blockinfile` and `replace` share: a text file that is read, edited and put back.
 
-use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
@@ -10,6 +9,7 @@ use understudy_compat::{Dict, dict};
 use crate::common::attributes::{self, Attributes, Changes};
 use crate::common::staged::StagedFile;
 use crate::host::files;
+use crate::host::fs;
 use crate::spec::{Param, off, path, switch, text};
 use crate::task::{OrFail, Result, Task, decline, fail};
 

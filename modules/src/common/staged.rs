@@ -1,17 +1,15 @@
 //! Replaces a file in one step: nobody sees it half written, invalid, or with the wrong owner or mode.
 
 use std::ffi::OsString;
-use std::fs::{self, File, FileTimes};
 use std::io;
-use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::XattrFlags;
+use rustix::fs::{Timespec, Timestamps, XattrFlags};
 use understudy_compat::shell;
 
 use super::attributes::{self, Attributes, Changes};
-use crate::Scratch;
-use crate::host::{files, selinux};
+use crate::host::fs::{Sink, TempFolder};
+use crate::host::{files, fs, selinux};
 use crate::task::process::Output;
 use crate::task::{OrFail, Result, Stop, Task, fail};
 
@@ -21,16 +19,18 @@ pub(crate) struct StagedFile {
     pub path: PathBuf,
     destination: PathBuf,
     may_overwrite: bool,
-    _folder: Scratch,
+    _folder: TempFolder,
 }
 
 impl StagedFile {
     /// Stages the content that `write` writes.
-    pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<StagedFile> {
+    pub fn new(task: &Task, destination: &Path, write: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<StagedFile> {
         let may_overwrite = task.args.flag("unsafe_writes");
         let beside = files::folder_of(destination);
-        let folder = Scratch::new_in(beside)
-            .or_else(|error| if may_overwrite { Scratch::new_in(&task.environment.temp_folder()) } else { Err(error) })
+        let folder = TempFolder::new_in(beside)
+            .or_else(
+                |error| if may_overwrite { TempFolder::new_in(&task.environment.temp_folder()) } else { Err(error) },
+            )
             .map_err(|error| {
                 let folder = beside.display();
                 Stop::failed(format!(
@@ -41,15 +41,13 @@ impl StagedFile {
         let mut name = OsString::from(".source");
         name.extend(destination.extension().into_iter().flat_map(|extension| [".".as_ref(), extension]));
         let path = folder.path().join(name);
-        File::create(&path)
-            .and_then(|mut file| write(&mut file))
-            .or_fail("Could not write the new content", destination)?;
+        fs::write(&path, write).or_fail("Could not write the new content", destination)?;
         Ok(StagedFile { path, destination: destination.to_owned(), may_overwrite, _folder: folder })
     }
 
     /// Takes on the owner, mode and extended attributes of the file that it replaces, then those asked for.
     pub fn set_attributes(&self, attributes: &Attributes, changes: &mut Changes) -> Result<()> {
-        match self.destination.symlink_metadata() {
+        match fs::symlink_metadata(&self.destination) {
             Err(_) => self.set_default_label(attributes.task)?,
             // As in Ansible, a file that replaces a link has the label that its folder gives it.
             Ok(old) if old.is_symlink() => {}
@@ -92,9 +90,10 @@ impl StagedFile {
 
     /// Renames the staged file into place. Returns the name of the backup, if the task asks for one and there was a file.
     pub fn commit(self, task: &Task) -> Result<Option<String>> {
-        let wants_backup = task.args.flag("backup") && self.destination.exists();
+        let wants_backup = task.args.flag("backup") && fs::exists(&self.destination);
         let backup = wants_backup.then(|| back_up(&self.destination)).transpose()?;
-        let overwrite = || io::copy(&mut File::open(&self.path)?, &mut File::create(&self.destination)?).map(drop);
+        let overwrite =
+            || fs::open(&self.path).and_then(|_| fs::write(&self.destination, |file| file.copy_from(&self.path)));
         fs::rename(&self.path, &self.destination)
             .or_else(|error| if self.may_overwrite { overwrite() } else { Err(error) })
             .or_fail("Could not replace file", &self.destination)?;
@@ -105,13 +104,16 @@ impl StagedFile {
 /// Copies the owner and extended attributes as far as this user may, and the mode.
 pub(crate) fn copy_attributes(from: &Path, to: &Path) -> io::Result<()> {
     let old = fs::metadata(from)?;
-    let _ = chown(to, Some(old.uid()), Some(old.gid())).or_else(|_| chown(to, None, Some(old.gid())));
+    let _ = fs::lchown(to, Some(old.uid), Some(old.gid)).or_else(|_| fs::lchown(to, None, Some(old.gid)));
     copy_extended_attributes(from, to);
-    fs::set_permissions(to, old.permissions())
+    fs::chmod(to, old.mode)
 }
 
 pub(crate) fn copy_extended_attributes(from: &Path, to: &Path) {
     const MAX_SIZE: usize = 64 << 10;
+    if fs::is_simulated() {
+        return;
+    }
     let (mut names, mut value) = (vec![0; MAX_SIZE], vec![0; MAX_SIZE]);
     let length = rustix::fs::listxattr(from, &mut names[..]).unwrap_or(0);
     for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
@@ -121,23 +123,23 @@ pub(crate) fn copy_extended_attributes(from: &Path, to: &Path) {
     }
 }
 
-pub(crate) fn copy_times(from: &Path, to: &File) -> io::Result<()> {
+pub(crate) fn copy_times(from: &Path, to: &Path) -> io::Result<()> {
     let old = fs::metadata(from)?;
-    to.set_times(FileTimes::new().set_accessed(old.accessed()?).set_modified(old.modified()?))
+    let time = |(tv_sec, nanoseconds): fs::Time| Timespec { tv_sec, tv_nsec: nanoseconds as _ };
+    fs::set_times(to, &Timestamps { last_access: time(old.atime), last_modification: time(old.mtime) })
 }
 
 fn back_up(path: &Path) -> Result<String> {
     let stamp = chrono::Local::now().format("%Y-%m-%d@%H:%M:%S~").to_string();
-    let copy = || {
-        let mut backup = tempfile::NamedTempFile::new_in(files::folder_of(path))?;
-        io::copy(&mut File::open(path)?, &mut backup)?;
-        copy_attributes(path, backup.path())?;
-        copy_times(path, backup.as_file())?;
-        // Ansible's number is that of a process for each task. Ours may back a file up twice in a second.
-        let names = (std::process::id()..).map(|number| format!("{}.{number}.{stamp}", path.display()));
-        let name = names.into_iter().find(|name| !files::exists(name)).unwrap_or_default();
-        backup.persist(&name)?;
-        io::Result::Ok(name)
+    // Ansible's number is that of a process for each task. Ours may back a file up twice in a second.
+    let names = (std::process::id()..).map(|number| format!("{}.{number}.{stamp}", path.display()));
+    let name = names.into_iter().find(|name| !files::exists(name)).unwrap_or_default();
+    let copy = |backup: &Path| {
+        fs::write(backup, |file| file.copy_from(path))?;
+        copy_attributes(path, backup)?;
+        copy_times(path, backup)
     };
-    copy().or_fail("Could not make backup", path)
+    fs::replace(name.as_ref(), files::folder_of(path), fs::create_private, copy)
+        .or_fail("Could not make backup", path)?;
+    Ok(name)
 }

@@ -3,7 +3,7 @@
 
 use std::process::{Command, Stdio};
 
-use super::files;
+use super::{files, fs};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct User {
@@ -39,6 +39,10 @@ fn parse_group(line: &str) -> Option<Group> {
 
 /// What `getent` prints for these arguments, which is nothing if it finds nothing.
 pub(crate) fn getent(arguments: &[&str]) -> String {
+    if let Some(programs) = fs::simulated(|simulation| simulation.programs) {
+        let words: Vec<_> = ["getent", "--"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
+        return programs.map(|run| run(&words, &[]).1).unwrap_or_default();
+    }
     let output = Command::new("getent").arg("--").args(arguments).stdin(Stdio::null()).output();
     output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
@@ -63,9 +67,9 @@ fn entry(database: &str, field: usize, key: &str) -> Option<String> {
     let ask = || {
         Some(getent(&[database, key]).lines().next()?.to_owned()).filter(|_| field != 0 || key.parse::<u32>().is_err())
     };
-    files::read_text(format!("/etc/{database}"))
-        .and_then(pick)
-        .or_else(|| if cfg!(target_os = "macos") { from_directory(database, field, key) } else { ask() })
+    files::read_text(format!("/etc/{database}")).and_then(pick).or_else(|| {
+        if cfg!(target_os = "macos") && !fs::is_simulated() { from_directory(database, field, key) } else { ask() }
+    })
 }
 
 pub(crate) fn user_named(name: &str) -> Option<User> {

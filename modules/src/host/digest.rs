@@ -1,16 +1,17 @@
 //! Checksums of files.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use sha1::digest::DynDigest;
 
+use super::fs;
+
 pub(crate) const ALGORITHMS: &[&str] = &["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
 
 /// A file's digest in hexadecimal, by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`.
 pub fn of_file(algorithm: &str, path: impl AsRef<Path>) -> io::Result<String> {
-    Ok(of_stream(algorithm, &mut File::open(path)?)?.0)
+    Ok(of_stream(algorithm, &mut fs::open(path)?)?.0)
 }
 
 /// The checksum and the length of `content`.
@@ -37,5 +38,5 @@ pub(crate) fn of_stream(algorithm: &str, content: &mut dyn Read) -> io::Result<(
 
 /// The SHA-1 of a regular file that can be read.
 pub(crate) fn checksum(path: impl AsRef<Path>) -> Option<String> {
-    path.as_ref().is_file().then(|| of_file("sha1", path).ok())?
+    fs::is_file(&path).then(|| of_file("sha1", path).ok())?
 }

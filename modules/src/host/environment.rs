@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 
-use super::{accounts, files};
+use super::{accounts, files, fs};
 use crate::request::Request;
 
 pub(crate) struct Environment {
@@ -18,7 +18,8 @@ impl Environment {
 
     pub fn get(&self, name: &str) -> Option<String> {
         let own = self.overrides.iter().rev().find(|(key, _)| key == name);
-        own.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
+        let simulated = || fs::simulated(|simulation| simulation.environment.get(name).cloned());
+        own.map(|(_, value)| value.clone()).or_else(|| simulated().unwrap_or_else(|| std::env::var(name).ok()))
     }
 
     pub fn all(&self) -> impl Iterator<Item = (String, String)> {
@@ -70,6 +71,9 @@ impl Environment {
 
     /// Looks for a system tool in `PATH`, then in the `sbin` folders.
     pub fn find_tool(&self, name: &str) -> Option<PathBuf> {
+        if fs::is_simulated() {
+            return Some(name.into());
+        }
         self.find_in_path(name).or_else(|| first_program(["/sbin", "/usr/sbin", "/usr/local/sbin"].into_iter(), name))
     }
 
@@ -84,5 +88,5 @@ impl Environment {
 fn first_program<'a>(folders: impl Iterator<Item = &'a str>, name: &str) -> Option<PathBuf> {
     folders
         .map(|folder| Path::new(folder).join(name))
-        .find(|path| path.is_file() && files::can_access(path, Access::EXEC_OK))
+        .find(|path| fs::is_file(path) && files::can_access(path, Access::EXEC_OK))
 }

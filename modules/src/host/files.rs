@@ -1,13 +1,13 @@
 //! Looking at files.
 
-use std::fs::{self, Metadata};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::Access;
+use rustix::fs::FileType;
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Dict, dict};
 
+use super::fs::{self, Metadata, Time};
+pub(crate) use super::fs::{can_access, exists};
 use super::{accounts, mode, selinux};
 
 const MAX_LINKS: u32 = 64;
@@ -28,7 +28,7 @@ impl State {
             Err(_) => State::Absent,
             Ok(found) if found.is_symlink() => State::Link,
             Ok(found) if found.is_dir() => State::Directory,
-            Ok(found) if found.nlink() > 1 => State::Hard,
+            Ok(found) if found.nlink > 1 => State::Hard,
             Ok(_) => State::File,
         }
     }
@@ -44,14 +44,6 @@ impl State {
     }
 }
 
-pub(crate) fn can_access(path: impl AsRef<Path>, access: Access) -> bool {
-    rustix::fs::access(path.as_ref(), access).is_ok()
-}
-
-pub(crate) fn exists(path: impl AsRef<Path>) -> bool {
-    path.as_ref().exists()
-}
-
 pub(crate) fn read_text(path: impl AsRef<Path>) -> Option<String> {
     fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
@@ -63,8 +55,8 @@ pub(crate) fn read_value(path: impl AsRef<Path>) -> Option<String> {
 
 /// The names in a folder, sorted. One that cannot be read has none.
 pub(crate) fn names_in(folder: impl AsRef<Path>) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.file_name().display().to_string()).collect();
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    let mut names: Vec<_> = entries.map(|entry| entry.file_name().unwrap_or_default().display().to_string()).collect();
     names.sort();
     names
 }
@@ -98,13 +90,13 @@ pub(crate) fn real_path(path: impl AsRef<Path>) -> PathBuf {
         }
     }
     let mut resolved = PathBuf::new();
-    resolve(&mut resolved, &std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into()), &mut 0);
+    resolve(&mut resolved, &fs::absolute(&path).unwrap_or_else(|_| path.as_ref().into()), &mut 0);
     resolved
 }
 
 /// What a link leads to if `follow` is set, and otherwise the path itself.
 pub(crate) fn followed(path: &Path, follow: bool) -> PathBuf {
-    if follow && path.is_symlink() { real_path(path) } else { path.to_owned() }
+    if follow && fs::is_symlink(path) { real_path(path) } else { path.to_owned() }
 }
 
 /// Whether anything matches a shell pattern, which starts from `folder` if it is relative.
@@ -125,16 +117,16 @@ pub(crate) fn any_match(folder: &Path, pattern: &str) -> bool {
 
 /// The keys that a result has about its `path`.
 pub(crate) fn describe(path: &Path) -> Dict {
-    let Some(found) = fs::symlink_metadata(path).ok().filter(|_| path.exists()) else { return Dict::new() };
-    let (uid, gid) = (found.uid(), found.gid());
+    let Some(found) = fs::symlink_metadata(path).ok().filter(|_| fs::exists(path)) else { return Dict::new() };
+    let (uid, gid) = (found.uid, found.gid);
     let mut description = dict! {
         "uid" => uid,
         "gid" => gid,
         "owner" => accounts::user_name(uid),
         "group" => accounts::group_with_id(gid).map_or(gid.to_string(), |group| group.name),
-        "mode" => mode::show(found.mode()),
+        "mode" => mode::show(found.mode),
         "state" => State::at(path).name(),
-        "size" => found.size(),
+        "size" => found.size,
     };
     if selinux::is_enabled() {
         description.insert("secontext", selinux::label(path).join(":"));
@@ -142,35 +134,35 @@ pub(crate) fn describe(path: &Path) -> Dict {
     description
 }
 
-pub(crate) fn seconds(whole: i64, nanoseconds: i64) -> f64 {
+pub(crate) fn seconds((whole, nanoseconds): Time) -> f64 {
     whole as f64 + nanoseconds as f64 * 1e-9
 }
 
 /// The keys that `stat` and `find` share.
 pub(crate) fn status(found: &Metadata) -> Dict {
-    let kind = found.file_type();
+    let kind = found.kind();
     let mut status = dict! {
-        "mode" => format!("{:04o}", found.mode() & 0o7777),
-        "isdir" => kind.is_dir(),
-        "ischr" => kind.is_char_device(),
-        "isblk" => kind.is_block_device(),
-        "isreg" => kind.is_file(),
-        "isfifo" => kind.is_fifo(),
-        "islnk" => kind.is_symlink(),
-        "issock" => kind.is_socket(),
-        "uid" => found.uid(),
-        "gid" => found.gid(),
-        "size" => found.size(),
-        "inode" => found.ino(),
-        "dev" => found.dev(),
-        "nlink" => found.nlink(),
-        "atime" => seconds(found.atime(), found.atime_nsec()),
-        "mtime" => seconds(found.mtime(), found.mtime_nsec()),
-        "ctime" => seconds(found.ctime(), found.ctime_nsec()),
+        "mode" => format!("{:04o}", found.mode & 0o7777),
+        "isdir" => kind == FileType::Directory,
+        "ischr" => kind == FileType::CharacterDevice,
+        "isblk" => kind == FileType::BlockDevice,
+        "isreg" => kind == FileType::RegularFile,
+        "isfifo" => kind == FileType::Fifo,
+        "islnk" => kind == FileType::Symlink,
+        "issock" => kind == FileType::Socket,
+        "uid" => found.uid,
+        "gid" => found.gid,
+        "size" => found.size,
+        "inode" => found.ino,
+        "dev" => found.dev,
+        "nlink" => found.nlink,
+        "atime" => seconds(found.atime),
+        "mtime" => seconds(found.mtime),
+        "ctime" => seconds(found.ctime),
     };
     let bits = ["xoth", "woth", "roth", "xgrp", "wgrp", "rgrp", "xusr", "wusr", "rusr"].into_iter().zip(0..);
     for (name, bit) in bits.chain([("isgid", 10), ("isuid", 11)]) {
-        status.insert(name, found.mode() >> bit & 1 == 1);
+        status.insert(name, found.mode >> bit & 1 == 1);
     }
     status
 }

@@ -6,6 +6,8 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags};
 use rustix::ioctl::{Getter, Opcode, opcode};
 
+use super::fs;
+
 /// Letter, bit and Ansible's name for it, in `lsattr`'s order.
 const FLAGS: &[(char, u32, &str)] = &[
     ('s', 0x1, "zero"),
@@ -34,7 +36,8 @@ const FLAGS: &[(char, u32, &str)] = &[
 
 /// Only Linux's files and folders have these flags, and opening a device could have effects.
 fn open(path: &Path) -> Option<OwnedFd> {
-    path.symlink_metadata().ok().filter(|found| cfg!(target_os = "linux") && (found.is_file() || found.is_dir()))?;
+    let has_flags = cfg!(target_os = "linux") && !fs::is_simulated();
+    path.symlink_metadata().ok().filter(|found| has_flags && (found.is_file() || found.is_dir()))?;
     rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty()).ok()
 }
 

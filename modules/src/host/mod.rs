@@ -6,6 +6,7 @@ pub(crate) mod digest;
 mod environment;
 pub(crate) mod files;
 pub(crate) mod flags;
+pub(crate) mod fs;
 pub(crate) mod interfaces;
 pub(crate) mod login;
 pub(crate) mod mode;

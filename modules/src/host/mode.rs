@@ -2,7 +2,7 @@
 
 use understudy_compat::Value;
 
-use super::files;
+use super::{files, fs};
 
 pub(crate) fn show(mode: u32) -> String {
     format!("0{:03o}", mode & 0o7777)
@@ -10,6 +10,9 @@ pub(crate) fn show(mode: u32) -> String {
 
 /// The mask of this process. Asking the kernel for it would change it for other threads.
 pub(crate) fn umask() -> u32 {
+    if fs::is_simulated() {
+        return fs::UMASK;
+    }
     let status = files::read_text("/proc/self/status").unwrap_or_default();
     let field = status.lines().find_map(|line| line.strip_prefix("Umask:"));
     // Linux before 4.7 and macOS lack that field.

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use rustix::fs::XattrFlags;
 
-use super::files;
+use super::{files, fs};
 
 const ATTRIBUTE: &str = "security.selinux";
 
 pub(crate) fn is_enabled() -> bool {
-    files::exists("/sys/fs/selinux/enforce") && files::exists("/etc/selinux/config")
+    !fs::is_simulated() && files::exists("/sys/fs/selinux/enforce") && files::exists("/etc/selinux/config")
 }
 
 pub(crate) fn split(label: &str) -> Vec<String> {

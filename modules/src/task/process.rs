@@ -11,7 +11,7 @@ use understudy_compat::{Dict, dict, shell};
 
 use super::running::Running;
 use super::{Result, Stop, Task, fail};
-use crate::host::describe_error;
+use crate::host::{describe_error, fs};
 
 pub(crate) struct Output {
     /// The exit status, or minus the signal that killed it.
@@ -114,6 +114,10 @@ impl<'a> Program<'a, '_> {
 
     /// Runs it to its end. Only a failure to start it, or the task's timeout, is an error.
     pub fn run(&self) -> Result<Output> {
+        if let Some(programs) = fs::simulated(|simulation| simulation.programs) {
+            let (rc, stdout, stderr) = programs.map(|run| run(&self.words(), &self.input)).unwrap_or_default();
+            return Ok(Output { rc, stdout, stderr });
+        }
         let own_deadline = self.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let deadline = own_deadline.into_iter().chain(self.task.deadline).min();
         let ended = self

@@ -4,54 +4,59 @@ use std::path::{Path, PathBuf};
 
 use understudy_base::config::absolute;
 use understudy_base::error::{Location, Result};
-use understudy_compat::{Dict, Value};
+use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::{Files, Spanned};
 use understudy_project::playbook::keywords::Keywords;
 
+use super::expected::Expected;
 use crate::mock::rules::Rules;
+use crate::mock::systems::{self, System};
 
 const VERSION: i64 = 1;
-const SET_UP: &[&str] = &["playbook", "inventory", "config", "rollout", "vars", "mock"];
-const FILE: Keywords = Keywords::new("test file", &[SET_UP, &["version", "tests"]]);
-const TEST: Keywords = Keywords::new("test", &[SET_UP, &["name", "expect"]]);
-const EXPECT: Keywords =
-    Keywords::new("test's expect", &[&["exit_code", "ran", "not_ran", "order", "vars", "idempotent"]]);
-const SELECTOR: Keywords = Keywords::new("choice of tasks", &[&["play", "task", "module", "hosts", "args"]]);
+/// The system of a role's test that names neither one nor an inventory.
+const DEFAULT_SYSTEM: &str = "debian-13";
+const SET_UP: &[&str] = &[
+    "playbook",
+    "role",
+    "inventory",
+    "os",
+    "config",
+    "rollout",
+    "vars",
+    "inventory_vars",
+    "tags",
+    "skip_tags",
+    "check",
+    "mock",
+];
+pub(super) const FILE: Keywords = Keywords::new("test file", &[SET_UP, &["version", "tests"]]);
+pub(super) const TEST: Keywords = Keywords::new("test", &[SET_UP, &["name", "expect"]]);
 
 pub(crate) struct Test {
     pub name: String,
     pub location: Location,
     /// An environment variable that its paths need, and that is not set.
     pub lacks: Option<String>,
-    pub playbook: PathBuf,
-    pub inventory: Option<PathBuf>,
+    pub playbook: Source,
+    /// The folder that stands for the playbook's.
+    pub folder: PathBuf,
+    /// With none, each system has a host of its name.
+    pub inventory: Option<Source>,
+    pub systems: Vec<&'static System>,
     pub config: Option<PathBuf>,
     pub rollout: Option<PathBuf>,
     pub variables: Dict,
+    pub inventory_variables: Dict,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+    pub check: bool,
     pub rules: Rules,
     pub expected: Expected,
 }
 
-#[derive(Default)]
-pub(crate) struct Expected {
-    pub exit_code: i64,
-    pub ran: Vec<Selector>,
-    pub not_ran: Vec<Selector>,
-    /// In each, all that one selector chooses comes before all that the next does.
-    pub order: Vec<Vec<Selector>>,
-    /// Host patterns, each with variables and their final values.
-    pub variables: Vec<(String, Spanned)>,
-    pub is_idempotent: bool,
-}
-
-/// Some of the tasks that ran.
-pub(crate) struct Selector {
-    pub source: Spanned,
-    pub play: Option<String>,
-    pub task: Option<String>,
-    pub module: Option<String>,
-    pub hosts: Option<String>,
-    pub args: Option<Dict>,
+pub(crate) enum Source {
+    File(PathBuf),
+    Inline(Spanned),
 }
 
 pub(crate) fn read(files: &Files, file: &Path) -> Result<Vec<Test>> {
@@ -59,14 +64,42 @@ pub(crate) fn read(files: &Files, file: &Path) -> Result<Vec<Test>> {
     FILE.check(&document, |_| false)?;
     document.check_version(VERSION)?;
     let listed = document.get("tests").ok_or_else(|| document.error("a test file needs `tests`"))?;
-    listed.list_of("`tests`", "tests")?.iter().map(|test| Test::read(files, test, &document)).collect()
+    let mut tests = Vec::new();
+    for own in listed.list_of("`tests`", "tests")? {
+        let test = Test::read(files, &own, &document, None)?;
+        if test.inventory.is_none() || test.systems.len() < 2 {
+            tests.push(test);
+            continue;
+        }
+        // The hosts are given, so they have each system in turn.
+        for system in test.systems {
+            tests.push(Test::read(files, &own, &document, Some(system))?);
+        }
+    }
+    Ok(tests)
+}
+
+fn system(name: &Value, source: &Spanned) -> Result<&'static System> {
+    let (name, known) = (name.to_string(), Vec::from_iter(systems::all().iter().map(|system| &*system.name)));
+    let unknown = || source.error(format!("there is no system '{name}'")).hint(format!("use {}", known.join(", ")));
+    systems::all().iter().find(|system| system.name == name).ok_or_else(unknown)
 }
 
 impl Test {
-    fn read(files: &Files, own: &Spanned, shared: &Spanned) -> Result<Test> {
+    fn read(files: &Files, own: &Spanned, shared: &Spanned, only: Option<&'static System>) -> Result<Test> {
         TEST.check(own, |_| false)?;
-        let written = |key| own.get(key).or(shared.get(key)).map(|given| given.value().to_string());
+        let given = |key| own.get(key).or(shared.get(key));
+        let is_inline = |given: &Spanned| {
+            given.items().is_some()
+                || given.entries().is_some()
+                || given.as_str().is_some_and(|text| text.contains('\n'))
+        };
+        let written = |key| given(key).filter(|given| !is_inline(given)).map(|given| given.value().to_string());
         let path = |name: &str| absolute(name, own.file.parent());
+        let source = |given: Spanned| match is_inline(&given) {
+            true => Source::Inline(given),
+            false => Source::File(path(&given.value().to_string())),
+        };
         let unset = |name: String| shellexpand::env(&name).err().map(|error| error.var_name);
         let rules = |part: &Spanned| match part.get("mock") {
             Some(given) => {
@@ -74,78 +107,69 @@ impl Test {
             }
             None => Ok(Rules::default()),
         };
-        let mut variables = Dict::new();
-        for given in [shared, own].iter().filter_map(|part| part.get("vars")) {
-            variables.update(given.value().as_dict().ok_or_else(|| given.error("`vars` must be a mapping"))?);
-        }
+        let merged = |key| {
+            let mut variables = Dict::new();
+            for given in [shared, own].iter().filter_map(|part| part.get(key)) {
+                variables
+                    .update(given.value().as_dict().ok_or_else(|| given.error(format!("`{key}` must be a mapping")))?);
+            }
+            Result::<Dict>::Ok(variables)
+        };
+        let words = |key| {
+            given(key).map_or_else(Vec::new, |it| it.value().one_or_many().iter().map(Value::to_string).collect())
+        };
+
+        let chooser = [own, shared].into_iter().find(|part| part.get("playbook").or(part.get("role")).is_some());
+        let mut project = None;
+        let (playbook, is_role) = match chooser.map(|part| (part.get("playbook"), part.get("role"))) {
+            Some((Some(_), Some(role))) => return Err(role.error("a test takes a `playbook` or a `role`, not both")),
+            Some((Some(playbook), _)) => (source(playbook), false),
+            Some((_, Some(role))) => {
+                let folder = path(role.as_str().ok_or_else(|| role.error("`role` is the path of a role's folder"))?);
+                // A role in `roles` is found first by its bare name, which `role_name` and titles then have.
+                let roles = folder.parent().filter(|parent| parent.ends_with("roles"));
+                project = roles.and_then(Path::parent).map(Path::to_owned);
+                let name = folder.file_name().filter(|_| project.is_some()).map_or(folder.as_path(), Path::new);
+                let play = dict! { "hosts" => "all", "roles" => vec![dict! { "role" => name }] };
+                (Source::Inline(Spanned::from_value(&vec![play].into(), &role.location())), true)
+            }
+            _ => return Err(own.error("a test needs a `playbook` or a `role`, of its own or of its file")),
+        };
+        let file = if let Source::File(file) = &playbook { file.as_path() } else { &own.file };
+        let folder = project.unwrap_or_else(|| file.parent().unwrap_or(file).into());
+        let inventory = given("inventory").map(source);
+        let systems = match (only, given("os")) {
+            (Some(system), _) => vec![system],
+            (_, Some(os)) if !os.value().is_truthy() => return Err(os.error("`os` names no system")),
+            (_, Some(os)) => os.value().one_or_many().iter().map(|name| system(name, &os)).collect::<Result<_>>()?,
+            _ if is_role && inventory.is_none() => vec![system(&DEFAULT_SYSTEM.into(), own)?],
+            _ => Vec::new(),
+        };
+        let mut rules = rules(own)?.over(rules(shared)?);
+        let hosts = |system: &System| if inventory.is_some() { "all".into() } else { system.name.clone() };
+        rules.systems = systems.iter().map(|system| (hosts(system), *system)).collect();
+        let name = own.get("name").ok_or_else(|| own.error("a test needs a `name`"))?.value().to_string();
+        let check = |given: Spanned| given.value().to_switch().ok_or_else(|| given.error("`check` is true or false"));
         Ok(Test {
-            name: own.get("name").ok_or_else(|| own.error("a test needs a `name`"))?.value().to_string(),
+            name: only.map_or_else(|| name.clone(), |system| format!("{name} [{}]", system.name)),
             location: own.location(),
-            lacks: ["playbook", "inventory", "config", "rollout"].into_iter().filter_map(written).find_map(unset),
-            playbook: path(
-                &written("playbook")
-                    .ok_or_else(|| own.error("a test needs a `playbook`, of its own or of its file"))?,
-            ),
-            inventory: written("inventory").as_deref().map(path),
+            lacks: ["playbook", "role", "inventory", "config", "rollout"]
+                .into_iter()
+                .filter_map(written)
+                .find_map(unset),
+            playbook,
+            folder,
+            inventory,
+            systems,
             config: written("config").as_deref().map(path),
             rollout: written("rollout").as_deref().map(path),
-            variables,
-            rules: rules(own)?.over(rules(shared)?),
+            variables: merged("vars")?,
+            inventory_variables: merged("inventory_vars")?,
+            tags: words("tags"),
+            skip_tags: words("skip_tags"),
+            check: given("check").map(check).transpose()?.unwrap_or(false),
+            rules,
             expected: own.get("expect").map(|given| Expected::read(&given)).transpose()?.unwrap_or_default(),
-        })
-    }
-}
-
-impl Expected {
-    fn read(source: &Spanned) -> Result<Expected> {
-        EXPECT.check(source, |_| false)?;
-        let listed = |key| {
-            source
-                .get(key)
-                .map(|given| given.list_of(key, "choices of tasks"))
-                .transpose()
-                .map(Option::unwrap_or_default)
-        };
-        let selectors = |entries: Vec<Spanned>| entries.iter().map(Selector::read).collect::<Result<Vec<_>>>();
-        let sequences = listed("order")?;
-        let sequences = match sequences.iter().all(|entry| entry.items().is_some()) {
-            true => sequences.iter().map(|sequence| sequence.items().into_iter().flatten().collect()).collect(),
-            false => vec![sequences],
-        };
-        let mut variables = Vec::new();
-        if let Some(given) = source.get("vars") {
-            let malformed = || given.error("`vars` maps each host pattern to a mapping of variables");
-            for (hosts, values) in given.entries().ok_or_else(malformed)? {
-                values.entries().map(drop).ok_or_else(malformed)?;
-                variables.push((hosts.value().to_string(), values));
-            }
-        }
-        let code = |given: Spanned| given.value().as_i64().ok_or_else(|| given.error("`exit_code` is a number"));
-        Ok(Expected {
-            exit_code: source.get("exit_code").map(code).transpose()?.unwrap_or(0),
-            ran: selectors(listed("ran")?)?,
-            not_ran: selectors(listed("not_ran")?)?,
-            order: sequences.into_iter().map(selectors).collect::<Result<_>>()?,
-            variables,
-            is_idempotent: source.get("idempotent").is_some_and(|given| given.value().is_truthy()),
-        })
-    }
-}
-
-impl Selector {
-    fn read(source: &Spanned) -> Result<Selector> {
-        SELECTOR.check(source, |_| false)?;
-        let text = |key| source.get(key).map(|given| Value::to_string(&given.value()));
-        let mapping =
-            |given: Spanned| given.value().as_dict().cloned().ok_or_else(|| given.error("`args` must be a mapping"));
-        let args = source.get("args").map(mapping).transpose()?;
-        Ok(Selector {
-            source: source.clone(),
-            play: text("play"),
-            task: text("task"),
-            module: text("module"),
-            hosts: text("hosts"),
-            args,
         })
     }
 }

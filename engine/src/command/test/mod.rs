@@ -1,9 +1,15 @@
 //! `understudy test`.
 
+mod end_state;
+mod expected;
 mod file;
 mod judge;
 mod run;
+#[cfg(test)]
+mod schemas;
+mod survey;
 mod trace;
+mod wanted;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -36,6 +42,10 @@ pub struct TestOptions {
     pub junit: Option<PathBuf>,
     /// List every task that no test reached, not only the first few.
     pub lists_all_unreached: bool,
+    /// Rewrite the snapshots of files instead of comparing with them.
+    pub updates_snapshots: bool,
+    /// The number of `-v`. The first prints each run, and each further one is that run's own.
+    pub verbosity: u8,
 }
 
 /// Runs the tests in parallel and prints their results. Returns whether all passed.
@@ -45,11 +55,18 @@ pub struct TestOptions {
 pub fn run_tests(config: &Config, options: &TestOptions) -> Result<bool> {
     let began = Instant::now();
     let mut tests = find(config, options)?;
-    let threads = affordable(std::thread::available_parallelism().map_or(1, usize::from));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // Runs that are printed must not mingle.
+    let threads = if options.verbosity > 0 { 1 } else { affordable(cores) };
+    let snapshots = end_state::Snapshots::new(options.updates_snapshots);
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build().map_err(Error::other)?;
-    let verdicts: Vec<_> =
-        pool.install(|| tests.par_iter_mut().map(|test| test.lacks.is_none().then(|| run::run(test))).collect());
+    let verdicts: Vec<_> = pool.install(|| {
+        tests
+            .par_iter_mut()
+            .map(|test| test.lacks.is_none().then(|| run::run(test, options.verbosity, &snapshots)))
+            .collect()
+    });
 
     let mut screen = Screen::new(config, 0);
     let mut cases = junit::Cases::default();
@@ -113,7 +130,9 @@ fn show(screen: &mut Screen, test: &Test, verdict: Option<&Verdict>) -> (std::ti
     let (colour, word) = if verdict.problems.is_empty() { (Colour::Ok, "ok  ") } else { (Colour::Failed, "FAIL") };
     screen.line(colour, &format!("  {word}  {} ({} ms)", test.name, verdict.took.as_millis()));
     let problems = verdict.problems.join("\n");
-    problems.lines().for_each(|line| screen.line(Colour::Plain, &format!("          {line}")));
+    problems.lines().for_each(|line| {
+        screen.line(Colour::Plain, &format!("          {}", understudy_base::notice::printable(line)))
+    });
     (verdict.took, if problems.is_empty() { junit::Ending::Passed } else { junit::Ending::Failed(problems) })
 }
 

@@ -2,9 +2,7 @@
 
 mod tree;
 
-use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
@@ -14,7 +12,7 @@ use super::file::{appears_binary, create_folders};
 use crate::common::attributes::{self, Attributes, Changes};
 use crate::common::staged::{self, StagedFile};
 use crate::host::files::{self, State};
-use crate::host::{digest, mode};
+use crate::host::{digest, fs, mode};
 use crate::spec::{Kind, off, on, param, path, switch, text};
 use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
 use crate::wire::Offer;
@@ -56,13 +54,13 @@ fn run(task: &Task) -> Outcome {
 /// The file that `dest` means, for a source called `name`.
 fn destination(task: &Task, name: &str) -> PathBuf {
     let dest = task.args.text("dest");
-    let path = if dest.ends_with('/') || Path::new(dest).is_dir() { Path::new(dest).join(name) } else { dest.into() };
-    files::followed(&path, task.args.flag("follow") && path.exists())
+    let path = if dest.ends_with('/') || fs::is_dir(dest) { Path::new(dest).join(name) } else { dest.into() };
+    files::followed(&path, task.args.flag("follow") && fs::exists(&path))
 }
 
 fn copy_upload(task: &Task, offer: &Offer) -> Outcome {
     let (args, source) = (&task.args, task.args.optional("_understudy_source"));
-    if source.is_none() && Path::new(args.text("dest")).is_dir() {
+    if source.is_none() && fs::is_dir(args.text("dest")) {
         fail!("can not use content with a dir as dest");
     }
     let (dest, attributes) = (destination(task, args.text("_original_basename")), Attributes::of(task));
@@ -97,7 +95,7 @@ fn copy_on_host(task: &Task, source: &str) -> Outcome {
     }
     let mut attributes = Attributes::of(task);
     if task.args.optional("mode") == Some("preserve") {
-        attributes.mode = Some(mode::show(found.mode()).into());
+        attributes.mode = Some(mode::show(found.mode).into());
     }
     if found.is_dir() {
         return tree::copy(task, &attributes, source);
@@ -105,17 +103,17 @@ fn copy_on_host(task: &Task, source: &str) -> Outcome {
     let Some(checksum) = digest::checksum(source) else { fail!("Cannot copy invalid source '{source}': not a file") };
     let dest = destination(task, task.args.non_empty("_original_basename").unwrap_or(files::base_name(source)));
     let mut result = dict! { "dest" => dest.as_path(), "src" => source, "changed" => true };
-    if dest.exists() && !task.args.flag("force") {
+    if fs::exists(&dest) && !task.args.flag("force") {
         result.update(&dict! { "msg" => "file already exists", "changed" => false });
         return Ok(result);
     }
-    let is_current = has_content(&dest, found.size(), &checksum);
+    let is_current = has_content(&dest, found.size, &checksum);
     if !is_current && !task.check_mode {
         result.update(&write(task, &attributes, &dest, &checksum, Some(source.as_ref()))?);
         return Ok(result);
     }
     let folder = files::folder_of(&dest);
-    if task.args.text("dest").ends_with('/') && !folder.exists() {
+    if task.args.text("dest").ends_with('/') && !fs::exists(folder) {
         let message = format!("dest directory {} would be created", folder.display());
         return Ok(dict! { "msg" => message, "changed" => true, "src" => source });
     }
@@ -129,21 +127,21 @@ fn copy_on_host(task: &Task, source: &str) -> Outcome {
 
 /// Whether `path` is a regular file with this content.
 fn has_content(path: &Path, size: u64, checksum: &str) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_file() && (found.size() == size || found.blocks() == 0))
+    fs::symlink_metadata(path).is_ok_and(|found| found.is_file() && (found.size == size || found.blocks == 0))
         && digest::checksum(path).as_deref() == Some(checksum)
 }
 
 fn check_folder(task: &Task, folder: &Path) -> Result<()> {
     let shown = folder.display();
-    match folder.try_exists() {
+    match fs::metadata(folder) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
             fail!("Destination directory {shown} is not accessible")
         }
-        Err(_) | Ok(false) => fail!("Destination directory {shown} does not exist"),
-        Ok(true) if !files::can_access(folder, Access::WRITE_OK) && !task.args.flag("unsafe_writes") => {
+        Err(_) => fail!("Destination directory {shown} does not exist"),
+        Ok(_) if !files::can_access(folder, Access::WRITE_OK) && !task.args.flag("unsafe_writes") => {
             fail!("Destination {shown} not writable")
         }
-        Ok(true) => Ok(()),
+        Ok(_) => Ok(()),
     }
 }
 
@@ -154,7 +152,7 @@ fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, sour
         fail!("Copied file does not match the expected checksum. Transfer failed.";
             "checksum" => checksum, "expected_checksum" => expected);
     }
-    if !dest.exists() || args.flag("remote_src") {
+    if !fs::exists(dest) || args.flag("remote_src") {
         attributes::require_default_labels(task)?;
     }
     if args.text("dest").ends_with('/') {
@@ -163,13 +161,13 @@ fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, sour
     }
     check_folder(task, folder)?;
     let staged = StagedFile::new(task, dest, |file| match source {
-        Some(source) => io::copy(&mut File::open(source)?, file).map(drop),
+        Some(source) => file.copy_from(source),
         None => task.receive(file),
     })?;
     let md5 = digest::of_file("md5", &staged.path).ok();
     match source.filter(|_| args.flag("remote_src")) {
         Some(source) => {
-            copy_metadata(source, &staged.path, dest.exists()).or_fail("failed to copy", source)?;
+            copy_metadata(source, &staged.path, fs::exists(dest)).or_fail("failed to copy", source)?;
             staged.set_default_label(task)?;
             attributes.apply_as(&staged.path, dest, &mut Changes::default())?;
         }
@@ -188,16 +186,16 @@ fn write(task: &Task, attributes: &Attributes, dest: &Path, checksum: &str, sour
 
 /// A copy within the host keeps its source's times, and its mode too unless it is a new file.
 fn copy_metadata(source: &Path, copy: &Path, replaces: bool) -> io::Result<()> {
-    staged::copy_times(source, &File::open(copy)?)?;
+    staged::copy_times(source, copy)?;
     staged::copy_extended_attributes(source, copy);
-    if replaces { fs::set_permissions(copy, source.metadata()?.permissions()) } else { Ok(()) }
+    if replaces { fs::chmod(copy, fs::metadata(source)?.mode) } else { Ok(()) }
 }
 
 fn content_diff(task: &Task, offer: &Offer, dest: &Path) -> Result<Dict> {
-    let mut diff = match dest.metadata() {
+    let mut diff = match fs::metadata(dest) {
         Err(_) => dict! { "before" => "" },
         Ok(_) if appears_binary(dest) => dict! { "dst_binary" => 1 },
-        Ok(found) if found.size() > MAX_DIFF_SIZE => dict! { "dst_larger" => MAX_DIFF_SIZE },
+        Ok(found) if found.size > MAX_DIFF_SIZE => dict! { "dst_larger" => MAX_DIFF_SIZE },
         Ok(_) => dict! { "before_header" => dest, "before" => files::read_text(dest).unwrap_or_default() },
     };
     if offer.size > MAX_DIFF_SIZE {

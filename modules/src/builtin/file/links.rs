@@ -1,21 +1,20 @@
 //! `state: link` and `state: hard`
 
-use std::fs;
 use std::io;
-use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use understudy_compat::Dict;
 
 use super::Job;
 use crate::host::files::{self, State};
+use crate::host::fs;
 use crate::task::{OrFail, Outcome, Result, fail};
 
 impl Job<'_, '_> {
     pub(super) fn make_symbolic_link(mut self) -> Outcome {
         let (args, path) = (&self.task.args, self.path.clone());
         let current = fs::read_link(&path).ok();
-        let kept = current.clone().filter(|_| args.flag("follow") && path.exists());
+        let kept = current.clone().filter(|_| args.flag("follow") && fs::exists(&path));
         let source = args.optional("src").map(PathBuf::from).or(kept);
         self.check_convertible(source.as_deref())?;
         match (&source, current) {
@@ -26,10 +25,10 @@ impl Job<'_, '_> {
                 if let Some(current) = current {
                     self.changes.show("src", current.as_path(), source.as_path());
                 }
-                self.link(|name| symlink(source, name))?;
+                self.link(|name| fs::symlink(source, name))?;
             }
         }
-        if path.exists() || !self.task.check_mode && !args.flag("follow") {
+        if fs::exists(&path) || !self.task.check_mode && !args.flag("follow") {
             self.adjust_through_link()?;
         } else if !self.task.check_mode {
             self.task.warn("Cannot set fs attributes on a non-existent symlink target. follow should be set to False to avoid this.");
@@ -46,7 +45,7 @@ impl Job<'_, '_> {
             return Ok(());
         }
         let base = if self.found == State::Directory { path } else { path.parent().unwrap_or(path) };
-        if let Some(target) = source.map(|source| base.join(source)).filter(|target| !target.exists()) {
+        if let Some(target) = source.map(|source| base.join(source)).filter(|target| !fs::exists(target)) {
             fail!("src file does not exist, use \"force=yes\" if you really want to create the link: {}", target.display();
                 "path" => path, "src" => source);
         }
@@ -59,11 +58,11 @@ impl Job<'_, '_> {
     pub(super) fn make_hard_link(mut self) -> Outcome {
         let (args, path) = (&self.task.args, self.path.clone());
         let source = args.optional("src").map(PathBuf::from);
-        let inode = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+        let inode = |path: &Path| fs::metadata(path).ok().map(|found| (found.dev, found.ino));
         let refusal = match (source.as_deref(), self.found) {
             (None, State::Hard) => None,
             (None, _) => fail!("src is required for creating new hardlinks"),
-            (Some(source), _) if !source.exists() => Some("src does not exist"),
+            (Some(source), _) if !fs::exists(source) => Some("src does not exist"),
             (Some(source), State::Hard) if inode(source) == inode(&path) => None,
             (_, State::Hard) if !args.flag("force") => Some("Cannot link, different hard link exists at destination"),
             (_, State::File) if !args.flag("force") => Some("Cannot link, file exists at destination"),
@@ -76,7 +75,7 @@ impl Job<'_, '_> {
                     self.changes.show("src", current, source);
                 }
                 if current.as_deref() != Some(source) {
-                    self.link(|name| fs::hard_link(files::followed(source, args.flag("follow")), name))?;
+                    self.link(|name| fs::hard_link(&files::followed(source, args.flag("follow")), name))?;
                 }
                 None
             }
@@ -84,7 +83,7 @@ impl Job<'_, '_> {
         if let Some(refusal) = refusal {
             fail!("{refusal}"; "dest" => path.as_path(), "src" => source.as_deref());
         }
-        if path.exists() {
+        if fs::exists(&path) {
             self.adjust_through_link()?;
         }
         Ok(self.finish_link(source.as_deref()))
@@ -94,13 +93,8 @@ impl Job<'_, '_> {
     fn link(&mut self, make: impl Fn(&Path) -> io::Result<()>) -> Result<()> {
         self.changes.any = true;
         let path = self.path.as_path();
-        let replace = || {
-            let link = tempfile::Builder::new().make_in(files::folder_of(path), &make)?;
-            if self.found == State::Directory {
-                fs::remove_dir(path)?;
-            }
-            io::Result::Ok(link.persist(path)?)
-        };
+        let clear = |_: &Path| if self.found == State::Directory { fs::remove_dir(path) } else { Ok(()) };
+        let replace = || fs::replace(path, files::folder_of(path), &make, clear);
         let linked = match self.found {
             _ if self.task.check_mode => Ok(()),
             State::Absent => make(path).or_fail("Error while linking", path),

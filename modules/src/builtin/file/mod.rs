@@ -3,17 +3,16 @@
 mod links;
 mod times;
 
-use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use understudy_compat::{Dict, Value, dict};
-use walkdir::WalkDir;
 
 use self::times::Times;
 use crate::common::attributes::{self, Attributes, Changes, Id};
 use crate::host::accounts;
 use crate::host::files::{self, State};
+use crate::host::fs;
 use crate::spec::{off, on, path, switch, text};
 use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
 
@@ -50,7 +49,7 @@ struct Job<'a, 't> {
 fn run(task: &Task) -> Outcome {
     let args = &task.args;
     let mut path = PathBuf::from(args.text("path"));
-    if !matches!(args.text("state"), "link" | "absent") && path.is_dir() {
+    if !matches!(args.text("state"), "link" | "absent") && fs::is_dir(&path) {
         path.extend(args.non_empty("_original_basename").or(args.non_empty("src").map(files::base_name)));
     }
     let wanted = args.optional("state").unwrap_or_else(|| match State::at(&path) {
@@ -91,7 +90,7 @@ fn warn_of_unknown(task: &Task, [noun, unit]: [&str; 2], id: Id, exists: fn(u32)
 
 pub(super) fn appears_binary(path: &Path) -> bool {
     let mut head = Vec::new();
-    File::open(path).and_then(|file| file.take(8192).read_to_end(&mut head)).is_ok() && head.contains(&0)
+    fs::open(path).and_then(|file| file.take(8192).read_to_end(&mut head)).is_ok() && head.contains(&0)
 }
 
 impl<'a, 't> Job<'a, 't> {
@@ -137,10 +136,10 @@ impl<'a, 't> Job<'a, 't> {
             return Ok(dict! { "path" => path, "changed" => false, "state" => "absent" });
         }
         if self.found == State::Directory {
-            let entries = WalkDir::new(path).min_depth(1).into_iter().flatten();
-            let (folders, others): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.path().is_dir());
+            let entries = fs::walk(path, false).skip(1).flatten();
+            let (folders, others): (Vec<_>, Vec<_>) = entries.partition(|entry| fs::is_dir(&entry.path));
             let [folders, others] =
-                [folders, others].map(|entries| entries.iter().map(|entry| entry.path()).collect::<Value>());
+                [folders, others].map(|entries| entries.iter().map(|entry| entry.path.as_path()).collect::<Value>());
             self.changes.before.insert("path_content", dict! { "directories" => folders, "files" => others });
         }
         match self.found {
@@ -157,7 +156,7 @@ impl<'a, 't> Job<'a, 't> {
             return Ok(dict! { "dest" => self.path.as_path(), "changed" => true });
         }
         if is_new {
-            let created = File::create(&self.path).or_fail("Error, could not touch target", &self.path);
+            let created = fs::write(&self.path, |_| Ok(())).or_fail("Error, could not touch target", &self.path);
             created.map_err(|stop| stop.with("path", self.path.as_path()))?;
             self.changes.any = true;
         }
@@ -190,15 +189,15 @@ impl<'a, 't> Job<'a, 't> {
     /// Adjusts all below `top`. `entered` holds the trees that links have led to, so that a loop ends.
     fn adjust_tree(&mut self, top: &Path, entered: &mut Vec<PathBuf>) -> Result<()> {
         let mut below = Changes::default();
-        for entry in WalkDir::new(top).min_depth(1).into_iter().flatten() {
+        for entry in fs::walk(top, false).skip(1).flatten() {
             self.task.check_deadline()?;
-            let follows = entry.path_is_symlink() && self.task.args.flag("follow");
-            let target = follows.then(|| files::real_path(entry.path())).filter(|target| target.exists());
-            for path in std::iter::once(entry.path()).chain(target.as_deref()) {
+            let follows = entry.is_link && self.task.args.flag("follow");
+            let target = follows.then(|| files::real_path(entry.path.as_path())).filter(|target| fs::exists(target));
+            for path in std::iter::once(entry.path.as_path()).chain(target.as_deref()) {
                 self.attributes.apply(path, &mut below)?;
                 self.times.apply(self.task, path, &mut below)?;
             }
-            if let Some(target) = target.filter(|target| target.is_dir() && !entered.contains(target)) {
+            if let Some(target) = target.filter(|target| fs::is_dir(target) && !entered.contains(target)) {
                 entered.push(target.clone());
                 self.adjust_tree(&target, entered)?;
             }
@@ -210,10 +209,11 @@ impl<'a, 't> Job<'a, 't> {
 
 /// Makes a folder and its missing parents, and calls `on_new` for each. Returns whether there was any.
 pub(super) fn create_folders(path: &Path, mut on_new: impl FnMut(&Path) -> Result<()>) -> Result<bool> {
-    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists() && *folder != Path::new("")).collect();
+    let missing: Vec<_> =
+        path.ancestors().take_while(|folder| !fs::exists(folder) && *folder != Path::new("")).collect();
     for folder in missing.iter().rev() {
         // Another host that shares this file system may have been quicker.
-        let made = fs::create_dir(folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) });
+        let made = fs::create_dir(folder, 0o777).or_else(|error| if fs::is_dir(folder) { Ok(()) } else { Err(error) });
         made.or_fail(&format!("There was an issue creating {} as requested", folder.display()), folder)?;
         on_new(folder)?;
     }

@@ -1,13 +1,13 @@
 //! `modification_time` and `access_time`
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+use rustix::fs::{Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
 use crate::common::attributes::Changes;
 use crate::host::clock;
 use crate::host::files::seconds;
+use crate::host::fs;
 use crate::task::{OrFail, Result, Stop, Task};
 
 const NOW: Timespec = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
@@ -38,11 +38,11 @@ impl Times {
         if [self.0.last_modification, self.0.last_access] == [PRESERVE; 2] {
             return Ok(());
         }
-        let found = path.metadata().or_fail(DOING, path)?;
+        let found = fs::metadata(path).or_fail(DOING, path)?;
         let mut differs = false;
         for (key, current, wanted) in [
-            ("mtime", seconds(found.mtime(), found.mtime_nsec()), self.0.last_modification),
-            ("atime", seconds(found.atime(), found.atime_nsec()), self.0.last_access),
+            ("mtime", seconds(found.mtime), self.0.last_modification),
+            ("atime", seconds(found.atime), self.0.last_access),
         ] {
             let wanted = match wanted {
                 PRESERVE => current,
@@ -55,7 +55,7 @@ impl Times {
             }
         }
         if differs && !task.check_mode {
-            let set = rustix::fs::utimensat(CWD, path, &self.0, AtFlags::empty());
+            let set = fs::set_times(path, &self.0);
             set.or_fail(DOING, path).map_err(|stop| stop.with("path", path))?;
         }
         Ok(())
