@@ -98,13 +98,13 @@ fn against_list(module: &str, args: &Dict, listed: &[Listed]) -> Option<String> 
 
 #[test]
 fn every_builtin_that_reaches_a_host_refuses_an_unknown_argument() {
-    use understudy_project::plugins::{Property, builtin};
+    use understudy_project::plugins::{Property, builtin_actions, properties};
 
     let is_elsewhere = |name: &&str| {
-        builtin::properties(name).iter().any(|it| matches!(it, Property::OnController | Property::Loader))
+        properties(name).iter().any(|it| matches!(it, Property::OnController | Property::Loader))
             || ["gather_facts", "raw"].contains(name)
     };
-    for module in builtin::actions().filter(|name| !is_elsewhere(name)) {
+    for module in builtin_actions().filter(|name| !is_elsewhere(name)) {
         assert!(refusal(module, &understudy_compat::dict! { "no_such" => 1 }).is_some(), "{module}");
     }
 }

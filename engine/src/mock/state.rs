@@ -118,7 +118,7 @@ pub(super) fn apply(machine: &mut Machine, state: &Value, folder: Option<&Path>)
             let text = content.map(|content| content.to_string()).unwrap_or_default();
             let bytes = match source {
                 Some(source) => understudy_base::saved::read(&absolute(&source.to_string(), folder))?,
-                None => binary::to_bytes(&text).into(),
+                None => binary::to_bytes(&text),
             };
             run("copy", args, Some(Upload::Bytes(bytes.into())))?;
         }
