@@ -17,7 +17,7 @@ const FILES: [(&str, &str); 9] = [
     ),
     ("mock.yml", "version: 1\nrules:\n  - task: Prüfe\n    result: {changed: true}\n"),
     ("play.test.yml", "version: 1\nplaybook: other.yml\ninventory: hosts\ntests:\n  - name: läuft\n"),
-    ("other.yml", "- hosts: nodes\n  gather_facts: false\n"),
+    ("other.yml", "- hosts: nodes\n  gather_facts: false\n  tasks: [debug: {}]\n"),
 ];
 
 fn saved(variant: fn(&str) -> String) -> Project {
