@@ -32,7 +32,7 @@ fn the_schemas_have_the_keys_that_are_read() {
         ("file", expected::FILE),
         ("package", expected::PACKAGE),
     ];
-    let all: [(&str, Keywords, Vec<(&str, Keywords)>); 3] = [
+    let all = [
         ("test", file::FILE, [&of_tests[..], &of_mocks].concat()),
         ("mock", rules::FILE, of_mocks.into()),
         ("rollout", rollout::FILE, vec![("rule", rollout::RULE), ("gate", rollout::GATE)]),
