@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use understudy_compat::{Value, json};
-use understudy_project::playbook::keywords::Keywords;
 
 use super::{expected, file};
 use crate::mock::{rules, state, systems};
