@@ -3,11 +3,11 @@
 use crate::machine::{HAS_KNOCKED, HOLD, Machine, SYSTEM_SSH, WEB};
 
 /// Starts a play that holds in a script, and has one more task.
-fn hold(machine: &Machine, variables: &str) {
+fn hold(machine: &Machine, variables: &str, flags: &str) {
     machine.sh("rm -f run /mnt/home/alice/agent /mnt/home/alice/go /mnt/home/alice/ended");
     machine.write("hold.sh", HOLD);
     machine.prepare(&format!("{WEB} {variables}"), "\n    - script: hold.sh\n    - command: touch ~/next");
-    machine.start_play("--journal run");
+    machine.start_play(flags);
     machine.until("[ -s /mnt/home/alice/agent ]");
 }
 
@@ -16,7 +16,7 @@ fn the_first_signal_lets_the_task_end_and_leaves_nothing() {
     let machine = machine!();
     let signals = [Machine::press_ctrl_c, Machine::press_ctrl_c, Machine::terminate];
     for (variables, signal) in ["", SYSTEM_SSH, ""].into_iter().zip(signals) {
-        hold(&machine, variables);
+        hold(&machine, variables, "--journal run");
         signal(&machine);
         machine.sh("touch /mnt/home/alice/go");
         machine.end_of_play().exits(99).says("PLAY RECAP").says("changed=1").says("--resume run");
@@ -29,7 +29,7 @@ fn the_first_signal_lets_the_task_end_and_leaves_nothing() {
 fn a_second_ctrl_c_ends_the_run_and_the_agent_but_not_the_command() {
     let machine = machine!();
     for variables in ["", SYSTEM_SSH] {
-        hold(&machine, variables);
+        hold(&machine, variables, "");
         machine.press_ctrl_c();
         machine.press_ctrl_c();
         machine.end_of_play().exits(99);
@@ -37,6 +37,18 @@ fn a_second_ctrl_c_ends_the_run_and_the_agent_but_not_the_command() {
         machine.sh("touch /mnt/home/alice/go");
         machine.until("[ -e /mnt/home/alice/ended ]");
     }
+}
+
+#[test]
+fn with_a_journal_the_agent_outlives_a_second_ctrl_c_until_the_command_ends() {
+    let machine = machine!();
+    hold(&machine, "", "--journal run");
+    machine.press_ctrl_c();
+    machine.press_ctrl_c();
+    machine.end_of_play().exits(99);
+    machine.sh("ps -e -o comm= | grep -q ^agent-; touch /mnt/home/alice/go");
+    machine.becomes_tidy();
+    machine.sh("test -e /mnt/home/alice/ended");
 }
 
 #[test]
