@@ -18,7 +18,7 @@ use crate::request::{Reply, Request, Stream};
 use crate::task::POLL_INTERVAL;
 use crate::transfer::Transfer;
 use crate::wire::{self, Message, Offer};
-use crate::{dispatch, job};
+use crate::{ahead, dispatch, job};
 
 /// The argument for an agent that `sudo` or `su` has started. It then declines with [`STALE_LOGIN`] when need be.
 pub const WATCH_LOGIN: &str = "--watch-login";
@@ -73,12 +73,13 @@ fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Optio
     let mut remote = Remote { input: BufReader::new(input), output, inline: None, is_durable: false, is_broken: false };
     let (mut staged, mut receipts) = (Staged::default(), Receipts::default());
     loop {
-        let (request, offer, body) = match wire::read_frame(&mut remote.input) {
+        let (mut request, offer, body) = match wire::read_frame(&mut remote.input) {
             Ok((Message::Request { request, offer }, body)) => (request, offer, body),
             Ok(_) => return Err(wire::violation("expected a request")),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         };
+        let following = request.args.remove(ahead::KEY);
         remote.inline = offer.as_ref().is_some_and(|offer| offer.inline).then_some(body);
         // Staged files go with the agent, so the task that staged them ends under this login.
         staged.folders.retain(|folder| folder.path().exists());
@@ -96,7 +97,10 @@ fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Optio
         };
         let answer = match reply {
             Reply::Declined(reason) => Message::Declined { reason },
-            Reply::Done(result) => {
+            Reply::Done(mut result) => {
+                if let Some(following) = following.filter(|_| ahead::left_unchanged(&request, &result)) {
+                    result.insert(ahead::KEY, ahead::answer(&following));
+                }
                 let made = result.get_str("folder").filter(|_| request.module == internal::STAGE);
                 staged.folders.extend(made.and_then(|folder| Scratch::reclaim(folder.as_ref())));
                 Message::Done { result }

@@ -3,9 +3,11 @@
 //! A [`Request`] gets the same [`Reply`] from [`run_local`], in this process, as from [`call`], through an agent.
 //!
 //! Each module uses only those before it: `request`, `receipt`, `spec` < `wire`, `host` < `outcome`, `transfer` <
-//! `coerce` < `arguments`, `client` < `task` < `common`, `job` < `builtin` < `dispatch` < `agent`, `simulated`.
+//! `coerce` < `arguments`, `client` < `task` < `common`, `job` < `builtin` < `dispatch` < `ahead` < `agent`, `simulated`.
 
 pub mod agent;
+#[doc(hidden)]
+pub mod ahead;
 mod arguments;
 mod builtin;
 mod client;

@@ -9,4 +9,5 @@ mod faults;
 mod hosts;
 mod interrupts;
 mod login;
+mod loops;
 mod trust;

@@ -2,7 +2,7 @@
 
 use super::live::LiveOutput;
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Deref;
 use std::rc::Rc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use understudy_modules::{Background, Request, Stream};
 use understudy_project::plugins::Resolved;
 use understudy_transport::Target;
 
-use crate::remote::{CallIds, DISCOVERED_PYTHON, HostCall, Receipt};
+use crate::remote::{CallIds, DISCOVERED_PYTHON, EarlyAnswers, ExpectedCall, HostCall, LookAhead, Receipt};
 use crate::runtime::{ActionError, Attempt, Runtime};
 use crate::vars::with_module_defaults;
 
@@ -29,6 +29,17 @@ pub(crate) struct Invocation<'a> {
     target: OnceCell<Target>,
     calls: Rc<CallIds>,
     receipt: Option<&'a Receipt<'a>>,
+    way: Way<'a>,
+}
+
+/// Where an action's calls go.
+#[derive(Clone, Copy)]
+pub(crate) enum Way<'a> {
+    Host(Option<LookAhead<'a>>),
+    /// Nowhere: the first call is noted here, and ends the action.
+    Rehearsal(&'a Cell<Option<ExpectedCall>>),
+    /// To these answers. A call that has none ends the action.
+    Early(&'a EarlyAnswers),
 }
 
 impl<'a> Deref for Invocation<'a> {
@@ -41,7 +52,12 @@ impl<'a> Deref for Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn new(attempt: Attempt<'a>, runtime: &'a Runtime, receipt: Option<&'a Receipt<'a>>) -> Invocation<'a> {
-        Invocation { attempt, runtime, receipt, target: OnceCell::new(), calls: Rc::new(CallIds::new()) }
+        let (target, calls) = (OnceCell::new(), Rc::new(CallIds::new()));
+        Invocation { attempt, runtime, receipt, target, calls, way: Way::Host(None) }
+    }
+
+    pub fn by(self, way: Way<'a>) -> Invocation<'a> {
+        Invocation { way, ..self }
     }
 
     pub fn wait(&self, duration: Duration) {
@@ -140,6 +156,24 @@ impl<'a> Invocation<'a> {
     /// With no `module`, the request is one that only our agent knows.
     pub fn send(&self, module: Option<&Resolved>, request: Request) -> Result<Dict, ActionError> {
         let mut target = Cow::Borrowed(self.target()?);
+        let expected = || ExpectedCall::of(&target, module, &request);
+        let unsent = || ActionError::Skipped("the call was not sent".into());
+        let look_ahead = match self.way {
+            Way::Host(look_ahead) => look_ahead,
+            Way::Rehearsal(first_call) => {
+                first_call.set(expected());
+                return Err(unsent());
+            }
+            Way::Early(answers) => {
+                let result = expected().and_then(|call| answers.take(&call)).ok_or_else(unsent)?;
+                self.announce(&target, &request);
+                let name = module.map_or(&request.module, |module| &module.full_name);
+                let served = format!("<{}> {name} was served natively, along with an earlier item", self.host());
+                self.project.notify(Notice::Verbose(2, served));
+                return Ok(result.to_unsafe());
+            }
+        };
+        look_ahead.iter().for_each(|look_ahead| look_ahead.answers.discard());
         if let Some(name) = module.and_then(|module| self.runtime.bridge.modules.interpreter_variable(module)) {
             target.to_mut().script_interpreter = self.templar.variable(&name)?.map(|command| command.to_string());
         }
@@ -147,19 +181,24 @@ impl<'a> Invocation<'a> {
             let facts = self.variables.get("ansible_facts");
             target.to_mut().reports_python = facts.is_none_or(|facts| facts.get(DISCOVERED_PYTHON).is_none());
         }
-        if self.project.settings.verbosity.max(self.project.settings.log_verbosity) >= 3 && !self.mode.no_log {
-            let through = target.become_command().map(|command| format!(" through {command}")).unwrap_or_default();
-            self.project.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
-        }
+        self.announce(&target, &request);
         let live = LiveOutput::of(self, &target);
         let show = live.as_ref().map(|live| |stream: Stream, chunk: &[u8]| live.take(stream, chunk));
         let (id, host, on_output) = (self.calls.next(), self.host(), show.as_ref().map(|show| show as _));
-        let call = HostCall { id, host, target: &target, module, request, receipt: self.receipt, on_output };
+        let call =
+            HostCall { id, host, target: &target, module, request, receipt: self.receipt, on_output, look_ahead };
         self.runtime.events.flush();
         let result = self.runtime.hosts.call(&call);
         live.iter().for_each(LiveOutput::finish);
         let result = result?;
         Ok(self.take_secrets(result, &call.request.args).to_unsafe())
+    }
+
+    fn announce(&self, target: &Target, request: &Request) {
+        if self.project.settings.verbosity.max(self.project.settings.log_verbosity) >= 3 && !self.mode.no_log {
+            let through = target.become_command().map(|command| format!(" through {command}")).unwrap_or_default();
+            self.project.notify(Notice::Verbose(3, format!("<{}> EXEC {}{through}", self.host(), request.module)));
+        }
     }
 
     /// From ansible-core 2.22 on, a module returns its secrets in clear and lists them for the controller to mask.

@@ -1,21 +1,23 @@
 //! Running a task's action: its attempts, and the conditions that judge each.
 
-use crate::remote::Receipt;
+use std::cell::Cell;
 use std::time::Duration;
 
 use understudy_base::error::{Error, Result};
 use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
+use understudy_filters::Templar;
 use understudy_project::playbook::{Condition, Inherited, Work};
 use understudy_project::plugins::Property;
 use understudy_project::plugins::Resolved;
 
 use super::{FactsKind, HostTask, Outcome, ReportKind, result_keys};
 use crate::action;
-use crate::action::Invocation;
-use crate::event::JobState;
+use crate::action::{Invocation, Way};
+use crate::event::{Delegate, JobState};
+use crate::remote::{EarlyAnswers, ExpectedCall, LookAhead, Receipt};
 use crate::runtime::{ActionError, Attempt, Mode, Phase, RECORDED};
-use crate::vars::{TaskKeywords, Variables, delegate_of, with_module_defaults};
+use crate::vars::{TaskKeywords, Variables, delegate_of, with_module_defaults, without_effects};
 
 const DEFAULT_RETRIES: u64 = 3;
 const DEFAULT_DELAY: f64 = 5.0;
@@ -31,11 +33,11 @@ struct PreparedAction {
 }
 
 impl HostTask<'_> {
-    pub(crate) fn run_action(&self, variables: &mut Variables) -> Result<Outcome> {
+    pub(crate) fn run_action(&self, variables: &mut Variables, look_ahead: Option<LookAhead>) -> Result<Outcome> {
         self.choose_delegate(variables)?;
         variables.has_begun_action = true;
         let (prepared, outcome) = self.prepare(variables)?;
-        let mut outcome = self.run_attempts(&prepared, outcome, variables)?;
+        let mut outcome = self.run_attempts(&prepared, outcome, variables, look_ahead)?;
         if self.is_rescuable && self.task().looping.is_none() && outcome.is_failure() {
             outcome.task_fields = TaskKeywords::new(variables, &variables.templar(), self.task()).templated();
             outcome.task_fields.insert("args", prepared.args);
@@ -48,9 +50,10 @@ impl HostTask<'_> {
         prepared: &PreparedAction,
         mut outcome: Outcome,
         variables: &mut Variables,
+        look_ahead: Option<LookAhead>,
     ) -> Result<Outcome> {
         for attempt in 1..=prepared.attempts {
-            outcome.values = match self.attempt(prepared, variables, &mut outcome) {
+            outcome.values = match self.attempt(prepared, variables, &mut outcome, look_ahead) {
                 Ok(values) => values,
                 Err(ActionError::Fatal(error)) => return Err(error.at(&self.task().location)),
                 Err(ActionError::Failed(message)) => {
@@ -167,28 +170,65 @@ impl HostTask<'_> {
         })
     }
 
-    fn attempt(
-        &self,
-        prepared: &PreparedAction,
-        variables: &Variables,
-        outcome: &mut Outcome,
-    ) -> Result<Dict, ActionError> {
-        let templar = variables.templar();
-        let delegate = outcome.delegate.clone();
-        let attempt = Attempt {
+    fn describe<'v>(
+        &'v self,
+        prepared: &'v PreparedAction,
+        variables: &'v Variables,
+        templar: &'v Templar,
+        delegate: Option<&'v Delegate>,
+    ) -> Attempt<'v> {
+        Attempt {
             key: self.key(),
             phase: Phase::Run,
             action: &prepared.action,
             args: &prepared.args,
             mode: prepared.mode,
-            delegate: delegate.as_ref(),
+            delegate,
             project: self.project,
             variables,
-            templar: &templar,
+            templar,
             admission: self.admission,
-        };
+            is_answered: false,
+        }
+    }
+
+    /// The first call that the action would make, if it can be answered early. Nothing is sent.
+    pub(super) fn rehearse(&self, variables: &mut Variables) -> Option<ExpectedCall> {
+        self.choose_delegate(variables).ok()?;
+        let (prepared, outcome) = self.prepare(variables).ok()?;
+        let (templar, first_call) = (variables.templar(), Cell::new(None));
+        let attempt = self.describe(&prepared, variables, &templar, outcome.delegate.as_ref());
+        _ = action::run(&Invocation::new(attempt, self.runtime, None).by(Way::Rehearsal(&first_call)));
+        first_call.take()
+    }
+
+    /// The attempt's result, if the host has already answered its very calls.
+    fn answer_early(&self, attempt: Attempt, answers: &EarlyAnswers) -> Option<Dict> {
+        if answers.is_empty() {
+            return None;
+        }
+        let templar = attempt.variables.templar();
+        let invocation = Invocation::new(Attempt { templar: &templar, ..attempt }, self.runtime, None);
+        let result = without_effects(|| action::run(&invocation.by(Way::Early(answers))))?;
+        result.ok().filter(|values| !values.is_true("failed"))
+    }
+
+    fn attempt(
+        &self,
+        prepared: &PreparedAction,
+        variables: &Variables,
+        outcome: &mut Outcome,
+        look_ahead: Option<LookAhead>,
+    ) -> Result<Dict, ActionError> {
+        let (templar, delegate) = (variables.templar(), outcome.delegate.clone());
+        let mut attempt = self.describe(prepared, variables, &templar, delegate.as_ref());
+        let mut answered = look_ahead.and_then(|look_ahead| self.answer_early(attempt, look_ahead.answers));
+        attempt.is_answered = answered.is_some();
         let effects = &self.runtime.effects;
-        let mut run = |receipt: Option<&Receipt>| action::run(&Invocation::new(attempt, self.runtime, receipt));
+        let mut run = |receipt: Option<&Receipt>| match answered.take().filter(|_| receipt.is_none()) {
+            Some(values) => Ok(values),
+            None => action::run(&Invocation::new(attempt, self.runtime, receipt).by(Way::Host(look_ahead))),
+        };
         let mut values = if prepared.action.is_bookkeeping() {
             effects.observe(&attempt);
             run(None)

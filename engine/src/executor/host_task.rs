@@ -9,6 +9,7 @@ use understudy_project::project::Project;
 
 use super::{Outcome, ReportKind, result_keys};
 use crate::event::{Event, Status, TaskInfo};
+use crate::remote::LookAhead;
 use crate::runtime::{Admission, Runtime, TaskEnd, TaskKey};
 use crate::vars::{HostRecord, TaskKeywords, VarStore, Variables, delegate_of};
 
@@ -85,7 +86,7 @@ impl<'a> HostTask<'a> {
         }
         let outcome = match &self.task().looping {
             Some(looping) => self.run_loop(looping, variables),
-            None => self.run_once(variables),
+            None => self.run_once(variables, None),
         };
         let complete = |mut outcome: Outcome| {
             outcome.values.set_default("changed", false);
@@ -144,12 +145,12 @@ impl<'a> HostTask<'a> {
     }
 
     /// The task, or one item of its loop. An error ends the loop.
-    pub(crate) fn run_once(&self, variables: &mut Variables) -> Result<Outcome> {
+    pub(crate) fn run_once(&self, variables: &mut Variables, look_ahead: Option<LookAhead>) -> Result<Outcome> {
         (variables.delegate, variables.has_begun_action) = (None, false);
         if let Some(settled) = self.without_action(variables)? {
             return Ok(settled);
         }
-        match self.run_action(variables) {
+        match self.run_action(variables, look_ahead) {
             Err(error) if error.kind() == Kind::Exception => Ok(self.failure(error, variables)),
             outcome => outcome,
         }

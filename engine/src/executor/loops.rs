@@ -5,14 +5,16 @@ use std::time::Duration;
 use understudy_base::error::{Error, Result};
 use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
+use understudy_modules::ahead;
 use understudy_project::files::check_variable_name;
-use understudy_project::playbook::{Inherited, Loop};
+use understudy_project::playbook::{Inherited, Loop, Work};
 
 use super::{HostTask, Outcome, ReportKind, result_keys};
 use crate::event::Status;
 use crate::lookup;
 use crate::lookup::Lookup;
-use crate::vars::{TaskKeywords, Variables, without_lazy_views};
+use crate::remote::{EarlyAnswers, ExpectedCall, LookAhead};
+use crate::vars::{TaskKeywords, Variables, without_effects, without_lazy_views};
 
 /// `loop_control`, templated, but for what depends on the item.
 struct Control {
@@ -48,13 +50,19 @@ impl HostTask<'_> {
         let mut outcomes = Vec::with_capacity(items.len());
         let keeps_all_facts = self.task().register.is_some() || self.runtime.events.need_loop_results();
         let reads_itself = self.reads_itself(variables);
+        let early = self.may_look_ahead(looping, &control).then(|| (EarlyAnswers::new(), variables.clone()));
         for index in 0..items.len() {
             if index > 0 && !control.pause.is_zero() {
                 self.wait(control.pause);
             }
             let loop_variables = control.variables(&list, index);
             variables.overlay.update(&loop_variables);
-            let mut outcome = match self.run_once(variables) {
+            let foresee = |reach| {
+                let later = (index + 1..items.len()).take(reach).map(|later| control.variables(&list, later));
+                early.as_ref().map(|(_, at_start)| self.foresee(at_start, later)).unwrap_or_default()
+            };
+            let look_ahead = early.as_ref().map(|(answers, _)| LookAhead { answers, foresee: &foresee });
+            let mut outcome = match self.run_once(variables, look_ahead) {
                 Err(error) if variables.follows(Rule::LoopsOutliveErrors) => self.failure(error, variables),
                 outcome => outcome?,
             };
@@ -116,6 +124,34 @@ impl HostTask<'_> {
             whole.ignores_errors |= whole.parts().iter().any(|item| item.ignores_errors);
         }
         Ok(whole)
+    }
+
+    /// Whether the action does nothing but make calls that can be answered early, and nothing waits between them.
+    fn may_look_ahead(&self, looping: &Loop, control: &Control) -> bool {
+        let task = self.task();
+        let Work::Action(Some(action)) = &task.work else { return false };
+        action.builtin.as_deref().is_some_and(|name| name == "template" || ahead::is_possible(name))
+            && action.action_plugin.is_none()
+            && control.pause.is_zero()
+            && looping.break_when.is_empty()
+            && task.until.is_empty()
+            && task.retries.is_none()
+    }
+
+    /// The calls of the items with these loop variables, up to the first that cannot be foreseen.
+    fn foresee(&self, variables: &Variables, items: impl Iterator<Item = Dict>) -> Vec<ExpectedCall> {
+        let (mut variables, mut calls) = (variables.clone(), Vec::new());
+        for item in items {
+            variables.overlay.update(&item);
+            variables.delegate = None;
+            let rehearse = || match self.without_action(&variables).ok()? {
+                Some(_skipped) => Some(None),
+                None => self.rehearse(&mut variables).map(Some),
+            };
+            let Some(call) = without_effects(rehearse).flatten() else { break };
+            calls.extend(call);
+        }
+        calls
     }
 
     pub(crate) fn items(&self, looping: &Loop, variables: &Variables) -> Result<Value, understudy_filters::Error> {

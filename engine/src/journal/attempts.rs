@@ -233,7 +233,8 @@ impl Journal {
         recovers: bool,
         perform: &mut Perform,
     ) -> Attempted {
-        let is_durable = self.file.is_some() && !wanted.site.is_read_only;
+        let is_harmless = wanted.site.is_read_only || attempt.is_answered && !recovers;
+        let is_durable = self.file.is_some() && !is_harmless;
         let in_flight = replaced.as_ref().filter(|_| recovers && !wanted.site.is_read_only);
         if is_durable {
             attempt.admit().map_err(|error| ActionError::Fatal(self.run.control.halt(error)))?;
@@ -324,7 +325,7 @@ impl Journal {
     /// Puts the start of an attempt on disk, unless losing it would do no harm.
     fn start(&self, wanted: &Wanted, start: Start) -> Result<()> {
         self.run.control.check()?;
-        let (id, is_rollback) = (start.id, self.play.lock().is_rollback);
+        let (id, is_durable, is_rollback) = (start.id, start.receipt.is_some(), self.play.lock().is_rollback);
         let undone = {
             let mut trail = self.trail(wanted.host);
             trail.add(step(id, wanted));
@@ -334,7 +335,7 @@ impl Journal {
         self.undo(undone);
         self.write(&Entry::Start(start))?;
         self.tally.lock().made += 1;
-        if wanted.site.is_read_only { Ok(()) } else { self.sync() }
+        if is_durable { self.sync() } else { Ok(()) }
     }
 
     /// Returns whether to make a call again whose result is gone.

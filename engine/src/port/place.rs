@@ -145,6 +145,7 @@ fn rendered(host_task: &HostTask, keywords: TaskKeywords) -> Result<Option<Value
         mode: Mode { check: true, diff: false, no_log: false, timeout: None, background: None },
         delegate: None,
         admission: None,
+        is_answered: false,
         project: host_task.project,
         variables: keywords.variables,
         templar: keywords.templar,

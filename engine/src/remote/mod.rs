@@ -6,6 +6,7 @@ mod agent;
 mod call_id;
 mod descriptors;
 mod live;
+mod look_ahead;
 mod pool;
 mod receipt;
 mod serve;
@@ -20,6 +21,7 @@ use understudy_transport::{CallError, Target};
 
 pub(crate) use self::call_id::{CallId, CallIds};
 pub(crate) use self::live::LiveHosts;
+pub(crate) use self::look_ahead::{EarlyAnswers, ExpectedCall, LookAhead};
 pub(crate) use self::receipt::{Fate, Receipt, Recovery};
 pub(crate) use self::serve::DISCOVERED_PYTHON;
 
@@ -28,7 +30,6 @@ pub(crate) struct HostCall<'a> {
     pub id: CallId,
     /// The inventory host that the task runs for. With `delegate_to`, `target` is another host.
     pub host: &'a str,
-
     pub target: &'a Target,
     /// Where the module was found, or `None` for a request that only our agent knows.
     pub module: Option<&'a Resolved>,
@@ -36,6 +37,7 @@ pub(crate) struct HostCall<'a> {
     /// With one, the call goes on if the controller or the link dies.
     pub receipt: Option<&'a Receipt<'a>>,
     pub on_output: Option<OnOutput<'a>>,
+    pub look_ahead: Option<LookAhead<'a>>,
 }
 
 /// What serves host calls. Journals and mocks stand above it, and answer whole attempts of an action.

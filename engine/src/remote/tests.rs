@@ -67,6 +67,7 @@ impl Project {
         self.hosts.call(&HostCall {
             receipt: None,
             on_output: None,
+            look_ahead: None,
             id: super::CallIds::new().next(),
             host: "here",
             target: &self.target,

@@ -35,6 +35,8 @@ pub(crate) struct Attempt<'a> {
     pub variables: &'a Variables<'a>,
     pub templar: &'a Templar<'a>,
     pub admission: Option<&'a dyn Admission>,
+    /// Whether its result is in hand, and it changed nothing. It is made only if it is given a receipt.
+    pub is_answered: bool,
 }
 
 /// What a batch has to pass before its first call that changes anything.

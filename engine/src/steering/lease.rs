@@ -178,6 +178,15 @@ impl<'a> Leases<'a> {
         let request =
             Request { module: internal::LEASE.into(), args, timeout: Some(RENEWAL_INTERVAL), ..Request::default() };
         let id = CallIds::new().next();
-        self.runtime.hosts.call(&HostCall { id, host, target, module: None, request, receipt: None, on_output: None })
+        self.runtime.hosts.call(&HostCall {
+            id,
+            host,
+            target,
+            module: None,
+            request,
+            receipt: None,
+            on_output: None,
+            look_ahead: None,
+        })
     }
 }

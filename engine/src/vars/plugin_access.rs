@@ -10,18 +10,20 @@ use understudy_project::plugins::Kind;
 use understudy_python::{BridgeError, TaskAccess};
 use understudy_transport::CallError;
 
+use super::sealed::check_effects_allowed;
 use super::{ExternalRead, FILE_TEST, Read, Variables};
 
 impl Variables<'_> {
     /// Reads something that may differ from run to run, through the seam that records and replays it.
     pub fn read(&self, source: &str, terms: &[Value], is_lookup: bool, live: &mut dyn FnMut() -> Read) -> Read {
+        check_effects_allowed()?;
         let host = self.defined("inventory_hostname").and_then(Value::as_str).unwrap_or_default();
         let reading = ExternalRead { host, task: self.task, source, terms, variables: Some(self), is_lookup };
         super::tape::read(&reading, live, |live| self.store.calls.read(&reading, live))
     }
 
     fn plugin_function(&self, kind: Kind, name: &str, args: &[Value], kwargs: &Dict) -> Option<Read> {
-        if let Err(error) = self.store.calls.check_plugins_allowed() {
+        if let Err(error) = check_effects_allowed().and_then(|()| self.store.calls.check_plugins_allowed()) {
             return Some(Err(error));
         }
         Some(self.store.bridge.function(kind, name, args, kwargs, self)?.map_err(template_error))
@@ -39,6 +41,7 @@ impl Scope for Variables<'_> {
     }
 
     fn lookup(&self, templar: &Templar, name: &str, terms: &[Value], options: &Dict) -> Result<Vec<Value>, Error> {
+        check_effects_allowed()?;
         self.store.calls.lookup(self, templar, name, terms, options)
     }
 

@@ -2,6 +2,7 @@
 
 mod recovery;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use std::time::Duration;
 use understudy_base::notice::{Notice, Notifier};
 use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value, dict};
-use understudy_modules::{Reply, Request, Upload, internal};
+use understudy_modules::{Reply, Request, Upload, ahead, internal};
 use understudy_project::plugins::Resolved;
 use understudy_python::{Bridge, Job, Program, module};
 use understudy_transport::pipe::Pipe;
@@ -112,13 +113,21 @@ impl CallRouter<'_> {
         {
             return Ok(reply);
         }
+        let mut sent = Cow::Borrowed(request);
+        let look_ahead = outer.look_ahead.filter(|_| ahead::is_possible(&request.module));
+        let following = look_ahead.map(|look_ahead| look_ahead.attach(target, sent.to_mut()));
         let call = |pipe: &mut Pipe| {
             pipe.set_timeout(request.timeout.map(|limit| limit.saturating_add(TIMEOUT_GRACE)));
             outer.note_sent();
-            understudy_modules::call_with_output(pipe, request, on_output)
+            understudy_modules::call_with_output(pipe, &sent, on_output)
         };
         match self.session.ask_agent(target, call) {
-            Ok(reply) => Ok(reply),
+            Ok(mut reply) => {
+                if let (Some(look_ahead), Some(calls), Reply::Done(result)) = (look_ahead, following, &mut reply) {
+                    look_ahead.collect(calls, result);
+                }
+                Ok(reply)
+            }
             Err(ServerError::Overdue) => Ok(Reply::Done(request.timed_out())),
             Err(ServerError::Call(error)) => Err(error),
             Err(ServerError::CannotRun(reason)) => {
