@@ -45,6 +45,7 @@ impl Journal {
                 self.trail(host).rescue();
                 self.note_down(&Entry::Rescued { host: host.into() });
             }
+            Milestone::RescueCutShort(host) => self.lose_in_rescue(host),
             Milestone::BlockEnd { hosts, has_lost_any } => self.leave_block(hosts, has_lost_any),
         }
     }
@@ -56,6 +57,18 @@ impl Journal {
             true => BlockEnd::SomeLost,
         };
         self.undo(hosts.iter().flat_map(|host| self.trail(host).leave_block(end)).collect());
+    }
+
+    /// The failure that the `rescue` was to take up is final after all.
+    fn lose_in_rescue(&self, host: &str) {
+        let play = self.play.lock().clone();
+        let mut trail = self.trail(host);
+        let failed_task = trail.lose();
+        self.undo(trail.newly_undone());
+        if let Some(task) = failed_task.filter(|_| !play.is_rollback) {
+            let (host, attempts) = (host.to_owned(), Vec::new());
+            self.note_down(&Entry::Failed { host, play: play.number, task, attempts, rescuable: false });
+        }
     }
 
     fn roll_back(&self, hosts: &[Text]) {
@@ -71,7 +84,7 @@ impl Journal {
         // What fails because the run is being halted says nothing about the task.
         if matches!(end, TaskEnd::Rescuable | TaskEnd::Lost) && self.run.control.check().is_ok() && !play.is_rollback {
             let (host, rescuable) = (key.host.to_string(), end == TaskEnd::Rescuable);
-            trail.fail(!rescuable);
+            trail.fail(site::title(task), !rescuable);
             // Undone first: a journal that ends between the two has the host start the block over either way.
             self.undo(trail.newly_undone());
             self.note_down(&Entry::Failed { host, play: play.number, task: site::title(task), attempts, rescuable });

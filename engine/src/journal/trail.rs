@@ -34,7 +34,8 @@ pub(super) struct Trail {
     undone: std::ops::Range<usize>,
     /// Where the task or the item that is running began.
     task_start: usize,
-    has_own_failure: bool,
+    /// The task of its own that failed, until a `rescue` has dealt with that.
+    failed_task: Option<String>,
     is_lost: bool,
     pub is_last_recalled: bool,
     /// The task that it runs for its whole batch.
@@ -72,9 +73,15 @@ impl Trail {
         self.steps[start..].iter().map(|step| step.id).collect()
     }
 
-    pub fn fail(&mut self, is_final: bool) {
-        self.has_own_failure = true;
+    pub fn fail(&mut self, task: String, is_final: bool) {
+        self.failed_task = Some(task);
         self.is_lost |= is_final;
+    }
+
+    /// Returns the failed task, if its failure was not final until now.
+    pub fn lose(&mut self) -> Option<String> {
+        let was_lost = std::mem::replace(&mut self.is_lost, true);
+        self.failed_task.clone().filter(|_| !was_lost)
     }
 
     pub fn notify(&mut self, topic: &str) {
@@ -104,12 +111,12 @@ impl Trail {
         let Some(block) = self.blocks.last_mut() else { return };
         block.cleanup.get_or_insert(self.steps.len());
         block.has_failed |= has_failed;
-        block.was_aborted |= has_failed && !self.has_own_failure;
+        block.was_aborted |= has_failed && self.failed_task.is_none();
         self.is_lost |= has_failed && is_final;
     }
 
     pub fn rescue(&mut self) {
-        self.has_own_failure = self.is_lost;
+        self.failed_task.take_if(|_| !self.is_lost);
         if let Some(block) = self.blocks.last_mut() {
             (block.has_failed, block.inner_undone) = (false, None);
         }

@@ -52,6 +52,8 @@ pub(crate) enum Milestone<'a> {
     },
     /// The host has come through a `rescue`.
     Rescued(&'a str),
+    /// Too many hosts have failed, and the batch has stopped before this host's `rescue` could end.
+    RescueCutShort(&'a str),
     BlockEnd {
         hosts: &'a [Text],
         has_lost_any: bool,

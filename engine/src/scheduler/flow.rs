@@ -107,10 +107,11 @@ impl Batch<'_> {
                 effects.note(Milestone::Cleanup { host: member.name(), has_failed: true, is_final: false })
             });
             self.steps(&block.rescue, &failed, in_rescue)?;
-            active(&failed)
-                .iter()
-                .filter(|_| !self.is_stopped())
-                .for_each(|member| effects.note(Milestone::Rescued(member.name())));
+            if self.is_aborted() {
+                failed.iter().for_each(|member| effects.note(Milestone::RescueCutShort(member.name())));
+            } else if !self.is_stopped() {
+                active(&failed).iter().for_each(|member| effects.note(Milestone::Rescued(member.name())));
+            }
         }
         if !block.always.is_empty() {
             for member in hosts.iter().filter(|_| is_followed) {
@@ -123,7 +124,7 @@ impl Batch<'_> {
             let is_lost = |state: HostState| state.is_unreachable() || (state.has_failed() && !outer.has_rescue);
             effects.note(Milestone::BlockEnd {
                 hosts: names,
-                has_lost_any: hosts.iter().any(|member| is_lost(*member.state())),
+                has_lost_any: self.is_aborted() || hosts.iter().any(|member| is_lost(*member.state())),
             });
         }
         hosts.iter().for_each(|member| member.state().leave_block());
