@@ -30,6 +30,9 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-env-changed={CHOICE}");
     let output = PathBuf::from(env::var("OUT_DIR")?);
     declare_mac_framework(&output)?;
+    if !cfg!(feature = "agents") {
+        return Ok(fs::write(output.join("agents.rs"), "&[]")?);
+    }
     // Cargo has locked its own folder. Ours lies beside it, so that checks, tests and builds share one agent.
     let folder = output.ancestors().nth(4).unwrap_or(&output).join("agent");
     let (chosen, own) = (env::var(CHOICE).ok(), env::var("CARGO_CFG_TARGET_ARCH")?);

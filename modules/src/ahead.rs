@@ -37,7 +37,7 @@ pub fn encode(request: &Request) -> Option<String> {
         || request.timeout.is_some()
         || request.background.is_some()
         || request.upload.as_ref().is_some_and(is_large)
-        || COSTLY.iter().any(|name| request.args.get(*name).is_some_and(|given| given.to_switch() != Some(false)));
+        || COSTLY.iter().any(|name| request.args.get(name).is_some_and(|given| given.to_switch() != Some(false)));
     if goes_alone {
         return None;
     }

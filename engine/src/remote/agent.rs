@@ -71,6 +71,9 @@ pub(super) fn script(reuse: bool, after_become: bool) -> Result<String, String> 
 /// The agent for what `uname -sm` prints, after the program that unpacks it, if it is packed.
 fn agent_for(platform: &str, unpackers: &str) -> Result<(&'static str, &'static [u8]), String> {
     let agents = AGENTS.as_ref()?;
+    if agents.is_empty() {
+        return Err("this build of understudy has no agents. UNDERSTUDY_AGENTS can supply them.".into());
+    }
     let Some(agent) = agents.iter().find(|agent| platform.strip_prefix("Linux ") == Some(agent.machine)) else {
         let machines = Vec::from_iter(agents.iter().map(|agent| agent.machine)).join(", ");
         return Err(format!(

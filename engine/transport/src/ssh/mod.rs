@@ -1,10 +1,17 @@
 //! SSH. libssh2 takes a login that it is sure of, and the system's `ssh` has the last word on every other.
 
+#![cfg_attr(not(feature = "libssh2"), expect(dead_code, reason = "most settings are read only for libssh2"))]
+
+#[cfg(feature = "libssh2")]
 mod channel;
 mod client;
+#[cfg(feature = "libssh2")]
 mod credentials;
+#[cfg(feature = "libssh2")]
 mod keepalive;
+#[cfg(feature = "libssh2")]
 mod known_hosts;
+#[cfg_attr(not(feature = "libssh2"), path = "no_session.rs")]
 mod session;
 mod settings;
 mod shared_settings;
@@ -15,7 +22,6 @@ use std::process::Command;
 
 use crate::error::Refusal;
 pub use client::Client;
-use session::ConnectError;
 pub use session::Session;
 use settings::Settings;
 pub use shared_settings::SharedSettings;
@@ -26,6 +32,15 @@ use crate::target::{Login, Ssh};
 
 /// How libssh2 words the refusal of a host whose `MaxSessions` is used up.
 pub(crate) const NO_CHANNEL: &str = "Channel open failure";
+
+/// Why there is no session.
+enum ConnectError {
+    /// The system's ssh would fare no better.
+    Final(String),
+    /// The login by password has failed.
+    Password(String),
+    Unsure(String),
+}
 
 pub(super) enum Connection {
     Library(Session),

@@ -10,6 +10,7 @@ use ssh2::{Agent, BlockDirections, ErrorCode, ExtendedData, KeyboardInteractiveP
 use understudy_base::config::absolute;
 use wildmatch::WildMatch;
 
+use super::ConnectError;
 use super::channel::{Channel, DISCONNECT_TIMEOUT, set_timeout};
 use super::credentials::{self, Key};
 use super::keepalive::Keepalive;
@@ -24,15 +25,6 @@ const HOST_KEY_ALGORITHMS: &str =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 
 type Attempt<'a> = Box<dyn Fn() -> Result<(), ssh2::Error> + 'a>;
-
-/// Why there is no session.
-pub(super) enum ConnectError {
-    /// The system's ssh would fare no better.
-    Final(String),
-    /// The login by password has failed.
-    Password(String),
-    Unsure(String),
-}
 
 impl From<ssh2::Error> for ConnectError {
     fn from(error: ssh2::Error) -> ConnectError {
