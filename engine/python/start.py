@@ -8,6 +8,9 @@ sys.path[:] = [folder for folder in sys.path if folder]
 
 def main(name, size):
     # type: (str, int) -> None
+    import gc
+
+    gc.disable()  # Importing makes many objects and little garbage. `serve` turns the collector on again.
     import json
     import os
     import types

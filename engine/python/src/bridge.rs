@@ -14,7 +14,8 @@ use understudy_project::plugins::{Catalog, INSTALL_HINT, Kind};
 
 use crate::codec::Codec;
 use crate::error::BridgeError;
-use crate::process::Process;
+use crate::process::{Conversation, Process};
+use crate::pure::PureResults;
 use crate::task::TaskAccess;
 use crate::{module, questions};
 
@@ -30,6 +31,7 @@ pub struct Bridge {
     process: Mutex<Option<(Arc<Process>, usize)>>,
     /// Where each filter and test may be, by kind, name and generation of the catalog.
     pub(crate) function_sources: Mutex<HashMap<(Kind, String, usize), Value>>,
+    pub(crate) pure_results: PureResults,
 }
 
 impl Bridge {
@@ -49,6 +51,7 @@ impl Bridge {
             command_line,
             process: Mutex::default(),
             function_sources: Mutex::default(),
+            pure_results: PureResults::default(),
         }
     }
 
@@ -116,7 +119,7 @@ pub(crate) fn paths(paths: &[PathBuf]) -> Value {
     paths.iter().map(PathBuf::as_path).collect()
 }
 
-/// Every message is a list that starts with a word. Ours are an operation, or the outcome of a question.
+/// Every message starts with a word. Ours are an operation, or the outcome of a question.
 fn converse(
     process: &Process,
     secrets: &Secrets,
@@ -126,35 +129,46 @@ fn converse(
     print: &mut dyn FnMut(&str),
 ) -> Result<Value, BridgeError> {
     tracing::trace!(operation, "plugin call");
-    let (conversation, mut codec) = (process.converse(), Codec::default());
-    let send = |word: &str, content| conversation.send(&vec![word.into(), content].into()).map_err(BridgeError::Failed);
-    send(operation, codec.encode(&arguments.into()).map_err(BridgeError::Failed)?)?;
-    loop {
+    let may_take_line = matches!(operation, "function" | "lookup" | "action");
+    let (mut conversation, mut codec) = (process.converse(may_take_line), Codec::default());
+    let send = |conversation: &mut Conversation, message: Result<Vec<u8>, String>| {
+        message.and_then(|message| conversation.send(&message)).map_err(BridgeError::Failed)
+    };
+    send(&mut conversation, codec.message(operation, &arguments.into()))?;
+    let outcome = loop {
         let received = codec.decode(&conversation.receive().map_err(BridgeError::Failed)?);
         let Some([Value::Str(word), rest @ ..]) = received.as_list() else {
             return Err(BridgeError::Failed("the Python process that runs plugins spoke out of turn".into()));
         };
         match (word.as_str(), rest) {
-            ("value", [value]) => return Ok(value.clone()),
-            ("undefined", [message]) => return Err(BridgeError::Undefined(message.to_string())),
-            ("unreachable", [message]) => return Err(BridgeError::Unreachable(message.to_string())),
-            ("failed", [message]) => return Err(BridgeError::Failed(message.to_string())),
+            ("value", [value]) => break Ok(value.clone()),
+            ("undefined", [message]) => break Err(BridgeError::Undefined(message.to_string())),
+            ("unreachable", [message]) => break Err(BridgeError::Unreachable(message.to_string())),
+            ("failed", [message]) => break Err(BridgeError::Failed(message.to_string())),
             ("output", [Value::Str(text)]) => print(text),
             // Asked for only when a plugin meets a vault, so that a journal is sealed only then.
             ("vault_password", [Value::Int(index)]) if (*index as usize) < secrets.known.len() => {
                 let secret = &secrets.known[*index as usize];
                 secrets.touch();
-                send("value", BASE64_STANDARD.encode(&secret.password).into())?;
+                send(&mut conversation, codec.message("value", &BASE64_STANDARD.encode(&secret.password).into()))?;
             }
             (question, given) => {
                 let answer = questions::answer(question, given, task);
-                match answer.and_then(|value| codec.encode(&value).map_err(BridgeError::Failed)) {
-                    Ok(value) => send("value", value)?,
-                    Err(BridgeError::Undefined(message)) => send("undefined", message.into())?,
-                    Err(BridgeError::Unreachable(message)) => send("unreachable", message.into())?,
-                    Err(BridgeError::Failed(message)) => send("failed", message.into())?,
-                }
+                let message = answer.and_then(|value| codec.message("value", &value).map_err(BridgeError::Failed));
+                send(
+                    &mut conversation,
+                    message.or_else(|error| {
+                        let (word, text) = match error {
+                            BridgeError::Undefined(text) => ("undefined", text),
+                            BridgeError::Unreachable(text) => ("unreachable", text),
+                            BridgeError::Failed(text) => ("failed", text),
+                        };
+                        codec.message(word, &text.into())
+                    }),
+                )?;
             }
         }
-    }
+    };
+    conversation.finish();
+    outcome
 }

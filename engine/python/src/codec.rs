@@ -4,42 +4,64 @@
 
 use std::sync::Arc;
 
-use understudy_compat::{Dict, Object, Value, dict, omit};
+use serde::Serialize;
+use understudy_compat::{Dict, Object, Value, json, omit};
 
 /// The lazy mappings that Python has been told of, by number.
 #[derive(Default)]
 pub(crate) struct Codec(Vec<Arc<dyn Object>>);
 
 impl Codec {
-    pub(crate) fn encode(&mut self, value: &Value) -> Result<Value, String> {
-        let tagged = |tag: &str, content: Value| Ok(dict! { tag => content }.into());
+    /// A message for the side process: a word, a space, and the value as JSON.
+    pub(crate) fn message(&mut self, word: &str, value: &Value) -> Result<Vec<u8>, String> {
+        let mut out = format!("{word} ").into_bytes();
+        self.write(value, &mut out)?;
+        Ok(out)
+    }
+
+    pub(crate) fn has_lazy_mappings(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    fn write(&mut self, value: &Value, out: &mut Vec<u8>) -> Result<(), String> {
         match value {
-            Value::Str(text) if text.envelope().is_some() => {
-                tagged("vaulted", vec![text.as_str(), text.envelope().unwrap_or_default()].into())
+            Value::Str(text) => match text.envelope() {
+                Some(envelope) => tagged("vaulted", out, |out| plain(&[text.as_str(), envelope], out)),
+                None if text.is_unsafe() => tagged("unsafe", out, |out| plain(text.as_str(), out)),
+                None => plain(text.as_str(), out),
+            },
+            Value::Undefined(message) => tagged("undefined", out, |out| plain(message.as_str(), out)),
+            Value::List(items) => self.write_each(items.iter(), out),
+            Value::Tuple(items) => tagged("tuple", out, |out| self.write_each(items.iter(), out)),
+            Value::Dict(entries) => {
+                tagged("dict", out, |out| self.write_each(entries.iter().flat_map(|(k, v)| [k, v]), out))
             }
-            Value::Str(text) if text.is_unsafe() => tagged("unsafe", value.clone()),
-            Value::Undefined(message) => tagged("undefined", message.into()),
-            Value::List(items) => self.encode_each(items.iter()),
-            Value::Tuple(items) => tagged("tuple", self.encode_each(items.iter())?),
-            Value::Dict(entries) => tagged("dict", self.encode_each(entries.iter().flat_map(|(k, v)| [k, v]))?),
-            _ if omit::is(value) => tagged("omit", Value::None),
+            _ if omit::is(value) => tagged("omit", out, |out| plain(&(), out)),
             Value::Object(object) if object.is_mapping() => {
                 self.0.push(object.clone());
-                tagged("lazy", (self.0.len() - 1).into())
+                tagged("lazy", out, |out| plain(&(self.0.len() - 1), out))
             }
-            Value::Object(object) => {
-                let plain = object.to_plain().map_err(|error| error.0)?;
-                match (object.type_name(), &plain) {
-                    (kind @ ("date" | "datetime"), Value::Str(_)) => tagged(kind, plain),
-                    _ => self.encode(&plain),
-                }
+            Value::Object(object) => match (object.type_name(), object.to_plain().map_err(|error| error.0)?) {
+                (kind @ ("date" | "datetime"), Value::Str(text)) => tagged(kind, out, |out| plain(text.as_str(), out)),
+                (_, other) => self.write(&other, out),
+            },
+            Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_) => {
+                out.extend_from_slice(json::dump(value, &json::Style::default()).as_bytes());
+                Ok(())
             }
-            _ => Ok(value.clone()),
         }
     }
 
-    fn encode_each<'a>(&mut self, items: impl Iterator<Item = &'a Value>) -> Result<Value, String> {
-        items.map(|item| self.encode(item)).collect()
+    fn write_each<'a>(&mut self, items: impl Iterator<Item = &'a Value>, out: &mut Vec<u8>) -> Result<(), String> {
+        out.push(b'[');
+        for (index, item) in items.enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            self.write(item, out)?;
+        }
+        out.push(b']');
+        Ok(())
     }
 
     pub(crate) fn decode(&self, value: &Value) -> Value {
@@ -68,16 +90,33 @@ impl Codec {
     }
 }
 
+fn plain(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) -> Result<(), String> {
+    serde_json::to_writer(out, value).map_err(|error| error.to_string())
+}
+
+fn tagged(
+    tag: &str,
+    out: &mut Vec<u8>,
+    content: impl FnOnce(&mut Vec<u8>) -> Result<(), String>,
+) -> Result<(), String> {
+    ["{\"", tag, "\":"].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    content(out)?;
+    out.push(b'}');
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
+    use understudy_compat::dict;
+
     use super::*;
 
     #[test]
     fn data_that_looks_like_a_tag_and_the_unsafe_mark_both_survive() {
         let value = Value::from(dict! { "unsafe" => "{{ a }}", 1 => vec![Value::from("{{ b }}").to_unsafe()] });
         let mut codec = Codec::default();
-        let encoded = codec.encode(&value).unwrap();
-        let back = codec.decode(&encoded);
+        let message = String::from_utf8(codec.message("value", &value).unwrap()).unwrap();
+        let back = codec.decode(&json::parse(message.strip_prefix("value ").unwrap()).unwrap());
         assert_eq!(back, value);
         assert!(back.get("unsafe").unwrap().needs_templating());
         assert!(!back.as_dict().unwrap().get_key(&Value::Int(1)).unwrap().needs_templating());

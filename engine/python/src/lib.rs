@@ -13,6 +13,7 @@ pub mod module;
 mod package;
 mod plugins;
 mod process;
+mod pure;
 mod questions;
 mod task;
 

@@ -7,6 +7,7 @@ use understudy_project::plugins::{INSTALL_HINT, Kind, Resolved};
 
 use crate::bridge::{Bridge, paths};
 use crate::error::BridgeError;
+use crate::pure::PureResults;
 use crate::task::{ActionCall, TaskAccess};
 
 impl Bridge {
@@ -31,10 +32,23 @@ impl Bridge {
         task: &dyn TaskAccess,
     ) -> Option<Result<Value, BridgeError>> {
         let sources = self.sources_of(kind, name)?;
-        let arguments =
-            dict! { "kind" => kind.name(), "sources" => sources, "args" => args.to_vec(), "kwargs" => kwargs.clone() };
+        let key = PureResults::key(&sources, args, kwargs);
+        if let Some(known) = key.as_ref().and_then(|key| self.pure_results.get(key)) {
+            return Some(Ok(known));
+        }
+        let arguments = dict! {
+            "kind" => kind.name(),
+            "sources" => sources,
+            "args" => args.to_vec(),
+            "kwargs" => kwargs.clone(),
+            "playbook_dir" => task.raw_variable("playbook_dir").into_iter().collect::<Value>(),
+        };
         let outcome = self.call(&format!("the {} '{name}'", kind.name()), "function", arguments, Some(task));
-        outcome.map(|found| found.as_list()?.first().cloned()).transpose()
+        let outcome = outcome.map(|found| found.as_list()?.first().cloned()).transpose();
+        if let (Some(key), Some(Ok(result))) = (key, &outcome) {
+            self.pure_results.keep(key, result);
+        }
+        outcome
     }
 
     pub fn lookup(

@@ -1,18 +1,34 @@
-"""The socket to the engine. Each frame belongs to a numbered conversation."""
+"""The sockets to the engine. Each frame belongs to a numbered conversation."""
 
 from __future__ import annotations
 
+import array
 import io
 import json
 import os
-import queue
 import socket
 import struct
 import threading
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator, Tuple
 
 # `current.conversation` is the one that this thread serves.
 current = threading.local()
+
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+# An answer's word, and its content as JSON.
+Answer = Tuple[str, bytes]
+ENDED = "failed", b'"the engine has ended"'
+
+
+def receive_lines(engine: socket.socket) -> list[socket.socket]:
+    """The sockets that carry one conversation at a time. They come with one byte."""
+    lines = array.array("i")
+    for _, _, data in engine.recvmsg(1, socket.CMSG_SPACE(255 * lines.itemsize))[1]:
+        lines.frombytes(data)
+    for line in lines:
+        os.set_inheritable(line, False)
+    return [socket.socket(fileno=line) for line in lines]
 
 
 class Channel:
@@ -25,21 +41,24 @@ class Channel:
         with self._writing:
             self._engine.sendall(struct.pack(">II", len(header), len(body)) + header + body)
 
-    def messages(self) -> Iterator[tuple[int, Any]]:
-        incoming = self._engine.makefile("rb")
+    def messages(self) -> Iterator[tuple[int, str, bytes]]:
+        """Each message's conversation, its word, and its content as JSON."""
+        incoming = self._engine.makefile("rb", 64 << 10)
         while len(sizes := incoming.read(8)) == 8:
             header, body = struct.unpack(">II", sizes)
-            yield int(incoming.read(header)), json.loads(incoming.read(body))
+            number = int(incoming.read(header))
+            word, _, content = incoming.read(body).partition(b" ")
+            yield number, word.decode(), content
 
 
 class Conversation:
     """One call by the engine, during which a plugin may ask questions."""
 
-    def __init__(self, channel: Channel, number: int) -> None:
+    def __init__(self, channel: Channel, number: int, receive: Callable[[], Answer]) -> None:
         self._channel = channel
         self._number = number
         self._asking = threading.Lock()
-        self.answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._receive = receive
         self.is_over = False
         self._unfinished_line = ""
 
@@ -51,19 +70,23 @@ class Conversation:
 
     def finish(self, outcome: list[Any]) -> None:
         self.show("\n" if self._unfinished_line else "")
-        self.is_over = True
+        with self._asking:  # A thread that the plugin left behind may await an answer, and must get it first.
+            self.is_over = True
         self.say(outcome)
 
     def say(self, message: list[Any]) -> None:
-        text = json.dumps(message, ensure_ascii=False)
-        self._channel.send(self._number, text.encode("utf-8", "replace"))
+        self._channel.send(self._number, _to_json(message).encode("utf-8", "replace"))
 
     def exchange(self, message: list[Any]) -> Any:
+        word, content = self.exchange_unparsed(message)
+        return word, json.loads(content)
+
+    def exchange_unparsed(self, message: list[Any]) -> Answer:
         with self._asking:
             if self.is_over:
                 raise RuntimeError("a plugin used the variables of a task that has ended")
             self.say(message)
-            return self.answers.get()
+            return self._receive()
 
 
 class Output(io.BufferedIOBase):

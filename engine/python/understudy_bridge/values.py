@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import datetime
+import json
 import types
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
@@ -13,6 +14,7 @@ from ansible import errors, template
 
 from .channel import Conversation
 from .library import MARKS_TRUST
+from .repeats import Repeats
 
 if MARKS_TRUST:
     from ansible._internal._datatag._tags import VaultedValue
@@ -27,10 +29,20 @@ _ERRORS = {
     "unreachable": errors.AnsibleConnectionFailure,
     "failed": errors.AnsibleError,
 }
+# The types that JSON has, and that carry no mark. Where trust is marked, a `str` may lack it.
+_PLAIN = {type(None), bool, int, float} | (set() if MARKS_TRUST else {str})
+_repeats = Repeats()
 
 
 def looks_like_template(text: str) -> bool:
     return "{{" in text or "{%" in text or "{#" in text
+
+
+class Encoded:
+    """A value that was encoded early, while its generators and lazy containers could be read."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
 
 
 class Engine:
@@ -40,14 +52,17 @@ class Engine:
         self._conversation = conversation
 
     def ask(self, question: str, *given: Any) -> Any:
-        outcome, content = self._conversation.exchange([question, *map(self.encode, given)])
+        outcome, content = self._conversation.exchange_unparsed([question, *map(self.encode, given)])
         if outcome != "value":
-            raise _ERRORS[outcome](content)
-        return self.decode(content)
+            raise _ERRORS[outcome](json.loads(content))
+        return self.read(content)
+
+    def read(self, content: bytes) -> Any:
+        return _repeats.value_of(content, lambda text: self.decode(json.loads(text.decode())))
 
     def decode(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self.decode(item) for item in value]
+            return [item if type(item) in _PLAIN else self.decode(item) for item in value]
         if isinstance(value, str) and MARKS_TRUST and looks_like_template(value):
             return template.trust_as_template(value)
         if not isinstance(value, dict):
@@ -71,9 +86,13 @@ class Engine:
         return getattr(datetime, tag).fromisoformat(content)
 
     def encode(self, value: Any) -> Any:
+        if type(value) in _PLAIN:
+            return value
+        if type(value) is Encoded:
+            return value.content
         if isinstance(value, jinja2.Undefined):
             return {"undefined": value._undefined_hint or f"'{value._undefined_name}' is undefined"}
-        if value is None or isinstance(value, (bool, int, float)):
+        if isinstance(value, (bool, int, float)):
             return value
         if MARKS_TRUST and value is Omit:
             return {"omit": None}
@@ -153,10 +172,11 @@ class LazyMapping(Mapping):  # type: ignore[type-arg]
 class Variables(MutableMapping):  # type: ignore[type-arg]
     """A task's variables as they were written. What a plugin changes here stays here."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, known: dict[str, list[Any]] | None = None) -> None:
+        """`known` holds answers that need not be asked for: a list of the value, or an empty one if there is none."""
         self.engine = engine
         self.is_changed = False
-        self._found: dict[str, list[Any]] = {}
+        self._found = known or {}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._found:

@@ -20,6 +20,8 @@ if MYPY:
 
     from .wire import Json
 
+BASIC = "ansible.module_utils.basic"
+
 
 class Importer(object):
     """Imports the code that the controller sent, in place of any Ansible on the host."""
@@ -112,18 +114,34 @@ class Importer(object):
         return folder
 
 
-def run_module(importer, name, arguments):
-    # type: (Importer, str, bytes) -> None
-    basic = __import__("ansible.module_utils.basic", fromlist=["basic"])
-    basic.__dict__.update(_ANSIBLE_ARGS=arguments, _ANSIBLE_PROFILE="legacy")
-    package = name.rpartition(".")[0]
-    __import__(package)
-    main = types.ModuleType("__main__")
-    sys.argv = [os.path.join(os.devnull, importer.get_filename(name))]
-    main.__dict__.update(__file__=sys.argv[0], __package__=package, __loader__=importer, _module_fqn=name)
+def prepare_main(importer, name):
+    # type: (Importer, str) -> types.ModuleType
+    """The `__main__` of the module's jobs, before its code has run. Each job's process changes its own copy."""
+    folders = []  # type: list[str]
+
+    class Main(types.ModuleType):
+        @property
+        def _modlib_path(self):
+            # type: () -> str
+            if not folders:
+                folders.append(importer.write_out())
+            return folders[0]
+
+    main = Main("__main__")
+    file = os.path.join(os.devnull, importer.get_filename(name))
+    main.__dict__.update(__file__=file, __package__=name.rpartition(".")[0], __loader__=importer, _module_fqn=name)
+    return main
+
+
+def run_module(importer, name, main, arguments):
+    # type: (Importer, str, types.ModuleType, bytes) -> None
+    modules, namespace = sys.modules, main.__dict__
+    for needed in (BASIC, namespace["__package__"]):
+        if needed not in modules:
+            __import__(needed)
+    modules[BASIC].__dict__.update(_ANSIBLE_ARGS=arguments, _ANSIBLE_PROFILE="legacy")
+    sys.argv = [namespace["__file__"]]
     importer.sources["__main__"] = importer.sources[name]
-    if b"respawn" in importer.sources[name]:
-        main.__dict__["_modlib_path"] = importer.write_out()
     # Python 2 empties a module that nothing refers to, and the old `__main__` is still running.
-    sys.modules["understudy_starter"], sys.modules["__main__"] = sys.modules["__main__"], main
-    exec(importer.get_code(name), main.__dict__)
+    modules["understudy_starter"], modules["__main__"] = modules["__main__"], main
+    exec(importer.get_code(name), namespace)

@@ -20,6 +20,8 @@ if MYPY:
     from .wire import Json, Wire
 
 MAX_OUTPUT = 100 << 20
+# A job pays for each page that it touches, and Python 3's `signal` touches many to turn numbers into enums.
+plain_signal = sys.modules.get("_signal", signal)
 
 
 def finish_child(work):
@@ -57,7 +59,7 @@ def supervise(work, request, time_limit, wire, receipt=None):
             wire.close()
         if receipt is not None:
             os.close(receipt)
-        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        plain_signal.signal(plain_signal.SIGHUP, plain_signal.SIG_DFL)
         if time_limit is not None or receipt is not None:
             os.setsid()
         os.dup2(child_out, 1)

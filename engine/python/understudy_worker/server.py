@@ -1,11 +1,12 @@
 """Answers the controller until the connection closes."""
 
+import gc
 import os
 import shutil
 import site
 import sys
 
-from .importer import Importer, run_module
+from .importer import Importer, prepare_main, run_module
 from .jobs import as_text, in_shell, seconds, start_in_background, supervise, timed_out
 from .stand_in import StandIn
 from .warmth import Warmth
@@ -13,14 +14,21 @@ from .wire import MAGIC, Wire, native
 
 MYPY = False
 if MYPY:
+    from types import ModuleType
+
     from .wire import Json
 
 
 def installed_packages():
     # type: () -> list[float | None]
     """Changes when a package comes or goes, which may change what importing `basic` would find."""
-    places = sys.path + [sys.executable, getattr(site, "USER_SITE", None) or ""]
-    return [os.path.getmtime(place) if os.path.exists(place) else None for place in places]
+    times = []  # type: list[float | None]
+    for place in sys.path + [sys.executable, getattr(site, "USER_SITE", None) or ""]:
+        try:
+            times.append(os.stat(place).st_mtime)
+        except OSError:
+            times.append(None)
+    return times
 
 
 class Worker(object):
@@ -29,6 +37,7 @@ class Worker(object):
         self.wire = Wire()
         self.importer = Importer()
         self.warmth = Warmth()
+        self.mains = {}  # type: dict[str, ModuleType]
         self.packages = installed_packages()
         self.stand_in = StandIn(self.wire)
         sys.meta_path.insert(0, self.importer)
@@ -62,8 +71,11 @@ class Worker(object):
     def run_job(self, order, body):
         # type: (Json, bytes) -> tuple[Json, bytes]
         request, name = order["request"], order["module"]
-        self.importer.add(order["units"], body)
+        if order["units"]:
+            self.importer.add(order["units"], body)
         if name:
+            if name not in self.mains:
+                self.mains[name] = prepare_main(self.importer, native(name))
             self.warmth.before(name)
         loaded = len(sys.modules)
 
@@ -72,7 +84,7 @@ class Worker(object):
             if not name:
                 return in_shell(order["input"])
             try:
-                run_module(self.importer, native(name), order["input"].encode("utf-8"))
+                run_module(self.importer, native(name), self.mains[name], order["input"].encode("utf-8"))
             finally:
                 if not request.get("background"):
                     self.warmth.tell_imports(name, loaded)
@@ -95,4 +107,10 @@ class Worker(object):
 
 def serve():
     # type: () -> None
-    Worker().serve()
+    gc.enable()
+    try:  # noqa: SIM105
+        Worker().serve()
+    except SystemExit:
+        pass
+    # Nothing is left to write, and taking Python apart costs more than a job.
+    os._exit(0)

@@ -4,14 +4,15 @@ import gc
 import locale
 import mmap
 import sys
+import types
 
+from .importer import BASIC
 from .wire import native
 
 MYPY = False
 if MYPY:
     from typing import Any
 
-BASIC = "ansible.module_utils.basic"
 # Python 3.10 and newer list them. Other packages may act on the task's environment as they are imported.
 STANDARD = getattr(sys, "stdlib_module_names", frozenset())  # type: frozenset[str]
 REPORT_SIZE = 16 << 10
@@ -28,6 +29,27 @@ def import_ahead(names):
     # Keeps the collector from touching, and so copying, the pages that children share.
     getattr(gc, "freeze", gc.collect)()
     gc.enable()
+
+
+class Deferred(types.ModuleType):
+    """Stands for a module, and imports it when it is first used."""
+
+    def __getattr__(self, name):
+        # type: (str) -> Any
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+        return getattr(__import__(self.__name__), name)
+
+
+def import_distro():
+    # type: () -> None
+    """`basic` imports `distro`, whose command line alone needs these. `logging` would add work to every fork."""
+    deferred = [Deferred(name) for name in ("argparse", "logging") if name not in sys.modules]
+    sys.modules.update((module.__name__, module) for module in deferred)
+    import_ahead(["ansible.module_utils.distro"])
+    for module in deferred:
+        if sys.modules.get(module.__name__) is module:
+            del sys.modules[module.__name__]
 
 
 def rehearse(basic):
@@ -53,11 +75,15 @@ class Warmth(object):
         # Shared memory, because a module may close or reuse any file descriptor.
         self.report = mmap.mmap(-1, REPORT_SIZE)
         self.imports = {}  # type: dict[str, list[str]]
+        self.ready = set()  # type: set[str]
 
     def before(self, module):
         # type: (str) -> None
         """Imports `basic`, the module's package, and what its first job needed of the standard library."""
+        if module in self.ready:
+            return
         if BASIC not in sys.modules:
+            import_distro()
             import_ahead([BASIC])
             try:
                 rehearse(sys.modules[BASIC])
@@ -66,9 +92,9 @@ class Warmth(object):
         package = native(module.rpartition(".")[0])
         if package not in sys.modules:
             import_ahead([package])
-        if self.imports.get(module):
+        if module in self.imports:
             import_ahead(self.imports[module])
-            self.imports[module] = []
+            self.ready.add(module)
 
     def tell_imports(self, module, count_before):
         # type: (str, int) -> None
@@ -82,5 +108,6 @@ class Warmth(object):
 
     def after(self, module):
         # type: (str) -> None
-        self.imports.setdefault(module, str(self.report[: self.report.find(b"\0")].decode("ascii")).split())
-        self.report[:1] = b"\0"
+        if module not in self.imports:
+            self.imports[module] = str(self.report[: self.report.find(b"\0")].decode("ascii")).split()
+            self.report[:1] = b"\0"

@@ -181,6 +181,49 @@ fn a_broken_module_fails_alone_and_nothing_leaks_to_the_next() {
 }
 
 #[test]
+fn each_run_of_a_module_starts_afresh_and_may_start_itself_again() {
+    let count = "START
+import logging
+globals()['runs'] = globals().get('runs', 0) + 1
+module.exit_json(runs=runs, logs=logging.getLogger('a').name)";
+    let again = "from ansible.module_utils.common.respawn import has_respawned, respawn_module
+START
+import sys
+has_respawned() or respawn_module(sys.executable)
+module.exit_json(again=has_respawned())";
+    let Some(project) = Project::with_library(&[("library/count.py", count), ("library/again.py", again)]) else {
+        return;
+    };
+    for _ in 0..3 {
+        let counted = project.run("count", dict! {});
+        assert_eq!((counted.get("runs"), counted.get_str("logs")), (Some(&Value::Int(1)), Some("a")));
+        assert_has(&project.run("again", dict! {}), "again", "True");
+    }
+}
+
+#[test]
+fn a_filter_that_changes_its_input_gets_it_whole_each_time_and_many_run_at_once() {
+    let filters = "import jinja2, threading
+everyone = threading.Barrier(20)
+@jinja2.pass_context
+def take(context, table):
+    everyone.wait(60)
+    return [table['rows'].pop(), table['pair'][0].pop(), context.environment.from_string('{{ 1 + 1 }}').render()]
+class FilterModule:
+    def filters(self):
+        return {'take': take}";
+    let Some(project) = Project::with_library(&[("filter_plugins/f.py", filters)]) else { return };
+    let pair = Value::Tuple(Arc::new(vec![Value::from(vec![7])].into()));
+    let table = [Value::from(dict! { "rows" => (0..500).collect::<Value>(), "pair" => pair })];
+    let take = || project.bridge.function(Kind::Filter, "take", &table, &dict! {}, &project).unwrap().unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..20 {
+            scope.spawn(|| (0..3).for_each(|_| assert_eq!(take().to_string().replace('\'', ""), "[499, 7, 2]")));
+        }
+    });
+}
+
+#[test]
 fn a_background_module_leaves_its_result_in_the_job_file() {
     let Some(project) = Project::with_library(&[("library/job.py", "START\nmodule.exit_json(word='done')")]) else {
         return;
