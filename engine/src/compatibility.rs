@@ -15,9 +15,10 @@ use crate::{action, lookup};
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/compatibility.md");
 const MARK: &str = "<!-- What follows is generated from the code. -->\n";
 
-fn section(title: &str, names: impl IntoIterator<Item = &'static str>) -> String {
+fn section(title: &str, names: impl IntoIterator<Item = impl AsRef<str> + Ord>) -> String {
     let mut lines = vec![String::new()];
     for name in names.into_iter().collect::<BTreeSet<_>>() {
+        let name = name.as_ref();
         match lines.last_mut().filter(|line| line.len() + name.len() < 116) {
             Some(line) => *line += &format!(" `{name}`"),
             None => lines.push(format!(" `{name}`")),
@@ -46,6 +47,10 @@ fn lists() -> String {
     [
         rules(),
         section("Native modules and actions", native),
+        section(
+            "Native modules of other collections",
+            plugins::stand_ins().map(|(collection, name)| format!("{collection}.{name}")),
+        ),
         section("Modules of ansible.builtin that are bridged", bridged),
         section("Native filters", understudy_filters::filter_names()),
         section("Native tests", understudy_filters::test_names()),
@@ -83,6 +88,13 @@ fn the_lists_are_current() {
     } else {
         assert!(listed == lists(), "docs/compatibility.md is out of date: run UPDATE_DOCS=1 cargo test");
     }
+}
+
+#[test]
+fn each_native_module_is_a_builtin_or_stands_in_for_a_collections() {
+    let mut others = BTreeSet::from_iter(understudy_modules::names().iter().copied());
+    others.retain(|name| plugins::builtin_actions().all(|builtin| builtin != *name));
+    assert_eq!(others, plugins::stand_ins().map(|(_, name)| name).collect());
 }
 
 /// Prints each table of settings as JSON, under the name that `OF_PLUGINS` has for it.

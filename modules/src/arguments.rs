@@ -75,6 +75,10 @@ impl Args {
             Rule::Needs(name, needed) if self.has(name) && !self.has(needed) => {
                 Err(Stop::failed(format!("missing parameter(s) required by '{name}': {needed}")))
             }
+            Rule::When(name, value, needed) if self.text(name) == *value => refuse_any(
+                &format!("{name} is {value} but all of the following are missing"),
+                needed.iter().filter(|name| !self.has(name)).map(|name| (*name).to_owned()),
+            ),
             _ => Ok(()),
         })
     }

@@ -59,13 +59,18 @@ fn every_documented_option_is_implemented_or_declined() {
     };
     let mut command = Command::new(python);
     command.args(["-m", "ansible.cli.doc", "--json"]).args(builtin::names()).stdin(Stdio::null());
+    let collections = std::env::var_os("COMPARED_COLLECTIONS");
+    command.envs(collections.iter().map(|folder| ("ANSIBLE_COLLECTIONS_PATH", folder)));
     let all = json::parse(&String::from_utf8(command.output().unwrap().stdout).unwrap()).unwrap();
     let (mut problems, mut count) = (Vec::new(), 0);
     for name in builtin::names() {
         let module = builtin::find(name).unwrap();
         // Ansible sends `yum` on to `dnf`.
-        let documentation =
-            all.get(&name.replace("yum", "dnf")).unwrap_or_else(|| panic!("Ansible does not document {name}"));
+        let Some(documentation) = all.get(if *name == "yum" { "dnf" } else { name }) else {
+            assert!(collections.is_none(), "Ansible does not document {name}");
+            eprintln!("skipped: {name} needs COMPARED_COLLECTIONS");
+            continue;
+        };
         let taken = TAKEN_BY_THE_ENGINE.iter().find(|(module, _)| module == name).map_or(&[][..], |(_, taken)| taken);
         for (option, documented) in
             documentation.get("doc").and_then(|doc| doc.get("options")?.as_dict()).into_iter().flatten()

@@ -25,6 +25,8 @@ pub(crate) enum Rule {
     OneOf(&'static [&'static str]),
     /// The first needs the second.
     Needs(&'static str, &'static str),
+    /// An argument, a value of it, and the arguments that this value needs.
+    When(&'static str, &'static str, &'static [&'static str]),
 }
 
 /// What an argument is converted to.

@@ -5,7 +5,7 @@
 
 The interpreter must have ansible-core 2.18. Each engine runs the cases of `modules.yml` as root, in
 throw-away namespaces with a copy-on-write system and only a loopback network. Ours gets no Python, so a
-declined task shows as a difference.
+declined task shows as a difference. COMPARED_COLLECTIONS is the folder of collections that only Ansible gets.
 """
 
 from __future__ import annotations
@@ -32,6 +32,7 @@ PRIVATE = {"invocation", "exception"}
 PATTERNS = [
     (re.compile(r"\.\d+\.\d{4}-\d\d-\d\d@\d\d:\d\d:\d\d~"), ".<backup>"),
     (re.compile(r"[\w/.-]*/(ansible-tmp-|ansible-local-|ansible-moduletmp-|\.understudy-)[\w/.-]*"), "<temporary>"),
+    (re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}"), "<time>"),
     (re.compile(r"random_\w{8}"), "random_<name>"),
 ]
 
@@ -96,13 +97,18 @@ def main() -> int:
         return 0
 
     cases = load_cases(python, options.globs)
+    collections = os.environ.get("COMPARED_COLLECTIONS")
+    if not collections:
+        print("skipped: the modules of collections need COMPARED_COLLECTIONS")
+        cases = {name: case for name, case in cases.items() if not any("." in key for key in case["task"])}
     if options.sample:
         chosen = random.Random(options.seed).sample(list(cases), min(options.sample, len(cases)))
         cases = {name: case for name, case in cases.items() if name in chosen}
     if options.reference and options.reference.exists():
         theirs = json.loads(options.reference.read_text())
     else:
-        theirs = observe(python, [python, "-m", "ansible", "playbook"], "/usr/bin/python3", cases)
+        settings = [f"ANSIBLE_COLLECTIONS_PATH={os.path.abspath(collections)}"] if collections else []
+        theirs = observe(python, ["env", *settings, python, "-m", "ansible", "playbook"], "/usr/bin/python3", cases)
         if options.reference:
             options.reference.write_text(json.dumps(theirs))
     ours = observe(python, [str(options.understudy.resolve())], "/no/python", cases, options.agent)

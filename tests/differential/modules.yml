@@ -197,3 +197,66 @@ setup:
     ansible_virtualization_tech_guest]
   task: {setup: {fact_path: "{{ d }}/f"}}
 setup-subset: {task: {setup: {gather_subset: ["!all", "!min", user], filter: "*_id"}}}
+
+user-ages: {given: useradd aged; chage -m 1 aged, probe: "getent shadow aged | cut -d: -f4-", task: {user: {name: aged, create_home: false, password_expire_min: 1, password_expire_max: 60, password_expire_warn: 9}}}
+user-new-expires: {probe: "getent shadow brief | cut -d: -f2,4-", task: {user: {name: brief, uid: 4301, create_home: false, expires: 1900000000, password: "*", password_lock: true, password_expire_max: 30}}}
+user-expires-never: {given: useradd -e 2031-01-01 lasting, probe: "getent shadow lasting | cut -d: -f8", task: {user: {name: lasting, create_home: false, expires: -1}}}
+user-lock: {given: useradd -p abc locked, probe: "getent shadow locked | cut -d: -f2,8", task: {user: {name: locked, create_home: false, password_lock: true, expires: 86400.5}}}
+user-unlock: {given: "useradd -p '!abc' freed", probe: "getent shadow freed | cut -d: -f2", task: {user: {name: freed, create_home: false, password_lock: false}}}
+
+yum_repository-new: {task: {yum_repository: {name: one, description: One, reposdir: "{{ d }}", baseurl: [http://a/$basearch, http://b], gpgcheck: false, excludepkgs: [x, y*], password: hush, priority: 5, mode: "0600"}}}
+yum_repository-among: {given: "printf '# c\\n[one]\\nname=Old\\n\\n[two]\\nName: T\\nbaseurl=a\\n  b\\nempty=\\n' > f.repo", task: {yum_repository: {name: one, file: f, description: One, reposdir: "{{ d }}", metalink: m, enabled: true}}}
+yum_repository-same: {given: "printf '[one]\\nname=One\\nbaseurl=u\\n' > one.repo", task: {yum_repository: {name: one, description: One, reposdir: "{{ d }}", baseurl: u, group: daemon}}}
+yum_repository-absent: {given: "printf '[one]\\nname=One\\n' > one.repo", task: {yum_repository: {name: one, reposdir: "{{ d }}", state: absent}}}
+yum_repository-no-source: {task: {yum_repository: {name: one, description: One, reposdir: "{{ d }}"}}}
+
+# A module that is named in full needs its collection. The settings under `net` belong to the cases' own network.
+sysctl-file: {given: "printf '# c\\n a = 1 \\nnet.x=2\\na=3\\nodd\\n' > f; chmod 640 f", task: {ansible.posix.sysctl: {name: net.x, value: yes, sysctl_file: "{{ d }}/f", reload: false}}}
+sysctl-reload: {probe: sysctl net.ipv4.ip_default_ttl, task: {ansible.posix.sysctl: {key: net.ipv4.ip_default_ttl, val: 65, sysctl_file: "{{ d }}/f"}}}
+sysctl-set: {given: echo 'net.ipv4.ip_local_port_range=20000 60000' > t; ln -s t f, probe: sysctl net.ipv4.ip_local_port_range, task: {ansible.posix.sysctl: {name: net.ipv4.ip_local_port_range, value: 20000 60000, sysctl_file: "{{ d }}/f", sysctl_set: true, reload: false}}}
+sysctl-absent: {given: "printf 'net.x=1\\n;k\\n' > f", task: {ansible.posix.sysctl: {name: net.x, state: absent, sysctl_file: "{{ d }}/f"}}}
+sysctl-unknown: {loose: [msg], task: {ansible.posix.sysctl: {name: net.no.such, value: 1, sysctl_file: "{{ d }}/f"}}}
+sysctl-unknown-ignored: {task: {ansible.posix.sysctl: {name: net.no.such, value: 1, sysctl_file: "{{ d }}/f", sysctl_set: true, ignoreerrors: true}}}
+sysctl-refused: {loose: [msg], task: {ansible.posix.sysctl: {name: net.ipv4.tcp_syn_retries, value: many, sysctl_file: "{{ d }}/f", sysctl_set: true}}}
+sysctl-no-value: {task: {ansible.posix.sysctl: {name: net.x, sysctl_file: "{{ d }}/f"}}}
+
+mount-present: {given: "printf '# c\\na /b c d' > t", task: {ansible.posix.mount: {path: /a b&c, src: x, fstype: ext4, passno: 2, boot: false, fstab: "{{ d }}/t", state: present, backup: true}}}
+mount-short-line: {given: "printf 'x\\t/m ext4 defaults\\n' > t", task: {ansible.posix.mount: {name: /m, src: x, fstype: ext4, fstab: "{{ d }}/t", state: present}}}
+mount-swap: {given: "printf 'a none swap sw 0 0\\nb none swap sw 0 0\\n' > t", task: {ansible.posix.mount: {path: none, src: b, fstab: "{{ d }}/t", state: absent_from_fstab}}}
+mount-mounted: {probe: findmnt -no OPTIONS a/m || true, task: {ansible.posix.mount: {path: "{{ d }}/a/m", src: tmpfs, fstype: tmpfs, opts: size=1m, fstab: "{{ d }}/e/t", state: mounted}, check_mode: false}}
+mount-new-options: {given: mkdir m; mount -t tmpfs tmpfs m; echo "tmpfs $PWD/m tmpfs defaults 0 0" > t, probe: findmnt -no OPTIONS m, task: {ansible.posix.mount: {path: "{{ d }}/m", src: tmpfs, fstype: tmpfs, opts: noexec, fstab: "{{ d }}/t", state: mounted}}}
+mount-bind: {given: mkdir s; touch s/f t, probe: grep -c mount-bind/m /proc/self/mountinfo || true, task: {ansible.posix.mount: {path: "{{ d }}/m", src: "{{ d }}/s", fstype: none, opts: bind, fstab: "{{ d }}/t", state: mounted}}}
+mount-fails: {given: echo '# c' > t, loose: [msg], task: {ansible.posix.mount: {path: "{{ d }}/a/m", src: x, fstype: nosuch, fstab: "{{ d }}/t", state: mounted}}}
+mount-absent: {given: mkdir m; mount -t tmpfs tmpfs m; echo "tmpfs $PWD/m tmpfs defaults 0 0" > t, task: {ansible.posix.mount: {path: "{{ d }}/m", fstab: "{{ d }}/t", state: absent}}}
+mount-unmounted: {given: mkdir m; mount -t tmpfs tmpfs m; touch t m/f, task: {ansible.posix.mount: {path: "{{ d }}/m", fstab: "{{ d }}/t", state: unmounted}}}
+mount-remounted: {given: mkdir m; mount -t tmpfs tmpfs m; touch t, probe: findmnt -no OPTIONS m, task: {ansible.posix.mount: {path: "{{ d }}/m", opts: ro, fstab: "{{ d }}/t", state: remounted}}}
+mount-ephemeral: {probe: findmnt -no OPTIONS m || true, task: {ansible.posix.mount: {path: "{{ d }}/m", src: mine, fstype: tmpfs, opts: nodev, state: ephemeral}}}
+mount-ephemeral-taken: {given: mkdir m; mount -t tmpfs other m, loose: [msg], task: {ansible.posix.mount: {path: "{{ d }}/m", src: mine, fstype: tmpfs, state: ephemeral}}}
+
+authorized_key-home: {given: mkdir h; useradd -u 4302 -d $PWD/h keyed, task: {ansible.posix.authorized_key: {user: keyed, key: "# c\nssh-rsa AAAA a  b\n\nssh-ed25519 BBBB\n"}}}
+authorized_key-options: {given: "printf '# c\\nno-pty ssh-rsa AAAA x\\nodd\\nssh-dss  CCCC\\n' > f", task: {ansible.posix.authorized_key: {user: daemon, path: "{{ d }}/f", manage_dir: false, key: ssh-rsa AAAA, key_options: 'from="a,b",command="x y"', comment: new}}}
+authorized_key-reordered: {given: "echo 'b=1,a ssh-rsa AAAA x' > f", task: {ansible.posix.authorized_key: {user: daemon, path: "{{ d }}/f", key: "a,b=1 ssh-rsa AAAA x"}}}
+authorized_key-exclusive: {given: "printf '# c\\nssh-rsa AAAA\\nssh-rsa BBBB\\n' > f", task: {ansible.posix.authorized_key: {user: daemon, path: "{{ d }}/f", key: ssh-rsa BBBB, exclusive: true}}}
+authorized_key-absent: {given: "printf 'ssh-rsa AAAA a\\nssh-rsa BBBB\\n' > f", task: {ansible.posix.authorized_key: {user: root, path: "{{ d }}/f", key: ssh-rsa AAAA b, state: absent}}}
+authorized_key-invalid: {loose: [msg], task: {ansible.posix.authorized_key: {user: root, path: "{{ d }}/f", key: nonsense}}}
+authorized_key-no-user: {loose: [msg], task: {ansible.posix.authorized_key: {user: nobody-at-all, path: "{{ d }}/f", key: ssh-rsa AAAA}}}
+
+ini_file-new: {task: {community.general.ini_file: {path: "{{ d }}/a/f", section: s, option: k, value: 1, mode: "0600"}}}
+ini_file-change: {given: "printf '[ s ]\\r\\n;k=0\\r\\nk=2\\r\\n\\r\\n[t]\\r\\nk=3' > f", task: {community.general.ini_file: {dest: "{{ d }}/f", section: s, option: k, value: 1, backup: true}}}
+ini_file-values: {given: "printf '[s]\\nk=b\\nk=x\\n# end\\n\\n' > f", task: {community.general.ini_file: {path: "{{ d }}/f", section: s, option: k, values: [a, b, c], no_extra_spaces: true}}}
+ini_file-beside: {given: "printf '[s]\\n#k=a\\nk=x\\n' > f", task: {community.general.ini_file: {path: "{{ d }}/f", section: s, option: k, value: a, exclusive: false, modify_inactive_option: false}}}
+ini_file-spaces: {given: "printf 'k=1\\n[s]\\n' > f", task: {community.general.ini_file: {path: "{{ d }}/f", option: k, value: 1, ignore_spaces: true, owner: daemon}}}
+ini_file-no-value: {given: "printf '[s]\\nk=1\\n' > t; chmod 600 t; ln -s t f", task: {community.general.ini_file: {path: "{{ d }}/f", section: s, option: k, allow_no_value: true}}}
+ini_file-follow: {given: "printf '[s]\\nk=1\\n;k=2\\n' > t; ln -s t f", task: {community.general.ini_file: {path: "{{ d }}/f", section: s, option: k, state: absent, follow: true, mode: "0640"}}}
+ini_file-section-absent: {given: "printf '[s]\\nk=1\\n\\n[t]\\n' > f", task: {community.general.ini_file: {path: "{{ d }}/f", section: s, state: absent}}}
+ini_file-not-created: {loose: [msg], task: {community.general.ini_file: {path: "{{ d }}/f", option: k, value: 1, create: false}}}
+
+pam_limits-new: {task: {community.general.pam_limits: {dest: "{{ d }}/f", domain: "*", limit_type: hard, limit_item: core, value: 0, comment: why}}}
+pam_limits-max: {given: "printf '# c\\na soft nofile 10\\nb - nice -5\\n' > f", task: {community.general.pam_limits: {dest: "{{ d }}/f", domain: a, limit_type: soft, limit_item: nofile, value: unlimited, use_max: true}}}
+pam_limits-min: {given: "echo 'a soft nofile 10 # low' > f", task: {community.general.pam_limits: {dest: "{{ d }}/f", domain: a, limit_type: soft, limit_item: nofile, value: 20, use_min: true}}}
+pam_limits-invalid: {loose: [msg], task: {community.general.pam_limits: {dest: "{{ d }}/f", domain: a, limit_type: soft, limit_item: nice, value: 30}}}
+pamd-absent: {given: "printf '# c\\n@include x\\n\\nsession  optional  pam_motd.so a=b\\n-auth [success=1 default=ignore]\\tp.so  x # y\\nauth required e.so  # [1]\\nsession optional pam_motd.so\\n' > s", task: {community.general.pamd: {path: "{{ d }}", name: s, type: session, control: optional, module_path: pam_motd.so, state: absent, backup: true}}}
+
+openssh_keypair-kept: {given: ssh-keygen -q -N '' -t ed25519 -C c -f /run/kept; cp /run/kept* /var/tmp, probe: cmp /run/kept /var/tmp/kept; stat -c %a%U /var/tmp/kept*, loose: [fingerprint, public_key], task: {community.crypto.openssh_keypair: {path: /var/tmp/kept, type: ed25519, owner: daemon}}}
+openssh_keypair-new: {probe: "stat -c %a /var/tmp/new* 2>&1 || true", loose: [fingerprint, public_key], task: {community.crypto.openssh_keypair: {path: /var/tmp/new, type: ecdsa, comment: a b}}}
+openssh_keypair-resized: {given: ssh-keygen -q -N '' -t rsa -b 1024 -C c -f /run/small; chmod 400 /run/small, probe: stat -c %a /run/small*; ssh-keygen -lf /run/small | cut -c-4, loose: [fingerprint, public_key], task: {community.crypto.openssh_keypair: {path: /run/small, size: 2048}}}

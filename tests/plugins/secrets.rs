@@ -43,8 +43,8 @@ fn listed_secrets_are_masked_in_every_output_and_a_made_one_stays_usable() {
 fn a_library_newer_than_the_tested_ones_gets_a_warning() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("ansible/modules")).unwrap();
-    fs::write(folder.path().join("ansible/modules/cron.py"), "import ansible.module_utils.basic\n").unwrap();
-    fs::write(folder.path().join("site.yml"), "- {hosts: localhost, gather_facts: false, tasks: [cron: ]}").unwrap();
+    fs::write(folder.path().join("ansible/modules/debconf.py"), "import ansible.module_utils.basic\n").unwrap();
+    fs::write(folder.path().join("site.yml"), "- {hosts: localhost, gather_facts: false, tasks: [debconf: ]}").unwrap();
     for (version, is_warned) in [("2.22.3", false), ("2.23.0", true), ("3.0.0", true)] {
         fs::write(folder.path().join("ansible/release.py"), format!("__version__ = '{version}'\n")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_understudy"));

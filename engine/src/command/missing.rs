@@ -158,7 +158,7 @@ impl Survey<'_> {
 
     fn action(&mut self, action: &Resolved, task: &Task) {
         let is_native = |name| understudy_modules::names().contains(&name) || action::names().any(|own| own == name);
-        if action.builtin.as_deref().is_some_and(is_native) || !self.actions.insert(action.full_name.clone()) {
+        if action.native_name().is_some_and(is_native) || !self.actions.insert(action.full_name.clone()) {
             return;
         }
         if self.store.project.catalog.resolve_action(&task.action, &task.context.collections).is_none() {

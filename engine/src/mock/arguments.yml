@@ -1,13 +1,6 @@
 # The arguments of the modules of ansible.builtin that are not native, from ansible-doc of 2.9, 2.18 and 2.22.
 # Each is NAME|ALIAS..., with ! if it is required and =ONE,OTHER if it has choices.
 apt_key: data file id keyring keyserver state=absent,present url validate_certs
-apt_repository: codename filename install_python_apt mode repo! state=absent,present update_cache|update-cache
-  update_cache_retries update_cache_retry_max_delay validate_certs
-cron: backup cron_file day|dom disabled env hour insertafter insertbefore job|value minute month name reboot
-  special_time state=absent,present user weekday|dow
-deb822_repository: allow_downgrade_to_insecure allow_insecure allow_weak architectures by_hash check_date
-  check_valid_until components date_max_future enabled exclude include inrelease_path install_python_debian languages
-  mode name! pdiffs signed_by state=absent,present suites targets trusted types uris
 debconf: name|pkg! question|selection|setting unseen value|answer vtype
 dnf5: allow_downgrade allowerasing auto_install_module_deps autoremove best bugfix cacheonly conf_file
   disable_excludes disable_gpg_check disable_plugin disablerepo download_dir download_only enable_plugin enablerepo
@@ -19,7 +12,6 @@ expect: chdir command! creates echo removes responses! timeout
 git: accept_hostkey accept_newhostkey archive archive_prefix bare clone depth dest! executable force
   gpg_allowlist|gpg_whitelist key_file recursive reference refspec remote repo|name! separate_git_dir single_branch
   ssh_opts track_submodules umask update verify_commit version
-hostname: name! use
 iptables: action chain chain_management comment ctstate destination destination_port destination_ports dst_range flush
   fragment gateway gid_owner goto icmp_type in_interface ip_version jump limit limit_burst log_level log_prefix match
   match_set match_set_flags numeric out_interface policy protocol reject_with rule_num set_counters set_dscp_mark
@@ -35,10 +27,3 @@ subversion: checkout dest executable export force in_place password repo|name|re
   update username validate_certs
 sysvinit: arguments|args daemonize enabled name|service! pattern runlevels sleep
   state=reloaded,restarted,started,stopped
-yum_repository: async attributes|attr bandwidth baseurl cost countme deltarpm_metadata_percentage deltarpm_percentage
-  description enabled enablegroups exclude|excludepkgs failovermethod file gpgcakey gpgcheck gpgkey group http_caching
-  include includepkgs ip_resolve keepalive keepcache metadata_expire metadata_expire_filter metalink mirrorlist
-  mirrorlist_expire mode module_hotfixes name! owner password priority protect proxy proxy_password proxy_username
-  repo_gpgcheck reposdir retries s3_enabled selevel serole setype seuser skip_if_unavailable
-  ssl_check_cert_permissions sslcacert|ca_cert sslclientcert|client_cert sslclientkey|client_key
-  sslverify|validate_certs state=absent,present throttle timeout ui_repoid_vars unsafe_writes username

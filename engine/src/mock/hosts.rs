@@ -79,7 +79,12 @@ impl MockHosts {
             Some(name) => {
                 arguments::refusal(name, attempt.args).map_or(Served::Unknown, |why| Served::Refused(failure(why)))
             }
-            None => Served::Unknown,
+            None => match attempt.action.stand_in.and_then(|name| simulated::refusal(name, attempt.args)) {
+                // An installed collection may have newer options, so only it could refuse them.
+                Some(_) if attempt.action.module.is_some() => return Ok(Served::Unknown),
+                Some(why) => Served::Refused(failure(why)),
+                None => Served::Unknown,
+            },
         };
         if attempt.module_name() == "fetch" {
             self.fetched_to.lock().extend(attempt.text("dest"));
@@ -90,6 +95,7 @@ impl MockHosts {
         let module = match attempt.module_name() {
             _ if attempt.action.has(Property::CommandLine) => return Ok(self.command(attempt, &route)),
             name if attempt.action.builtin.is_some() && !SENDERS.contains(&name) => name,
+            _ if attempt.action.stand_in.is_some() => attempt.action.short_name(),
             name @ ("apk"
             | "pacman"
             | "zypper"

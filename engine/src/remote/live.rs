@@ -77,7 +77,7 @@ impl Shared {
     fn open(&self, call: &HostCall) -> Result<Session, CallError> {
         let target = call.target;
         let retries = if let Transport::Ssh(ssh) = &target.login.transport { ssh.retries } else { 0 };
-        let needs_agent = call.module.is_none_or(|module| module.builtin.is_some());
+        let needs_agent = call.module.is_none_or(|module| module.native_name().is_some());
         let mut attempt = 0;
         loop {
             match self.open_once(target, needs_agent || retries > 0) {

@@ -1,21 +1,32 @@
 //! The native modules, one file or folder each.
 
 mod apt;
+mod apt_repository;
 pub(crate) mod assemble;
 mod async_status;
+mod authorized_key;
 mod blockinfile;
 mod command;
 mod copy;
+mod cron;
+mod deb822_repository;
 mod dnf;
 mod file;
 mod find;
 mod get_url;
 mod getent;
 mod group;
+mod hostname;
+mod ini_file;
 pub mod internal;
 mod lease;
 mod lineinfile;
+mod modprobe;
+mod mount;
+mod openssh_keypair;
 mod package_facts;
+mod pam_limits;
+mod pamd;
 mod ping;
 mod raw;
 mod replace;
@@ -24,12 +35,14 @@ mod service_facts;
 mod setup;
 mod slurp;
 mod stat;
+mod sysctl;
 mod systemd;
 mod tempfile;
 mod unarchive;
 mod uri;
 mod user;
 mod wait_for;
+mod yum_repository;
 
 use std::sync::LazyLock;
 
@@ -37,12 +50,16 @@ use crate::task::Module;
 
 const MODULES: &[Module] = &[
     apt::MODULE,
+    apt_repository::MODULE,
     assemble::MODULE,
     async_status::MODULE,
+    authorized_key::MODULE,
     blockinfile::MODULE,
     command::COMMAND,
     command::SHELL,
     copy::MODULE,
+    cron::MODULE,
+    deb822_repository::MODULE,
     dnf::DNF,
     dnf::YUM,
     file::MODULE,
@@ -50,8 +67,15 @@ const MODULES: &[Module] = &[
     get_url::MODULE,
     getent::MODULE,
     group::MODULE,
+    hostname::MODULE,
+    ini_file::MODULE,
     lineinfile::MODULE,
+    modprobe::MODULE,
+    mount::MODULE,
+    openssh_keypair::MODULE,
     package_facts::MODULE,
+    pam_limits::MODULE,
+    pamd::MODULE,
     ping::MODULE,
     raw::RAW,
     raw::SCRIPT,
@@ -61,6 +85,7 @@ const MODULES: &[Module] = &[
     setup::MODULE,
     slurp::MODULE,
     stat::MODULE,
+    sysctl::MODULE,
     systemd::SYSTEMD,
     systemd::SYSTEMD_SERVICE,
     tempfile::MODULE,
@@ -68,18 +93,25 @@ const MODULES: &[Module] = &[
     uri::MODULE,
     user::MODULE,
     wait_for::MODULE,
+    yum_repository::MODULE,
 ];
 
 /// The modules that read `/proc` or drive Linux's own tools. On a Mac, the local connection declines them.
 pub(crate) const LINUX_ONLY: &[&str] = &[
     "apt",
+    "apt_repository",
+    "cron",
     "dnf",
     "getent",
     "group",
+    "hostname",
+    "modprobe",
+    "mount",
     "package_facts",
     "service",
     "service_facts",
     "setup",
+    "sysctl",
     "systemd",
     "systemd_service",
     "user",

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use understudy_compat::{Dict, dict};
+use understudy_compat::{Dict, Value, dict};
 
 use super::group::run_account_tool;
 use crate::host::accounts::{self, Group, User};
+use crate::host::system::Distribution;
 use crate::host::{files, fs};
 use crate::spec::{Kind, int, off, on, param, path, switch, text, texts};
 use crate::task::{Module, OrFail, Outcome, Result, Stop, Task, decline, fail};
@@ -33,11 +34,11 @@ pub(super) const MODULE: Module = Module::new(
         off("system"),
         off("force"),
         off("remove"),
-        switch("password_lock").declined(),
-        param("expires", Kind::Float).declined(),
-        int("password_expire_max").declined(),
-        int("password_expire_min").declined(),
-        int("password_expire_warn").declined(),
+        switch("password_lock"),
+        param("expires", Kind::Float),
+        int("password_expire_max"),
+        int("password_expire_min"),
+        int("password_expire_warn"),
         int("password_expire_account_disable").declined(),
         switch("generate_ssh_key"),
         int("ssh_key_bits").default("0"),
@@ -58,12 +59,18 @@ pub(super) const MODULE: Module = Module::new(
     ],
 );
 
+/// Each argument for a password's age, with `chage`'s option and the field of the shadow entry.
+const AGES: [(&str, &str, usize); 3] =
+    [("password_expire_min", "-m", 3), ("password_expire_max", "-M", 4), ("password_expire_warn", "-W", 5)];
+const EXPIRY_FIELD: usize = 7;
+
 fn run(task: &Task) -> Outcome {
     let (args, name) = (&task.args, task.args.text("name"));
     if let Some(lacking) = ["generate_ssh_key", "local"].into_iter().find(|switch| args.flag(switch)) {
         decline!("it does not implement the argument {lacking}");
     }
     check_password(task)?;
+    check_shadow(task)?;
     if args.flag("append") && !args.has("groups") {
         task.warn("'append' is set, but no 'groups' are specified. Use 'groups' for appending new groups.This will change to an error in Ansible 2.14.");
     }
@@ -77,6 +84,9 @@ fn run(task: &Task) -> Outcome {
     });
     if let Some(user) = accounts::user_named(name) {
         result.update(&dict! { "uid" => user.uid, "group" => user.gid, "comment" => user.comment, "home" => user.home, "shell" => user.shell });
+        if set_ages(task)? {
+            result.insert("changed", true);
+        }
         if args.has("groups") {
             result.insert("groups", args.texts("groups").join(","));
         }
@@ -103,9 +113,50 @@ fn check_password(task: &Task) -> Result<()> {
     Ok(())
 }
 
+/// Declines locks, expiry and ages where the shadow database or its tools are out of reach.
+fn check_shadow(task: &Task) -> Result<()> {
+    let (args, name) = (&task.args, task.args.text("name"));
+    if !AGES.iter().map(|(name, ..)| name).chain(&["password_lock", "expires"]).any(|name| args.has(name)) {
+        return Ok(());
+    }
+    let is_hidden = accounts::user_named(name).is_some() && accounts::shadow(name).len() <= EXPIRY_FIELD;
+    if is_hidden || task.tool("chage").is_err() || Distribution::detect().is_none_or(|it| it.family == "Alpine") {
+        decline!("locks, expiry and ages need the shadow tools, and an entry that it can read");
+    }
+    expiry(task).map(drop)
+}
+
+/// A number in a user's shadow entry, where -1 stands for none.
+fn shadow_number(name: &str, field: usize) -> i64 {
+    accounts::shadow(name).get(field).and_then(|number| number.parse().ok()).unwrap_or(-1)
+}
+
+/// `expires` as the shadow entry has it, and as the tools take it.
+fn expiry(task: &Task) -> Result<Option<(i64, String)>> {
+    let Some(Value::Float(seconds)) = task.args.get("expires") else { return Ok(None) };
+    match chrono::DateTime::from_timestamp(seconds.floor() as i64, 0).filter(|_| *seconds < 2.5e11) {
+        Some(_) if *seconds < 0.0 => Ok(Some((-1, String::new()))),
+        Some(time) => Ok(Some((time.timestamp() / 86400, time.format("%Y-%m-%d").to_string()))),
+        None => decline!("expires is not a date"),
+    }
+}
+
+/// Returns whether any differed.
+fn set_ages(task: &Task) -> Result<bool> {
+    let (name, mut options) = (task.args.text("name"), Options::default());
+    for (argument, option, field) in AGES {
+        options.value(option, task.args.int(argument).filter(|days| *days != shadow_number(name, field)));
+    }
+    if !options.0.is_empty() && !task.check_mode {
+        run_account_tool(task, "chage", &options.0)?;
+    }
+    Ok(!options.0.is_empty())
+}
+
 /// Sets the password through a pipe, since anyone can read `useradd`'s command line.
 fn set_password(task: &Task, hash: &str) -> Result<()> {
-    task.tool("chpasswd")?.arg("-e").input(format!("{}:{hash}\n", task.args.text("name"))).check().map(drop)
+    let lock = if task.args.flag("password_lock") { "!" } else { "" };
+    task.tool("chpasswd")?.arg("-e").input(format!("{}:{lock}{hash}\n", task.args.text("name"))).check().map(drop)
 }
 
 fn existing_group(key: &str) -> Result<Group> {
@@ -153,6 +204,7 @@ fn create(task: &Task) -> Outcome {
         .value("-c", args.optional("comment"))
         .value("-d", args.optional("home"))
         .value("-s", args.optional("shell"))
+        .value("-e", expiry(task)?.map(|(_, date)| date))
         .switch(if makes_home { "-m" } else { "-M" }, true)
         .value("-k", args.optional("skeleton").filter(|_| makes_home))
         .switch("-r", args.flag("system"));
@@ -195,6 +247,13 @@ fn modify(task: &Task, user: &User) -> Outcome {
             .is_none_or(|old| old.trim_start_matches('!') != hash.trim_start_matches('!'))
     };
     let password = args.optional("password").filter(|_| args.text("update_password") == "always").filter(is_stale);
+    let new_expiry = expiry(task)?.filter(|(day, _)| *day != shadow_number(&user.name, EXPIRY_FIELD));
+    options.value("-e", new_expiry.map(|(_, date)| date));
+    // A new password brings its own lock.
+    if let Some(locks) = args.switch("password_lock").filter(|_| password.is_none()) {
+        let is_locked = accounts::shadow(&user.name).get(1).is_some_and(|hash| hash.starts_with('!'));
+        options.switch(if locks { "-L" } else { "-U" }, locks != is_locked);
+    }
 
     let mut result = Dict::new();
     if !task.check_mode {

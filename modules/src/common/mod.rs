@@ -2,6 +2,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod byte_pattern;
+pub(crate) mod config_file;
 pub(crate) mod edit;
 pub(crate) mod http;
 pub(crate) mod staged;

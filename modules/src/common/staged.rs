@@ -129,7 +129,7 @@ pub(crate) fn copy_times(from: &Path, to: &Path) -> io::Result<()> {
     fs::set_times(to, &Timestamps { last_access: time(old.atime), last_modification: time(old.mtime) })
 }
 
-fn back_up(path: &Path) -> Result<String> {
+pub(crate) fn back_up(path: &Path) -> Result<String> {
     let stamp = chrono::Local::now().format("%Y-%m-%d@%H:%M:%S~").to_string();
     // Ansible's number is that of a process for each task. Ours may back a file up twice in a second.
     let names = (std::process::id()..).map(|number| format!("{}.{number}.{stamp}", path.display()));

@@ -3,6 +3,7 @@
 mod accounts;
 mod packages;
 mod programs;
+mod system;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -17,8 +18,12 @@ use crate::outcome::Stop;
 use crate::{Reply, Request, builtin, run_local};
 
 /// The modules that reach their host only through `host::fs` and `Task::program`.
-const SIMULATED: &str = "assemble blockinfile command copy file find getent group lineinfile ping replace slurp stat \
-                         systemd systemd_service tempfile user";
+const SIMULATED: &str = "apt_repository assemble authorized_key blockinfile command copy cron deb822_repository file find \
+    getent group ini_file lineinfile mount pam_limits ping replace slurp stat sysctl systemd systemd_service tempfile \
+    user yum_repository";
+/// The arguments of `user` that a simulated host does not keep.
+const NOT_KEPT: &str =
+    "generate_ssh_key local password_lock expires password_expire_min password_expire_max password_expire_warn";
 
 const FOLDERS: &str = "boot dev etc/cron.d etc/cron.daily etc/default etc/init.d etc/logrotate.d etc/modprobe.d \
     etc/pam.d etc/profile.d etc/security/limits.d etc/skel etc/ssh etc/ssl/certs etc/sudoers.d etc/sysctl.d \
@@ -75,7 +80,7 @@ impl Machine {
                 let is_for_systemd = |name: &str| main_name("systemd", name).is_some();
                 request.args.retain(|name, _| name.as_str().is_some_and(is_for_systemd));
             }
-            "user" => request.args.retain(|name, _| !matches!(name.as_str(), Some("generate_ssh_key" | "local"))),
+            "user" => request.args.retain(|name, _| NOT_KEPT.split(' ').all(|it| name.as_str() != Some(it))),
             name if SIMULATED.split(' ').any(|simulated| simulated == name) => {}
             name => return Reply::Declined(format!("{name} is not simulated")),
         }

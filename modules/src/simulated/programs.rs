@@ -1,6 +1,6 @@
 //! Stand-ins for the programs that modules start. Any other program succeeds, and prints nothing.
 
-use super::accounts;
+use super::{accounts, system};
 use crate::host::files;
 use crate::host::fs::{self, Exit, Unit};
 
@@ -10,6 +10,9 @@ pub(super) fn run(words: &[String], input: &[u8]) -> Exit {
         ["systemctl", ref rest @ ..] => systemctl(rest),
         ["getent", .., "--", database] => Ok(files::read_text(format!("/etc/{database}")).unwrap_or_default()),
         ["getent", .., "--", database, key] => accounts::getent(database, key),
+        ["sysctl", ref rest @ ..] => system::sysctl(rest),
+        ["crontab", ref rest @ ..] => system::crontab(rest),
+        [tool @ ("mount" | "umount"), ref rest @ ..] => system::mount(tool, rest),
         ["chpasswd", "-e"] => accounts::chpasswd(&String::from_utf8_lossy(input)),
         [tool, ref options @ .., "--", name] => accounts::tool(tool, options, name),
         _ => Ok(String::new()),

@@ -17,9 +17,9 @@ for command in plan --syntax-check; do
 done
 "$UNDERSTUDY" -i hosts site.yml >both 2>&1 || true
 sed '/^PLAY/q' both | grep -q in.condition || fail "no warning before the play"
-echo '- {hosts: web, tasks: [{cron: {name: a}, when: false}]}' >site.yml
+echo '- {hosts: web, tasks: [{debconf: {name: a}, when: false}]}' >site.yml
 UNDERSTUDY_PYTHON=/nowhere play --syntax-check
-says "module 'cron' needs Ansible's Python library"
+says "module 'debconf' needs Ansible's Python library"
 echo '- {hosts: web, tasks: [first.missing.module: , second.missing.module: ]}' >site.yml
 UNDERSTUDY_PYTHON=/nowhere u plan -i hosts site.yml
 says 'collection install first.missing.* install second.missing'

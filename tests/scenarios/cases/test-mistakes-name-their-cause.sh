@@ -14,7 +14,7 @@ for default in ok simulate; do
   wrong '{copy: {content: a, dest: /a, onwer: root}}' '{}' 'Unsupported parameters.*onwer'
   wrong '{package: {name: a, state: there}}' '{}' 'value of state'
   wrong '{service: {name: a, enable: true}}' '{}' 'enable'
-  wrong '{cron: {name: a, minutes: 1}}' '{}' "Did you mean 'minute'"
+  wrong '{debconf: {name: a, questoin: 1}}' '{}' "Did you mean 'question'"
   wrong '{copy: {src: gone, dest: /a}}' '{}' 'Could not find.*gone'
   wrong '{script: gone.sh}' '{}' 'Could not find.*gone'
   wrong '{ansible.builtin.comand: x}' '{}' 'comand'

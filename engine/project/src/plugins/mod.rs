@@ -7,6 +7,7 @@ mod kind;
 mod library;
 mod rejected;
 mod resolve;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ pub use kind::Kind;
 pub use library::{INSTALL_HINT, Library};
 use parking_lot::{Mutex, RwLock};
 pub use resolve::Resolved;
+pub use stand_ins::stand_ins;
 use understudy_base::config::Config;
 use understudy_base::setting;
 

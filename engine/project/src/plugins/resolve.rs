@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::collections::{BUILTIN, LEGACY, Route, split};
-use super::{Catalog, INSTALL_HINT, Kind, Property, builtin};
+use super::{Catalog, INSTALL_HINT, Kind, Property, builtin, stand_ins};
 
 /// Ends a cycle of redirects.
 const MAX_REDIRECTS: usize = 16;
@@ -18,6 +18,8 @@ pub struct Resolved {
     pub defaults_name: String,
     /// The short name of a builtin that the user has not overridden, which the engine may serve natively.
     pub builtin: Option<String>,
+    /// The native module that may serve in place of a collection's. With no `module`, that collection is not installed.
+    pub stand_in: Option<&'static str>,
     properties: &'static [Property],
     /// The module's file. That of a builtin is looked for only when needed: see [`Catalog::module_file`].
     pub module: Option<PathBuf>,
@@ -50,10 +52,16 @@ impl Resolved {
             defaults_name: full_name.clone(),
             full_name,
             builtin: Some(name.to_owned()),
+            stand_in: None,
             properties: builtin::properties(name),
             module: None,
             action_plugin: None,
         }
+    }
+
+    /// The name under which a native module would serve it, if there is one of that name.
+    pub fn native_name(&self) -> Option<&str> {
+        self.builtin.as_deref().or(self.stand_in)
     }
 
     pub fn has(&self, property: Property) -> bool {
@@ -94,7 +102,18 @@ fn candidates<'a>(name: &'a str, collections: &'a [String]) -> Vec<(&'a str, &'a
 impl Catalog {
     /// Finds a task's action. `collections` is the keyword of that name.
     pub fn resolve_action(&self, name: &str, collections: &[String]) -> Option<Resolved> {
-        candidates(name, collections).into_iter().find_map(|(collection, name)| self.action_in(collection, name))
+        let candidates = candidates(name, collections);
+        let installed = candidates.iter().find_map(|(collection, name)| self.action_in(collection, name));
+        installed.or_else(|| candidates.iter().find_map(|(collection, name)| self.stand_in_alone(collection, name)))
+    }
+
+    /// A native module whose collection is not installed, or whose short name there is no library to redirect.
+    fn stand_in_alone(&self, collection: &str, name: &str) -> Option<Resolved> {
+        let (collection, name) = stand_ins::named(collection, name)?;
+        match self.collection(collection) {
+            Some(_) => self.action_in(collection, name),
+            None => Some(Resolved { stand_in: Some(name), ..Resolved::unseen(&format!("{collection}.{name}")) }),
+        }
     }
 
     fn action_in(&self, collection: &str, name: &str) -> Option<Resolved> {
@@ -109,6 +128,7 @@ impl Catalog {
                     full_name: name.to_owned(),
                     defaults_name: name.to_owned(),
                     builtin: None,
+                    stand_in: None,
                     properties: &[],
                     module: None,
                     action_plugin,
@@ -140,6 +160,7 @@ impl Catalog {
         };
         let file = |plugin: Plugin| plugin.file;
         Some(Resolved {
+            stand_in: action.is_none().then(|| self.stand_in_for(&full_name)).flatten(),
             full_name,
             defaults_name,
             builtin: None,

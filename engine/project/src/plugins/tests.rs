@@ -59,3 +59,39 @@ fn collections_redirect_route_and_group_their_actions() {
     assert!(catalog.collection_playbook("acme.tools.site").unwrap().ends_with("site.yml"));
     assert!(catalog.install_hint(Kind::Module, "acme.other.x").unwrap().contains("install acme.other`"));
 }
+
+#[test]
+fn a_native_module_stands_in_for_a_missing_collection_but_not_for_the_users_module() {
+    let (_folder, catalog) = catalog_of(&[("library/mount.py", "")]);
+    let posix = ["ansible.posix".to_owned()];
+    let stand_in = |name, collections| catalog.resolve_action(name, collections).unwrap().stand_in;
+    for name in ["sysctl", "ansible.builtin.sysctl", "ansible.legacy.sysctl", "ansible.posix.sysctl"] {
+        assert_eq!(stand_in(name, &[]), Some("sysctl"));
+        assert_eq!(catalog.resolve_action(name, &[]).unwrap().full_name, "ansible.posix.sysctl");
+    }
+    assert_eq!([stand_in("mount", &[]), stand_in("mount", &posix)], [None, None]);
+    assert_eq!(stand_in("ansible.posix.mount", &[]), Some("mount"));
+    assert!(catalog.resolve_action("community.general.sysctl", &[]).is_none());
+}
+
+#[test]
+fn a_native_module_stands_in_only_for_the_releases_that_it_follows() {
+    let at = |name: &str| format!("collections/ansible_collections/ansible/posix/{name}");
+    for (version, other_file, is_native) in [
+        ("1.6.2", "README.md", true),
+        ("2.2.0", "README.md", true),
+        ("1.5.4", "README.md", false),
+        ("3.0.0", "README.md", false),
+        ("", "README.md", false),
+        ("2.2.0", "plugins/action/sysctl.py", false),
+    ] {
+        let manifest = format!(r#"{{"collection_info": {{"version": "{version}"}}}}"#);
+        let described = at(if version.is_empty() { "galaxy.yml" } else { "MANIFEST.json" });
+        let (_folder, catalog) =
+            catalog_of(&[(&at("plugins/modules/sysctl.py"), ""), (&described, &manifest), (&at(other_file), "")]);
+        for name in ["sysctl", "ansible.posix.sysctl"] {
+            let resolved = catalog.resolve_action(name, &[]).unwrap();
+            assert_eq!((resolved.stand_in.is_some(), resolved.module.is_some()), (is_native, true), "{version}");
+        }
+    }
+}

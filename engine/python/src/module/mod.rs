@@ -18,7 +18,7 @@ use understudy_base::setting;
 use understudy_compat::shell::quote;
 use understudy_compat::{Dict, dict};
 use understudy_modules::Request;
-use understudy_project::plugins::{Catalog, INSTALL_HINT, Resolved};
+use understudy_project::plugins::{Catalog, INSTALL_HINT, Kind, Resolved};
 use understudy_transport::Target;
 pub use worker::{Job, Worker};
 
@@ -56,6 +56,10 @@ impl Modules {
         let needs_library =
             || format!("The module {name} needs Ansible's Python library, because {reason}. {INSTALL_HINT}");
         let file = self.catalog.module_file(resolved).ok_or_else(|| match self.catalog.library() {
+            _ if resolved.stand_in.is_some() => {
+                let hint = self.catalog.install_hint(Kind::Module, name).unwrap_or_default();
+                format!("The native version of {name} cannot serve this task, because {reason}. {hint}")
+            }
             Some(library) => format!("The module {name} is not in Ansible {}, and {reason}.", library.version),
             None => needs_library(),
         })?;

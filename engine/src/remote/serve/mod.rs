@@ -10,6 +10,7 @@ use std::time::Duration;
 use understudy_base::notice::{Notice, Notifier};
 use understudy_compat::shell::quote;
 use understudy_compat::{Dict, Value, dict};
+use understudy_modules::simulated::refusal;
 use understudy_modules::{Reply, Request, Upload, ahead, internal};
 use understudy_project::plugins::Resolved;
 use understudy_python::{Bridge, Job, Program, module};
@@ -45,8 +46,14 @@ impl CallRouter<'_> {
             return outcome.map(command_result);
         }
         let name = &resolved.full_name;
-        let reason = if resolved.builtin.is_none() {
+        let reason = if resolved.native_name().is_none() {
             "it is not a builtin".to_owned()
+        } else if resolved.stand_in.is_some()
+            && resolved.module.is_some()
+            && refusal(&request.module, &request.args).is_some()
+        {
+            // The installed release may have newer options.
+            "the native version does not take these arguments".to_owned()
         } else if !understudy_modules::names().contains(&request.module.as_str()) {
             "there is no native version".to_owned()
         } else {

@@ -94,7 +94,16 @@ fn refresh_cache(task: &Task) -> Result<Dict> {
     let valid_for = args.int("cache_valid_time").unwrap_or(0);
     let is_due = (args.flag("update_cache") || valid_for != 0)
         && before.saturating_add(valid_for) <= chrono::Utc::now().timestamp();
-    let attempts = if is_due && !task.check_mode { args.int("update_cache_retries").unwrap_or(1).max(1) } else { 0 };
+    if is_due && !task.check_mode {
+        update_lists(task)?;
+    }
+    Ok(dict! { "cache_updated" => is_due && (task.check_mode || stamp() != before), "cache_update_time" => stamp() })
+}
+
+/// Fetches the lists of packages, as often as `update_cache_retries` allows.
+pub(super) fn update_lists(task: &Task) -> Result<()> {
+    let args = &task.args;
+    let attempts = args.int("update_cache_retries").unwrap_or(1).max(1);
     for attempt in 1..=attempts {
         let output =
             task.tool("apt-get")?.untranslated().args(["-q", "update", "-o", "APT::Update::Error-Mode=any"]).run()?;
@@ -106,7 +115,7 @@ fn refresh_cache(task: &Task) -> Result<Dict> {
             }
         }
     }
-    Ok(dict! { "cache_updated" => is_due && (task.check_mode || stamp() != before), "cache_update_time" => stamp() })
+    Ok(())
 }
 
 fn apt_get<'a, 't>(task: &'a Task<'t>) -> Result<Program<'a, 't>> {
