@@ -17,6 +17,9 @@ const MACHINES: [&str; 2] = ["x86_64", "aarch64"];
 /// Names the machines to build for, with commas between them. A missing target is then an error.
 const CHOICE: &str = "UNDERSTUDY_AGENT_MACHINES";
 
+/// Every byte of an agent is sent to every host, so it has no symbols and no relocations.
+const AGENT_FLAGS: [&str; 3] = ["-Ctarget-feature=+crt-static", "-Cstrip=symbols", "-Crelocation-model=static"];
+
 /// A Rust target for an agent, and its linker if cargo would not find that itself.
 struct Toolchain {
     target: String,
@@ -108,8 +111,9 @@ fn build_agent(Toolchain { target, linker }: &Toolchain, folder: &Path) -> Resul
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--package", "understudy-modules", "--example", "agent", "--target", target]);
     cargo.arg("--target-dir").arg(folder);
-    let linker = linker.as_ref().map(|linker| format!("\x1f-Clinker={linker}")).unwrap_or_default();
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-feature=+crt-static\x1f-Cstrip=symbols{linker}"));
+    let flags =
+        AGENT_FLAGS.map(String::from).into_iter().chain(linker.iter().map(|linker| format!("-Clinker={linker}")));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", Vec::from_iter(flags).join("\x1f"));
     // Under clippy, this names the linter.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
     if profile == "release" {

@@ -114,6 +114,16 @@ fn host_keys_are_checked() {
 }
 
 #[test]
+fn libssh2_prefers_aes_gcm_and_keeps_up_with_new_keys() {
+    let machine = machine!();
+    machine.second_sshd("-o RekeyLimit=1M -o LogLevel=DEBUG1");
+    machine.sh("head -c 5000000 /dev/urandom >large");
+    let tasks = "\n    - copy: {src: large, dest: ~/large}\n    - fetch: {src: ~/large, dest: back, flat: true}";
+    machine.play("ansible_port=2222", tasks).exits(0).by_libssh2();
+    machine.sh("cmp large back; [ $(grep -c 'client->server cipher: aes128-gcm' /mnt/sshd.log) -gt 5 ]");
+}
+
+#[test]
 fn the_systems_ssh_takes_over_for_an_algorithm_that_libssh2_lacks() {
     let machine = machine!();
     machine.second_sshd("-o Ciphers=aes128-ctr -o MACs=umac-128-etm@openssh.com");

@@ -87,11 +87,14 @@ impl Session {
         let mut host_keys = list("hostkeyalgorithms").unwrap_or_else(|| HOST_KEY_ALGORITHMS.split(',').collect());
         host_keys.retain(|algorithm| !algorithm.contains("-cert-"));
         host_keys.sort_by_key(|algorithm| !known.has_key_for(algorithm));
+        // Of the allowed ciphers, these cost both ends the least.
+        let mut ciphers = list("ciphers");
+        ciphers.iter_mut().for_each(|ciphers| ciphers.sort_by_key(|cipher| !cipher.contains("-gcm@")));
         let preferences = [
             (MethodType::HostKey, Some(host_keys)),
             (MethodType::Kex, list("kexalgorithms")),
-            (MethodType::CryptCs, list("ciphers")),
-            (MethodType::CryptSc, list("ciphers")),
+            (MethodType::CryptCs, ciphers.clone()),
+            (MethodType::CryptSc, ciphers),
             (MethodType::MacCs, list("macs")),
             (MethodType::MacSc, list("macs")),
         ];
