@@ -112,6 +112,7 @@ def serve_shared(channel: Channel) -> None:
 def serve() -> None:
     # What was imported stays for good, so the collector need not look through it.
     gc.freeze()
+    gc.set_threshold(10_000)
     gc.enable()
     engine = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

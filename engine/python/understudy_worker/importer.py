@@ -8,6 +8,7 @@ import sys
 import tempfile
 import types
 
+from .bytecode import BytecodeCache, compile_source
 from .wire import native
 
 if sys.version_info[0] >= 3:
@@ -16,7 +17,7 @@ if sys.version_info[0] >= 3:
 
 MYPY = False
 if MYPY:
-    from typing import Any
+    from typing import Any, Callable
 
     from .wire import Json
 
@@ -31,6 +32,7 @@ class Importer(object):
         self.sources = {}  # type: dict[str, bytes]
         self.compiled = {}  # type: dict[str, Any]
         self.packages = set()  # type: set[str]
+        self.cache = BytecodeCache()
 
     def add(self, units, body):
         # type: (list[Json], bytes) -> None
@@ -45,7 +47,7 @@ class Importer(object):
                 self.compiled[name] = marshal.loads(body[middle + 16 : at])
         for unit in units:
             try:
-                self.get_code(native(unit["name"]))
+                self.get_code(native(unit["name"]), self.cache.compile)
             except Exception:  # The job that imports it meets the error again, and reports it.
                 continue
 
@@ -57,12 +59,12 @@ class Importer(object):
         # type: (str) -> str
         return native(self.sources.get(name, b"").decode("utf-8", "replace"))
 
-    def get_code(self, name):
-        # type: (str) -> Any
+    def get_code(self, name, compiler=compile_source):
+        # type: (str, Callable[[bytes, str], Any]) -> Any
         if name not in self.compiled:
             # A name that no file has keeps tracebacks from quoting one in the working folder.
             file = os.path.join(os.devnull, self.get_filename(name))
-            self.compiled[name] = compile(self.sources.get(name, b""), file, "exec", dont_inherit=True)
+            self.compiled[name] = compiler(self.sources.get(name, b""), file)
         return self.compiled[name]
 
     def is_package(self, name):

@@ -5,8 +5,8 @@ import json
 import os
 import re
 import signal
-import stat
-import time
+
+from .folders import private_folder, remove, remove_older
 
 MYPY = False
 if MYPY:
@@ -15,40 +15,9 @@ if MYPY:
 EXPIRY = 7 * 86400
 
 
-def is_private(folder):
-    # type: (str) -> bool
-    try:
-        if not os.path.lexists(folder):
-            os.mkdir(folder, 0o700)
-        found = os.lstat(folder)
-    except OSError:
-        return False
-    return stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid() and not found.st_mode & 0o077
-
-
-def private_folder():
-    # type: () -> str | None
-    user, home = os.geteuid(), os.environ.get("HOME", "")
-    candidates = ["%s/understudy-%d" % (parent, user) for parent in ("/var/tmp", "/tmp", "/dev/shm")]
-    if os.path.exists(home) and os.stat(home).st_uid == user:
-        candidates.insert(0, os.path.join(home, ".understudy"))
-    for folder in candidates:
-        if is_private(folder) and is_private(os.path.join(folder, "results")):
-            return os.path.join(folder, "results")
-    return None
-
-
 def prefix(name, parts):
     # type: (str, int) -> str
     return "-".join(name.split("-")[:parts]) + "-"
-
-
-def remove(path):
-    # type: (str) -> None
-    try:  # noqa: SIM105
-        os.unlink(path)
-    except OSError:
-        pass
 
 
 def detach():
@@ -68,10 +37,9 @@ class Receipts(object):
     def files(self, start):
         # type: (str) -> list[str]
         if not self.folder:
-            self.folder = private_folder()
-            for path in self.files("") if self.folder else []:
-                if os.path.exists(path) and os.path.getmtime(path) < time.time() - EXPIRY:
-                    remove(path)
+            self.folder = private_folder("results")
+            if self.folder:
+                remove_older(self.folder, EXPIRY)
         folder = self.folder
         return [os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(start)] if folder else []
 

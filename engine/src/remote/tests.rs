@@ -1,6 +1,8 @@
 //! Python content on this machine. Tests that need Ansible's library take it from `UNDERSTUDY_PYTHON`.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -199,6 +201,33 @@ module.exit_json(again=has_respawned())";
         assert_eq!((counted.get("runs"), counted.get_str("logs")), (Some(&Value::Int(1)), Some("a")));
         assert_has(&project.run("again", dict! {}), "again", "True");
     }
+}
+
+#[test]
+fn kept_bytecode_serves_only_its_own_source_and_only_while_it_is_whole() {
+    let home = TempDir::new().unwrap();
+    let kept = || -> Vec<_> {
+        let files = fs::read_dir(home.path().join(".understudy/bytecode")).unwrap();
+        files.map(|file| file.unwrap().path()).collect()
+    };
+    let run = |word: &str| {
+        let source = format!("START\nmodule.exit_json(got='{word}')\n#{}", "-".repeat(4096));
+        let mut project = Project::with_library(&[("library/big.py", &source)])?;
+        project.target.python =
+            format!("HOME={} PYTHONDONTWRITEBYTECODE= {}", home.path().display(), project.target.python);
+        assert_has(&project.run("big", dict! {}), "got", word);
+        Some(kept().iter().map(|file| (file.clone(), fs::metadata(file).unwrap().ino())).collect::<BTreeSet<_>>())
+    };
+    let Some(first) = run("first") else { return };
+    assert!(!first.is_empty());
+    assert_eq!(run("first").unwrap(), first);
+    assert_eq!(run("other").unwrap().len(), first.len() + 1);
+    for file in kept() {
+        let content = fs::read(&file).unwrap();
+        let at = content.windows(5).position(|part| part == b"first").unwrap_or(40);
+        fs::write(file, [&content[..at], b"wrong", &content[at + 5..]].concat()).unwrap();
+    }
+    run("first");
 }
 
 #[test]
