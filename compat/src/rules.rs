@@ -110,6 +110,26 @@ rules! {
         => "It is passed over with a warning", "Save the file without the mark";
     RoleErrorsAreRescuable "role-errors-are-rescuable": "A missing `tasks_from` of `include_role` ends the run"
         => "It fails the host, unless `rescuable` is false", "Name a file that exists";
+    ConnectionOptions "connection-options":
+        "`ansible_private_key`, `ansible_ssh_password_mechanism`, `ansible_sudo_chdir` and `ansible_local_become_success_timeout` mean nothing"
+        => "They are options of the connection and of `become`", "Rename the variable, if it is your own";
+    ErrorWording "error-wording": "An error's `msg` has 2.18's phrases" => "It has 2.22's, and most start with `Task failed:`",
+        "Test `rc` or `is failed` rather than the words";
+    NewerModules "newer-modules":
+        "A text option that is `none` takes its default; `tempfile` takes a `/` in `prefix`, and `getent` an empty `split`; a remote `copy` gives its top folder `mode`"
+        => "It is empty; both fail; the folder gets `directory_mode`", "Use `omit` for a default, and `path` for the folder";
+    StricterLookups "stricter-lookups": "`first_found` passes over a number, and `csvfile` takes any `col` if the key is missing"
+        => "Both fail", "Give each a value of its type";
+    FirstFoundFollowsAction "first-found-follows-action": "Outside a loop, the `first_found` lookup searches `files`"
+        => "It searches `templates` or `vars` if the task's action has that word", "Give it `paths`";
+    PlayKeywordsAreStrict "play-keywords-are-strict": "A play's name may hold an undefined variable, and `run_once` may be `omit`"
+        => "Both end the run", "Give the variable a `default`";
+    KeywordsAreNames "keywords-are-names": "`set_fact` refuses Python's keywords as names, such as `class`"
+        => "It refuses only `true`, `false`, `none` and `not`", "Choose another name";
+    ArgumentTemplatesMerge "argument-templates-merge": "A template after the action takes the place of one in `args`"
+        => "It is laid over it", "Join them with `combine`";
+    IniLiteralsArePlain "ini-literals-are-plain": "In an INI inventory `(1, 2)` is a tuple, and here `{1, 2}` is text"
+        => "Both are lists", "Write `[1, 2]`";
     LinePatternsMatchText "line-patterns-match-text": "In `lineinfile`, `\\w` matches only ASCII" => "It matches any letter",
         "Spell out the class, as in `[A-Za-z0-9_]`";
 }

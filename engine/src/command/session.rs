@@ -71,7 +71,8 @@ impl Session {
             project.files.secrets.clone(),
             command_line(&project),
         ));
-        let defaults = Defaults::new(config, &connection_with_passwords(options, config)?)?;
+        let defaults =
+            Defaults::new(config, &connection_with_passwords(options, config)?)?.following(project.rules(), config);
         let control = Arc::new(RunControl::default());
         let document = |file: &PathBuf| project.files.document(&absolute(&file.to_string_lossy(), None));
         let rules = options

@@ -5,8 +5,9 @@ use understudy_base::config::{Config, ConfigError};
 use understudy_base::options::ConnectionOptions;
 use understudy_base::setting;
 use understudy_base::setting::Setting;
-use understudy_base::setting::{su, sudo};
+use understudy_base::setting::{newer, su, sudo};
 use understudy_compat::Dict;
+use understudy_compat::rules::{Rule, Rules};
 
 use crate::container;
 use crate::target::{DEFAULT_TIMEOUT, Secret, Ssh};
@@ -30,6 +31,15 @@ pub struct Defaults {
     pub becomes_same_user: bool,
     pub python: String,
     pub remote_tmp: String,
+    /// `None` under the rules of a release that does not have them.
+    pub newer: Option<NewerOptions>,
+}
+
+/// The options that came with ansible-core 2.19.
+pub struct NewerOptions {
+    pub has_private_key: bool,
+    pub password_mechanism: String,
+    pub sudo_folder: Option<String>,
 }
 
 /// What the configuration says for one method of `become`.
@@ -43,6 +53,16 @@ pub struct BecomeDefaults {
 impl Defaults {
     pub fn connection(&self) -> &str {
         &self.connection
+    }
+
+    /// The same, with the options that exist only under `rules`.
+    pub fn following(self, rules: Rules, config: &Config) -> Defaults {
+        let newer = rules.has(Rule::ConnectionOptions).then(|| NewerOptions {
+            has_private_key: config.text(&newer::PRIVATE_KEY).is_some(),
+            password_mechanism: config.text(&newer::PASSWORD_MECHANISM).unwrap_or_default(),
+            sudo_folder: config.text(&newer::SUDO_CHDIR),
+        });
+        Defaults { newer, ..self }
     }
 
     pub fn new(config: &Config, options: &ConnectionOptions) -> Result<Defaults, ConfigError> {
@@ -94,6 +114,7 @@ impl Defaults {
             becomes_same_user: config.switch(&setting::BECOME_ALLOW_SAME_USER),
             python: config.text(&setting::INTERPRETER_PYTHON).unwrap_or_default(),
             remote_tmp: config.text(&setting::sh::REMOTE_TMP).unwrap_or_default(),
+            newer: None,
         })
     }
 }

@@ -93,7 +93,7 @@ fn open_shell(link: &Link, escalation: Option<&Become>, on_terminal: bool) -> Re
         let command = become_command(escalation, &stub).map_err(LaunchError::Final)?;
         send_script(&mut pipe, &format!("{}{command}", link.exports()))
             .map_err(|error| unreachable(&error.to_string()))?;
-        answer_prompts(&mut pipe, escalation, link.become_timeout())?;
+        answer_prompts(&mut pipe, escalation, escalation.timeout.unwrap_or_else(|| link.become_timeout()))?;
     }
     pipe.set_timeout(Some(STARTUP_TIMEOUT));
     Ok(pipe)
@@ -116,7 +116,9 @@ fn become_command(escalation: &Become, stub: &str) -> Result<String, CallError> 
             } else {
                 flags.push("-n".into());
             }
-            Ok(format!("exec {program} {} -u {} /bin/sh -c {}", quoted(flags), quote(user), quote(stub)))
+            let enter =
+                escalation.folder.as_ref().map(|folder| format!("cd -- {} && ", quote(folder))).unwrap_or_default();
+            Ok(format!("{enter}exec {program} {} -u {} /bin/sh -c {}", quoted(flags), quote(user), quote(stub)))
         }
         "su" => {
             // Only su runs in the C locale, so that we know its prompt.

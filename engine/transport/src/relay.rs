@@ -43,12 +43,13 @@ pub fn raw(connection: &dyn ConnectionPlugin, args: &Dict, escalation: Option<&B
         Some(executable) => format!("{executable} -c {}", quote(&command)),
         None => command,
     };
-    let options = |Become { method, user, program, flags, password }: &Become| {
+    let options = |Become { method, user, program, flags, password, folder, .. }: &Become| {
         dict! {
             "method" => method,
             "become_user" => user,
             "become_exe" => program.as_ref(),
             "become_flags" => flags.as_ref(),
+            "sudo_chdir" => folder.as_ref(),
             "become_pass" => password.as_ref().map(|password| &password.0),
         }
     };

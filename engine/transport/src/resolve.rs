@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 use std::{env, fs};
 
-use understudy_base::setting::{self, Setting, Support};
+use understudy_base::setting::{self, Setting, Support, newer};
 use understudy_compat::{Dict, Value};
 
 use crate::container::{Container, Engine};
-use crate::defaults::Defaults;
+use crate::defaults::{Defaults, NewerOptions};
 use crate::target::{Become, Login, Secret, Ssh, Target, Transport};
 
 const PASSWORD: [&str; 3] = ["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"];
@@ -120,7 +121,7 @@ impl Target {
         };
         let is_needed = |escalation: &Become| defaults.becomes_same_user || !login.is_user(&escalation.user);
         Ok(Target {
-            escalation: escalation(keywords, &variables, defaults)?.filter(is_needed),
+            escalation: escalation(keywords, &variables, defaults, &login)?.filter(is_needed),
             login: Arc::new(login),
             python: variables.filled(&["ansible_python_interpreter"])?.unwrap_or_else(|| defaults.python.clone()),
             script_interpreter: None,
@@ -175,7 +176,11 @@ fn transport(name: &str, variables: &Variables, defaults: &Defaults) -> Result<T
     let container = |engine| Container::new(engine, &read).map(Transport::Container);
     match without_collection(name) {
         "local" => Ok(Transport::Local),
-        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => ssh(variables, defaults.ssh.clone()).map(Transport::Ssh),
+        "ssh" | "smart" | "paramiko" | "paramiko_ssh" => {
+            let mut ssh = ssh(variables, defaults.ssh.clone())?;
+            defaults.newer.iter().try_for_each(|options| apply_newer(&mut ssh, variables, options))?;
+            Ok(Transport::Ssh(ssh))
+        }
         "docker" => container(Engine::Docker),
         "podman" => container(Engine::Podman),
         "chroot" => Ok(Transport::Chroot),
@@ -205,7 +210,31 @@ fn ssh(variables: &Variables, usual: Ssh) -> Result<Ssh, String> {
     })
 }
 
-fn escalation(keywords: &Keywords, variables: &Variables, defaults: &Defaults) -> Result<Option<Become>, String> {
+fn apply_newer(ssh: &mut Ssh, variables: &Variables, configured: &NewerOptions) -> Result<(), String> {
+    if configured.has_private_key || variables.filled(newer::PRIVATE_KEY.variables)?.is_some() {
+        return Err("a key in ansible_private_key or ANSIBLE_PRIVATE_KEY needs the setting ssh_agent, which is not \
+                    implemented: add the key to your own agent, or name its file in ansible_private_key_file"
+            .into());
+    }
+    match variables
+        .filled(newer::PASSWORD_MECHANISM.variables)?
+        .as_ref()
+        .unwrap_or(&configured.password_mechanism)
+        .as_str()
+    {
+        "ssh_askpass" | "sshpass" => {}
+        "disable" => ssh.password = None,
+        other => return Err(format!("password_mechanism is '{other}', but must be ssh_askpass, sshpass or disable")),
+    }
+    Ok(())
+}
+
+fn escalation(
+    keywords: &Keywords,
+    variables: &Variables,
+    defaults: &Defaults,
+    login: &Login,
+) -> Result<Option<Become>, String> {
     if !variables.switch(&["ansible_become"])?.or(keywords.escalate).unwrap_or(defaults.escalate) {
         return Ok(None);
     }
@@ -222,7 +251,19 @@ fn escalation(keywords: &Keywords, variables: &Variables, defaults: &Defaults) -
     };
     let password =
         variables.secret(&[&format!("ansible_{method}_pass"), "ansible_become_pass", "ansible_become_password"])?;
+    let folder = match &defaults.newer {
+        Some(configured) if method == "sudo" => {
+            variables.filled(newer::SUDO_CHDIR.variables)?.or_else(|| configured.sudo_folder.clone())
+        }
+        _ => None,
+    };
+    let seconds = match (&defaults.newer, &login.transport) {
+        (Some(_), Transport::Local) => variables.number::<i64>(newer::BECOME_SUCCESS_TIMEOUT.variables)?,
+        _ => None,
+    };
     Ok(Some(Become {
+        folder,
+        timeout: seconds.filter(|seconds| *seconds > 0).map(|seconds| Duration::from_secs(seconds.unsigned_abs())),
         user: given("user", &keywords.become_user)?.unwrap_or_else(|| usual.user.clone()),
         program: given("exe", &keywords.become_exe)?.or_else(|| usual.program.clone()),
         flags: given("flags", &keywords.become_flags)?.or_else(|| usual.flags.clone()),
@@ -236,6 +277,7 @@ mod tests {
     use understudy_base::config::Config;
     use understudy_base::options::ConnectionOptions;
     use understudy_compat::dict;
+    use understudy_compat::rules::Rules;
 
     use super::*;
 
@@ -261,6 +303,29 @@ mod tests {
         let target = resolve(variables, Keywords::default()).unwrap();
         assert!(target.escalation.as_ref().unwrap().password.is_some());
         assert!(!format!("{target:?}").contains("hush"));
+    }
+
+    #[test]
+    fn the_newer_options_count_only_under_the_newer_rules() {
+        let under = |rules, variables: Dict| {
+            let config = Config::default();
+            let defaults = Defaults::new(&config, &ConnectionOptions::default()).unwrap().following(rules, &config);
+            Target::resolve("web", &Keywords::default(), &|name| Ok(variables.get(name).cloned()), &defaults)
+        };
+        let (old, new) = (Rules::default(), Rules::NEWEST);
+        let key = dict! { "ansible_ssh_private_key" => "hush" };
+        assert!(under(old, key.clone()).is_ok());
+        assert!(under(new, key).is_err_and(|error| error.contains("ssh_agent") && !error.contains("hush")));
+        let by = |mechanism| dict! { "ansible_password" => "x", "ansible_ssh_password_mechanism" => mechanism };
+        let passwords = |rules, mechanism| under(rules, by(mechanism)).map(|target| target.passwords().count());
+        assert_eq!(
+            [passwords(old, "disable"), passwords(new, "disable"), passwords(new, "sshpass")],
+            [1, 0, 1].map(Ok)
+        );
+        assert!(passwords(new, "other").is_err());
+        let elsewhere = dict! { "ansible_become" => true, "ansible_sudo_chdir" => "/srv" };
+        let folder = |rules| under(rules, elsewhere.clone()).unwrap().escalation.unwrap().folder;
+        assert_eq!([folder(old), folder(new)], [None, Some("/srv".into())]);
     }
 
     #[test]

@@ -86,12 +86,17 @@ pub struct Become {
     pub program: Option<String>,
     pub flags: Option<String>,
     pub password: Option<Secret>,
+    /// Where to go before it starts.
+    pub folder: Option<String>,
+    /// How long it may take to answer, if not as long as usual.
+    pub timeout: Option<Duration>,
 }
 
 impl Target {
     /// Makes local tasks start in `folder`, as Ansible starts them in the playbook's.
     pub fn in_folder(self, folder: &Path) -> Target {
-        Target { folder: self.is_local().then(|| folder.to_owned()), ..self }
+        let has_own = self.escalation.as_ref().is_some_and(|escalation| escalation.folder.is_some());
+        Target { folder: (self.is_local() && !has_own).then(|| folder.to_owned()), ..self }
     }
 
     /// The same host, on connections of their own that give up connecting after `seconds`.
