@@ -4,12 +4,17 @@ use crate::{Dict, MAX_DEPTH, Value};
 
 /// Reads a Python literal.
 pub fn parse(text: &str) -> Option<Value> {
-    Reader { rest: text, json_words: false }.document()
+    Reader { rest: text, json_words: false, is_plain: false }.document()
+}
+
+/// Reads any Python literal as plain data: a tuple or a set is a list, and bytes, `...` or `1j` is text.
+pub fn parse_as_plain(text: &str) -> Option<Value> {
+    Reader { rest: text, json_words: false, is_plain: true }.document()
 }
 
 /// Reads a Python literal in which JSON's `true`, `false` and `null` may stand as well.
 pub fn parse_with_json_words(text: &str) -> Option<Value> {
-    Reader { rest: text, json_words: true }.document()
+    Reader { rest: text, json_words: true, is_plain: false }.document()
 }
 
 /// Resolves the backslash escapes in the body of a string literal. `None` if one is malformed.
@@ -54,6 +59,7 @@ pub(crate) fn decode_octal(escape: &str) -> Option<(char, &str)> {
 struct Reader<'a> {
     rest: &'a str,
     json_words: bool,
+    is_plain: bool,
 }
 
 impl Reader<'_> {
@@ -67,12 +73,16 @@ impl Reader<'_> {
                     break;
                 }
             }
-            Value::tuple(items)
+            self.tuple(items)
         } else {
             first
         };
         self.skip_space(1);
         self.rest.is_empty().then_some(value)
+    }
+
+    fn tuple(&self, items: Vec<Value>) -> Value {
+        if self.is_plain { items.into() } else { Value::tuple(items) }
     }
 
     /// A line ends the literal unless a bracket is open.
@@ -113,16 +123,22 @@ impl Reader<'_> {
             Some(items.into())
         } else if self.eat('(', depth) {
             let had_comma = self.items(')', |reader| reader.value(depth + 1).map(|item| items.push(item)))?;
-            if had_comma || items.is_empty() { Some(Value::tuple(items)) } else { items.pop() }
+            if had_comma || items.is_empty() { Some(self.tuple(items)) } else { items.pop() }
         } else if self.eat('{', depth) {
-            let mut entries = Dict::new();
+            let (mut entries, mut members) = (Dict::new(), Dict::new());
             self.items('}', |reader| {
                 let key = reader.value(depth + 1).filter(|key| !matches!(key, Value::List(_) | Value::Dict(_)))?;
-                reader.eat(':', 1).then_some(())?;
-                entries.insert(key, reader.value(depth + 1)?);
-                Some(())
+                if reader.eat(':', 1) {
+                    entries.insert(key, reader.value(depth + 1)?);
+                } else {
+                    reader.is_plain.then(|| members.insert(key, true))?;
+                }
+                (entries.is_empty() || members.is_empty()).then_some(())
             })?;
-            Some(entries.into())
+            Some(if members.is_empty() { entries.into() } else { members.keys().collect() })
+        } else if let Some(rest) = self.rest.strip_prefix("set()").filter(|_| self.is_plain) {
+            self.rest = rest;
+            Some(items.into())
         } else if self.at_string() {
             let mut text = String::new();
             while self.at_string() {
@@ -136,12 +152,13 @@ impl Reader<'_> {
     }
 
     fn at_string(&self) -> bool {
-        self.rest.strip_prefix(['u', 'U', 'r', 'R']).unwrap_or(self.rest).starts_with(['\'', '"'])
+        let is_prefix = |letter| "uUrR".contains(letter) || (self.is_plain && letter == 'b');
+        self.rest.strip_prefix(is_prefix).unwrap_or(self.rest).starts_with(['\'', '"'])
     }
 
     fn string(&mut self) -> Option<String> {
         let is_raw = self.rest.starts_with(['r', 'R']);
-        let quoted = self.rest.trim_start_matches(['u', 'U', 'r', 'R']);
+        let quoted = self.rest.trim_start_matches(['u', 'U', 'r', 'R', 'b']);
         let quote = ["'''", "\"\"\"", "'", "\""].into_iter().find(|quote| quoted.starts_with(quote))?;
         let body = &quoted[quote.len()..];
         let mut end = 0;
@@ -171,6 +188,11 @@ impl Reader<'_> {
             ("True", false, _) | ("true", false, true) => Some(true.into()),
             ("False", false, _) | ("false", false, true) => Some(false.into()),
             ("None", false, _) | ("null", false, true) => Some(Value::None),
+            (word, false, _)
+                if self.is_plain && (word == "..." || word.strip_suffix('j').and_then(number).is_some()) =>
+            {
+                Some(word.into())
+            }
             _ => match number(word)? {
                 Value::Int(number) if negative => Some(Value::Int(-number)),
                 Value::Float(number) if negative => Some(Value::Float(-number)),
@@ -194,4 +216,11 @@ fn number(word: &str) -> Option<Value> {
         return digits.parse().ok().map(Value::Float);
     }
     digits.parse().ok().filter(|number| *number == 0 || !digits.starts_with('0')).map(Value::Int)
+}
+
+#[test]
+fn plain_data_has_lists_and_text_for_the_rest() {
+    let text = "[(1, 2), {3, 3, 4}, set(), b'x', ..., 1j, {'a': (5,)}]";
+    assert_eq!(parse_as_plain(text).unwrap().repr(), "[[1, 2], [3, 4], [], 'x', '...', '1j', {'a': [5]}]");
+    assert_eq!([parse("{1, 2}"), parse_as_plain("{1, 2: 3}")], [None, None]);
 }

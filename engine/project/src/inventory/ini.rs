@@ -127,6 +127,9 @@ impl Reader<'_> {
     /// What reads as a Python literal is one; the rest is text, `true` and `false` included.
     fn typed(&self, text: &str, location: &Location) -> Value {
         saved::doubt(text, || location.clone()).into_iter().for_each(|doubt| self.notifier.warn(doubt));
+        if self.inventory.has_plain_literals {
+            return literal::parse_as_plain(text).unwrap_or_else(|| text.into());
+        }
         // Ansible makes text of bytes.
         let spelling = text.strip_prefix('b').filter(|rest| rest.starts_with(['\'', '"'])).unwrap_or(text);
         literal::parse(spelling).unwrap_or_else(|| text.into())

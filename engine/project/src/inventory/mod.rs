@@ -55,6 +55,8 @@ pub struct Inventory {
     /// How many memberships and variables the ranges so far stand for.
     range_entries: usize,
     pub renames_groups: bool,
+    /// Whether a tuple or a set in an INI file is a list.
+    pub has_plain_literals: bool,
     /// Whether a mapping adds to the one that a host or a group already has under that name.
     pub merges_hashes: bool,
     /// Whether some group's name is not fit to be a variable's.
@@ -77,6 +79,7 @@ impl Default for Inventory {
             distrusted: HashSet::new(),
             range_entries: 0,
             renames_groups: false,
+            has_plain_literals: false,
             merges_hashes: false,
             has_unfit_group_name: false,
         };

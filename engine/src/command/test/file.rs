@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use understudy_base::config::absolute;
 use understudy_base::error::{Location, Result};
+use understudy_compat::rules::Release;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::{Files, Spanned};
 use understudy_project::playbook::keywords::Keywords;
@@ -20,6 +21,7 @@ const SET_UP: &[&str] = &[
     "role",
     "inventory",
     "os",
+    "ansible",
     "config",
     "rollout",
     "vars",
@@ -43,6 +45,8 @@ pub(crate) struct Test {
     /// With none, each system has a host of its name.
     pub inventory: Option<Source>,
     pub systems: Vec<&'static System>,
+    /// With none, the environment and the configuration choose.
+    pub release: Option<Release>,
     pub config: Option<PathBuf>,
     pub rollout: Option<PathBuf>,
     pub variables: Dict,
@@ -66,17 +70,46 @@ pub(crate) fn read(files: &Files, file: &Path) -> Result<Vec<Test>> {
     let listed = document.get("tests").ok_or_else(|| document.error("a test file needs `tests`"))?;
     let mut tests = Vec::new();
     for own in listed.list_of("`tests`", "tests")? {
-        let test = Test::read(files, &own, &document, None)?;
-        if test.inventory.is_none() || test.systems.len() < 2 {
-            tests.push(test);
+        let Some(named) = own.get("ansible").or(document.get("ansible")) else {
+            tests.extend(for_each_system(files, &own, &document)?);
             continue;
-        }
-        // The hosts are given, so they have each system in turn.
-        for system in test.systems {
-            tests.push(Test::read(files, &own, &document, Some(system))?);
+        };
+        let releases = releases(&named)?;
+        for (name, release) in &releases {
+            let label = if releases.len() > 1 { format!(" [{name}]") } else { String::new() };
+            let under =
+                |test: Test| Test { name: format!("{}{label}", test.name), release: Some(release.clone()), ..test };
+            tests.extend(for_each_system(files, &own, &document)?.into_iter().map(under));
         }
     }
     Ok(tests)
+}
+
+fn for_each_system(files: &Files, own: &Spanned, shared: &Spanned) -> Result<Vec<Test>> {
+    let test = Test::read(files, own, shared, None)?;
+    if test.inventory.is_none() || test.systems.len() < 2 {
+        return Ok(vec![test]);
+    }
+    // The hosts are given, so they have each system in turn.
+    test.systems.into_iter().map(|system| Test::read(files, own, shared, Some(system))).collect()
+}
+
+/// Each with the name that it was given by.
+fn releases(source: &Spanned) -> Result<Vec<(String, Release)>> {
+    let release = |given: &Value| {
+        let name = match given {
+            // YAML reads 2.20 as the number 2.2.
+            Value::Float(number) if format!("{number:.2}").parse() == Ok(*number) => format!("{number:.2}"),
+            other => other.to_string(),
+        };
+        let unknown =
+            || source.error(format!("understudy cannot stand in for ansible-core {given}")).hint("use 2.18 to 2.22");
+        Release::parse(&name).map(|release| (name, release)).ok_or_else(unknown)
+    };
+    match source.value() {
+        given if given.is_truthy() => given.one_or_many().iter().map(release).collect(),
+        _ => Err(source.error("`ansible` names no release")),
+    }
 }
 
 fn system(name: &Value, source: &Spanned) -> Result<&'static System> {
@@ -161,6 +194,7 @@ impl Test {
             folder,
             inventory,
             systems,
+            release: None,
             config: written("config").as_deref().map(path),
             rollout: written("rollout").as_deref().map(path),
             variables: merged("vars")?,

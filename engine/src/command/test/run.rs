@@ -9,6 +9,7 @@ use understudy_base::config::Config;
 use understudy_base::error::{Location, Result};
 use understudy_base::options::Options;
 use understudy_compat::Value;
+use understudy_compat::rules::Rule;
 use understudy_project::inventory::{ini, pattern, yaml};
 use understudy_project::playbook::{Playbook, Sections, Step, Work};
 
@@ -91,6 +92,7 @@ fn judge(test: &Test, mock: &Arc<Mock>, verbosity: u8, snapshots: &Snapshots, ve
 /// Adds the hosts and variables that the test file itself holds.
 fn add_own_inventory(test: &Test, store: &VarStore) -> Result<()> {
     let (mut inventory, notifier) = (store.inventory_mut(), &store.project.notifier);
+    inventory.has_plain_literals = store.project.follows(Rule::IniLiteralsArePlain);
     match &test.inventory {
         Some(Source::Inline(given)) => match given.as_str() {
             Some(text) => ini::parse(&mut inventory, text, &given.file, notifier)?,
@@ -138,6 +140,7 @@ fn play(test: &Test, mock: &Arc<Mock>, verbosity: u8, verdict: &mut Verdict) -> 
     (options.check, options.verbosity) = (test.check, verbosity.saturating_sub(1));
     // One host at a time, so that a test gives the same order on every run.
     options.forks = Some(1);
+    options.ansible = test.release.as_ref().map(ToString::to_string);
     options.rollout = test.rollout.clone();
     options.variables = test.variables.clone();
     let events =

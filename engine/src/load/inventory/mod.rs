@@ -185,6 +185,7 @@ fn read_text(store: &VarStore, text: &str, file: &Arc<Path>, mut likeliest: Opti
             "ansible-core cannot read a section after a byte order mark: save the file without one",
         ));
     }
+    store.inventory_mut().has_plain_literals = store.project.follows(Rule::IniLiteralsArePlain);
     let read = ini::parse(&mut store.inventory_mut(), text, file, &store.project.notifier);
     read.map_err(|error| likeliest.filter(|_| !error.is_past_limit()).unwrap_or(error))
 }
