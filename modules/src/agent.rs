@@ -13,7 +13,7 @@ use crate::Scratch;
 use crate::builtin::internal;
 use crate::host::login::LoginWatch;
 use crate::receipt::{self, Receipts};
-pub use crate::request::{RECEIPT, SHOWS_OUTPUT};
+pub use crate::request::{NEWER_RULES, RECEIPT, SHOWS_OUTPUT};
 use crate::request::{Reply, Request, Stream};
 use crate::task::POLL_INTERVAL;
 use crate::transfer::Transfer;

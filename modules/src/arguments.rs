@@ -7,14 +7,16 @@ use understudy_compat::{Dict, Value};
 use crate::coerce::coerce;
 use crate::host::Environment;
 use crate::outcome::Stop;
-use crate::request::Request;
-use crate::spec::{Param, Rule, Spec};
+use crate::request::{NEWER_RULES, Request};
+use crate::spec::{Kind, Param, Rule, Spec};
 
 /// Converted arguments under their main names, with defaults filled in.
 #[derive(Clone, Default)]
 pub(crate) struct Args {
     pub values: Dict,
     pub warnings: Vec<String>,
+    /// Whether the module is to behave as that of ansible-core 2.22.
+    pub is_newer: bool,
 }
 
 impl Args {
@@ -22,12 +24,21 @@ impl Args {
     pub fn check(&mut self, spec: &Spec, request: &Request, environment: &Environment) -> Result<(), Stop> {
         self.values = request.args.clone();
         self.values.retain(|name, _| !name.as_str().is_some_and(|name| name.starts_with("_ansible_")));
+        self.is_newer = self.values.remove(NEWER_RULES).is_some();
         self.resolve_aliases(spec);
         self.check_exclusive(spec)?;
         self.check_required(spec)?;
         let mut unimplemented = None;
         for param in spec.all_params() {
             let default = default_of(param, environment);
+            let is_text = matches!(param.kind, Kind::Text | Kind::Path) && !param.is_list;
+            if self.is_newer
+                && is_text
+                && param.default.is_some()
+                && self.values.get(param.name).is_some_and(Value::is_none)
+            {
+                self.values.insert(param.name, "");
+            }
             let given = self.get(param.name).cloned().or_else(|| Some(environment.get(param.fallback?)?.into()));
             let given = given.map(|value| coerce(param, &value, environment));
             let value = given.transpose().map_err(Stop::failed)?.unwrap_or_else(|| default.clone());

@@ -94,5 +94,7 @@ pub type OnOutput<'a> = &'a dyn Fn(Stream, &[u8]);
 
 /// The argument that names the file in which the host keeps the result. The call then outlives its connection.
 pub const RECEIPT: &str = "_understudy_receipt";
+/// The argument that has a module behave as that of ansible-core 2.22 does.
+pub const NEWER_RULES: &str = "_understudy_newer_rules";
 /// The argument that asks for the output of the module's programs as it comes.
 pub const SHOWS_OUTPUT: &str = "_understudy_shows_output";

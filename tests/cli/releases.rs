@@ -111,3 +111,89 @@ fn port_is_content_when_both_agree_but_not_when_the_run_stopped_short() {
     with_tasks(agreeing).run("port -i hosts site.yml --mock mock.yml").exits(0).says("Nothing that ran differs");
     with_tasks("    - fail:\n").run("port -i hosts site.yml --check").exits(2).says("Not compared past");
 }
+
+#[test]
+fn a_test_runs_under_each_release_that_it_names() {
+    let project = with_tasks("    - assert: {that: workers == 4}\n");
+    let head = "version: 1\nplaybook: site.yml\ninventory: hosts\nansible: 2.22\ntests:\n";
+    project.write("a.test.yml", format!("{head}  - name: one\n  - {{name: each, ansible: [2.18, 2.20]}}\n"));
+    project
+        .run("test")
+        .says("ok    one (")
+        .says("FAIL  each [2.18]")
+        .says("ok    each [2.20]")
+        .says("2 passed, 1 failed");
+    project.write("a.test.yml", format!("{head}  - {{name: old, ansible: 2.9}}\n"));
+    project.run("test").says("cannot stand in for ansible-core 2.9");
+}
+
+/// Runs the tasks on one host under both releases.
+fn under_both(tasks: &str, files: &[(&str, &str)]) -> [Ran; 2] {
+    let project = with_tasks(tasks);
+    files.iter().for_each(|(name, content)| _ = project.write(name, content));
+    ["2.18", "2.22"].map(|release| project.run(&format!("-i hosts site.yml -l h1 --ansible {release}")))
+}
+
+#[test]
+fn none_is_empty_text_for_an_option_with_a_default() {
+    let [old, new] = under_both("    - {ping: {data: null}, register: r}\n    - debug: {msg: '<{{ r.ping }}>'}\n", &[]);
+    old.says("<pong>");
+    new.says("<>");
+}
+
+#[test]
+fn first_found_follows_the_action_and_passes_over_only_what_is_undefined() {
+    let tasks = concat!(
+        "    - include_vars: \"{{ lookup('first_found', 'a.yml') }}\"\n",
+        "    - debug: {msg: 'from {{ origin }}, {{ item | basename }}'}\n",
+        "      with_first_found: [{files: '{{ wanted }}'}, a.yml]\n",
+        "      vars: {wanted: ['{{ nothing }}.yml', b.yml]}\n",
+    );
+    let files = [("files/a.yml", "origin: files"), ("files/b.yml", ""), ("vars/a.yml", "origin: vars")];
+    let [old, new] = under_both(tasks, &files);
+    old.says("from files, a.yml");
+    new.says("from vars, b.yml");
+}
+
+#[test]
+fn a_template_after_the_action_is_laid_over_args() {
+    let tasks = "    - {debug: '{{ one }}', args: '{{ two }}', vars: {one: {verbosity: 0}, two: {verbosity: 5, msg: of args}}}\n";
+    let [old, new] = under_both(tasks, &[]);
+    old.says("Hello world!");
+    new.says("of args");
+}
+
+#[test]
+fn both_count_down_as_far_as_ansible_and_read_a_bare_literal_in_a_query() {
+    let tasks = concat!(
+        "    - debug: {msg: \"{{ q('sequence', 'start=0 count=2 stride=-1') + q('sequence') | list }} end\"}\n",
+        "    - debug: {msg: \"got {{ [{'k': 'web', 'n': 1}] | json_query('[?k==`web`].n | [0]') }}\"}\n",
+    );
+    under_both(tasks, &[]).into_iter().for_each(|ran| drop(ran.says("['0', '-1', '-2', '-3'] end").says("got 1")));
+}
+
+#[test]
+fn an_error_shows_its_source_outside_its_message() {
+    let tasks = "    - {template: {src: t.j2, dest: out}, register: r, ignore_errors: true}\n    - assert: {that: \"'%}' not in r.msg\"}\n";
+    let [_, new] = under_both(tasks, &[("t.j2", "one\n{% two %}\n")]);
+    new.exits(0).says("t.j2:2:1\n\n1 one\n2 {% two %}\n");
+}
+
+#[test]
+fn a_play_is_checked_against_the_spec_that_a_template_names() {
+    let project = with_tasks("    - debug:\n  validate_argspec: '{{ spec }}'\n");
+    project.write("site.meta.yml", "argument_specs: {web: {options: {port: {required: true}}}}");
+    project.run("-i hosts site.yml -e spec=web").exits(2).says("missing required arguments: port");
+    project.run("-i hosts site.yml -e spec=web -e port=1").exits(0);
+    project.run("-i hosts site.yml -e spec=db").exits(4).says("No argument spec named 'db'");
+    project.run("-i hosts site.yml").exits(4).says("'spec' is undefined");
+}
+
+#[test]
+fn secrets_that_a_file_lists_are_redacted() {
+    let project = with_tasks("    - debug: {msg: a hush-hush b}\n");
+    project.write("secrets.yml", "{version: 1, secrets: [hush-hush]}");
+    let mut command = project.command(PROGRAM);
+    command.env("_ANSIBLE_SECRETS_INPUT_FILES", "secrets.yml").args(["-i", "hosts", "site.yml", "--ansible", "2.22"]);
+    Ran::from(&mut command).says("a $REDACTED$ b").never_says("hush-hush");
+}

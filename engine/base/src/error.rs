@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::notice::printable;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A position in a user's file, counted from 1.
@@ -33,6 +35,25 @@ impl Location {
             excerpt += &format!("\n {number} | {source}\n {margin} | {:indent$}^", "");
         }
         excerpt
+    }
+}
+
+impl Location {
+    /// The place as ansible-core 2.22 shows it: with its source line, and the two before that.
+    pub fn origin(&self) -> String {
+        const SHOWN: usize = 120;
+        let text = std::fs::read_to_string(&self.file).unwrap_or_default();
+        let (last, width) = (self.line as usize, self.line.to_string().len());
+        let lines = (1..=last).zip(text.lines()).skip(last.saturating_sub(3));
+        let numbered = |(number, line): (usize, &str)| {
+            format!("{number:>width$} {}\n", printable(&line.chars().take(SHOWN).collect::<String>()))
+        };
+        let source: String = lines.map(numbered).collect();
+        let indent = width + (self.column as usize).min(SHOWN);
+        match source.is_empty() {
+            true => format!("Origin: {self}\n"),
+            false => format!("Origin: {self}\n\n{source}{:indent$}^ column {}\n", "", self.column),
+        }
     }
 }
 
@@ -166,6 +187,12 @@ impl Error {
             Some(near) => self.hint(format!("did you mean '{near}'?")),
             None => self,
         }
+    }
+
+    /// The error without its place, and that place.
+    pub fn take_location(mut self) -> (Error, Option<Location>) {
+        let location = self.0.location.take();
+        (self, location)
     }
 
     pub fn kind(&self) -> Kind {

@@ -76,6 +76,7 @@ class Result:
         self._host = self.host = Host(host)
         self._task = self.task = _task(task)
         self._result = self.result = values
+        self._status = {key: values.pop(key, False) for key in ("failed", "skipped")}
         self._task_fields = self.task_fields = self.task.serialize()
         self.task_name = self.task.get_name()
         # The engine shows these itself.
@@ -84,7 +85,7 @@ class Result:
 
     def _any(self, key: str) -> bool:
         items = self._result.get("results")
-        results = [self._result, *(items if isinstance(items, list) else [])]
+        results = [self._status, self._result, *(items if isinstance(items, list) else [])]
         return any(isinstance(result, dict) and result.get(key) for result in results)
 
     def is_changed(self) -> bool:
@@ -97,7 +98,7 @@ class Result:
         return self._any("unreachable")
 
     def is_skipped(self) -> bool:
-        return bool(self._result.get("skipped"))
+        return bool(self._status["skipped"])
 
 
 class Stats:

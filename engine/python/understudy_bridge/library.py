@@ -135,7 +135,8 @@ def _import_file(kind: str, file: str) -> ModuleType:
     in_collection = _collection_part(parts)
     if in_collection or _is_builtin(kind, file):
         return importlib.import_module(".".join(in_collection or ["ansible.plugins", kind, parts[-1]]))
-    spec = importlib.util.spec_from_file_location(f"ansible.plugins.{kind}.{len(_loaded_files)}_{parts[-1]}", file)
+    unique = f"{parts[-1]}_{len(_loaded_files)}" if MARKS_TRUST else f"{len(_loaded_files)}_{parts[-1]}"
+    spec = importlib.util.spec_from_file_location(f"ansible.plugins.{kind}.{unique}", file)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

@@ -43,8 +43,9 @@ ON_MAIN_THREAD = {"load_callbacks", "callback", "inventory"}
 
 
 def outcome_of(engine: Engine, operation: str, arguments: bytes) -> list[Any]:
+    read = engine.read_as_written if operation == "action" and library.MARKS_TRUST else engine.read
     try:
-        return ["value", engine.encode(OPERATIONS[operation](engine, **engine.read(arguments)))]
+        return ["value", engine.encode(OPERATIONS[operation](engine, **read(arguments)))]
     except (errors.AnsibleUndefinedVariable, jinja2.UndefinedError) as error:
         return ["undefined", str(error)]
     except errors.AnsibleConnectionFailure as error:

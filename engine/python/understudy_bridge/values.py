@@ -50,6 +50,15 @@ class Engine:
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
+        self._trusts_all = False
+
+    def read_as_written(self, content: bytes) -> Any:
+        """Also trusts text that has no braces, which an action may evaluate as an expression. That is slower."""
+        self._trusts_all = True
+        try:
+            return self.decode(json.loads(content))
+        finally:
+            self._trusts_all = False
 
     def ask(self, question: str, *given: Any) -> Any:
         outcome, content = self._conversation.exchange_unparsed([question, *map(self.encode, given)])
@@ -63,7 +72,7 @@ class Engine:
     def decode(self, value: Any) -> Any:
         if isinstance(value, list):
             return [item if type(item) in _PLAIN else self.decode(item) for item in value]
-        if isinstance(value, str) and MARKS_TRUST and looks_like_template(value):
+        if isinstance(value, str) and MARKS_TRUST and (self._trusts_all or looks_like_template(value)):
             return template.trust_as_template(value)
         if not isinstance(value, dict):
             return value
@@ -155,6 +164,10 @@ class LazyMapping(Mapping):  # type: ignore[type-arg]
         if not self._found[key]:
             raise KeyError(key)
         return self._found[key][0]
+
+    def raw_get(self, key: Any) -> Any:
+        """Ansible's gives a host's variables as they were written. These are templated already."""
+        return self[key]
 
     def __iter__(self) -> Iterator[Any]:
         yield from self.engine.ask("keys", self)

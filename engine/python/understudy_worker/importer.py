@@ -2,6 +2,7 @@
 
 import atexit
 import marshal
+import json
 import os
 import shutil
 import sys
@@ -142,6 +143,10 @@ def run_module(importer, name, main, arguments):
         if needed not in modules:
             __import__(needed)
     modules[BASIC].__dict__.update(_ANSIBLE_ARGS=arguments, _ANSIBLE_PROFILE="legacy")
+    masking = modules.get("ansible.module_utils._internal._secrets")
+    if masking and b'"known_secrets"' in arguments:
+        for secret in json.loads(arguments.decode("utf-8")).get("known_secrets", []):
+            masking._secret_masker.register_secret_text(secret)
     sys.argv = [namespace["__file__"]]
     importer.sources["__main__"] = importer.sources[name]
     # Python 2 empties a module that nothing refers to, and the old `__main__` is still running.

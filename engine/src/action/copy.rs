@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, binary, dict, json, vault};
 use understudy_modules::{Request, Upload};
 use understudy_project::files::search::all_entries;
@@ -151,12 +152,16 @@ fn copy_tree(
         run_file(name, dict! { "state" => "link", "src" => target.as_path(), "force" => true, "follow" => false })
     });
     let (mut last, mut changed) = (Dict::new(), false);
-    for result in files.chain(folders).chain(links) {
-        last = result?;
-        if last.is_true("failed") {
-            return Ok(last);
+    let tells_of_file = invocation.project.follows(Rule::NewerModules);
+    for (index, result) in files.chain(folders).chain(links).enumerate() {
+        let result = result?;
+        if result.is_true("failed") {
+            return Ok(result);
         }
-        changed |= last.is_true("changed");
+        changed |= result.is_true("changed");
+        if index == 0 || !tells_of_file {
+            last = result;
+        }
     }
     // Ansible gives details only for a tree with one file.
     if tree.files.len() == 1 {

@@ -13,14 +13,16 @@ use understudy_base::notice::Notice;
 use understudy_compat::redaction;
 use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
+use understudy_modules::agent::NEWER_RULES;
 use understudy_modules::wire::MAX_VALUES;
 use understudy_modules::{Background, Request, Stream};
 use understudy_project::plugins::Resolved;
+use understudy_python::TRACEBACKS;
 use understudy_transport::Target;
 
 use crate::remote::{CallIds, DISCOVERED_PYTHON, EarlyAnswers, ExpectedCall, HostCall, LookAhead, Receipt};
 use crate::runtime::{ActionError, Attempt, Runtime};
-use crate::vars::with_module_defaults;
+use crate::vars::{Variables, with_module_defaults};
 
 /// An attempt, with its way to the host.
 pub(crate) struct Invocation<'a> {
@@ -111,6 +113,15 @@ impl<'a> Invocation<'a> {
         if uses_shell && let Some(shell) = self.target()?.own_shell() {
             args.insert("_understudy_shell", shell);
         }
+        if module.builtin.is_some() && self.project.follows(Rule::NewerModules) {
+            args.insert(NEWER_RULES, true);
+        }
+        if self.project.follows(Rule::ResultKeys)
+            && keeps_invocation(self.variables)
+            && self.project.catalog.library().is_some_and(|library| !library.predates(21))
+        {
+            args.insert("_ansible_inject_invocation", true);
+        }
         let background = |time_limit| Background { time_limit, folder: self.job_folder() };
         let name = module.builtin.as_deref().unwrap_or(module.short_name());
         Ok(Request {
@@ -190,7 +201,10 @@ impl<'a> Invocation<'a> {
         self.runtime.events.flush();
         let result = self.runtime.hosts.call(&call);
         live.iter().for_each(LiveOutput::finish);
-        let result = result?;
+        let mut result = result?;
+        if let Some(traces) = result.remove(TRACEBACKS).filter(|_| !self.mode.no_log) {
+            traces.one_or_many().iter().for_each(|trace| self.project.notify(Notice::Advice(trace.to_string())));
+        }
         Ok(self.take_secrets(result, &call.request.args).to_unsafe())
     }
 
@@ -223,6 +237,12 @@ impl<'a> Invocation<'a> {
         }
         given.result(&result)
     }
+}
+
+/// Whether a result has its module's arguments under `invocation`, which from 2.21 on has to be asked for.
+pub(crate) fn keeps_invocation(variables: &Variables) -> bool {
+    let asked = variables.defined("ansible_inject_invocation").and_then(|raw| variables.templar().template(raw).ok());
+    asked.and_then(|asked| asked.to_switch()).unwrap_or(variables.project.settings.inject_invocation)
 }
 
 /// Adds `stdout_lines` and `stderr_lines`.

@@ -29,7 +29,7 @@ mod wait_for_connection;
 
 use self::arguments::{ARGUMENTS, Others};
 pub(crate) use background::await_job;
-pub(crate) use invocation::{Invocation, Way, add_lines};
+pub(crate) use invocation::{Invocation, Way, add_lines, keeps_invocation};
 pub(crate) use set_fact::as_fact;
 pub(crate) use template::rendered_template;
 use understudy_compat::rules::Rule;

@@ -13,7 +13,7 @@ pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
     let mut facts = Dict::new();
     for (name, value) in invocation.args.iter().filter(|(name, _)| name.as_str() != Some("cacheable")) {
         let name = invocation.templar.template(name)?;
-        check_variable_name(&name).map_err(ActionError::Failed)?;
+        check_name(invocation, &name)?;
         facts.insert(name, as_fact(invocation.variables, value));
     }
     if facts.is_empty() {
@@ -22,6 +22,24 @@ pub(super) fn set_fact(invocation: &Invocation) -> Result<Dict, ActionError> {
         ));
     }
     Ok(dict! { "ansible_facts" => facts, "_ansible_facts_cacheable" => is_cacheable })
+}
+
+fn check_name(invocation: &Invocation, name: &Value) -> Result<(), ActionError> {
+    const LITERALS: [&str; 7] = ["true", "false", "none", "not", "True", "False", "None"];
+    if !invocation.project.follows(Rule::KeywordsAreNames) {
+        return check_variable_name(name).map_err(ActionError::Failed);
+    }
+    let is_valid = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && !LITERALS.contains(&name)
+    };
+    match name.as_str().is_some_and(is_valid) {
+        true => Ok(()),
+        false => Err(ActionError::Failed(format!(
+            "Invalid variable name '{name}'. Use letters, digits and `_`, with no digit first, and no word such as `true`."
+        ))),
+    }
 }
 
 /// The value as `set_fact` stores it.
@@ -37,7 +55,7 @@ pub(super) fn set_stats(invocation: &Invocation) -> Result<Dict, ActionError> {
         Some(Value::Dict(given)) => {
             for (name, value) in given.iter() {
                 let name = invocation.templar.template(name)?;
-                check_variable_name(&name).map_err(ActionError::Failed)?;
+                check_name(invocation, &name)?;
                 data.insert(name, value);
             }
         }

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use understudy_base::error::{Error, Location};
 use understudy_compat::codec::{self, Codec, Handler};
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
-use understudy_filters::FileOptions;
+use understudy_filters::{ErrorKind, FileOptions};
 use understudy_modules::Upload;
 
 use super::copy::install;
@@ -82,6 +84,10 @@ fn render(attempt: &Attempt, name: &str, path: &Path, dest: &str) -> Result<Stri
         Ok(Value::None) => Ok(String::new()),
         Ok(rendered) => Ok(rendered.to_string()),
         Err(error) if error.is_undefined() => Err(ActionError::Failed(format!("AnsibleUndefinedVariable: {error}"))),
+        Err(error) if error.kind() == ErrorKind::Syntax && attempt.variables.follows(Rule::ErrorWording) => {
+            let place = error.line().map(|line| Location::new(&path.into(), line, 1));
+            Err(ActionError::Fatal(place.iter().fold(Error::from(error), Error::at)))
+        }
         Err(error) => Err(ActionError::Failed(format!("AnsibleError: {error}"))),
     }
 }

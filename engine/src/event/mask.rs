@@ -69,7 +69,15 @@ impl Masks {
             }
             Value::List(items) | Value::Tuple(items) => items.iter().map(|item| self.value(item)).collect(),
             Value::Dict(entries) => {
-                entries.iter().map(|(key, item)| (self.value(key), self.value(item))).collect::<Dict>().into()
+                let mut masked = Dict::new();
+                for (key, item) in entries.iter() {
+                    // Two keys that are both secrets must stay two.
+                    let key = self.value(key);
+                    let names = [key.clone()].into_iter().chain((2..).map(|count| format!("{key} ({count})").into()));
+                    let free = names.into_iter().find(|name| masked.get_key(name).is_none());
+                    masked.insert(free.unwrap_or_default(), self.value(item));
+                }
+                with_lines_again(entries, masked).into()
             }
             Value::Object(object) => object.to_plain().map_or_else(|_| value.clone(), |plain| self.value(&plain)),
             _ => value.clone(),
@@ -125,11 +133,31 @@ impl Masks {
     /// The keys of a result stay, since reports go by them.
     pub fn result(&self, result: &Dict) -> Dict {
         let is_status = |key: &Value| matches!(key.as_str(), Some("rc" | "attempts" | "retries"));
-        result
-            .iter()
-            .map(|(key, value)| (key, if is_status(key) { value.clone() } else { self.value(value) }))
-            .collect()
+        let masked =
+            result.iter().map(|(key, value)| (key, if is_status(key) { value.clone() } else { self.value(value) }));
+        with_lines_again(result, masked.collect())
     }
+}
+
+/// A secret of several lines is found only in the whole output, so `stdout_lines` is made anew from that.
+fn with_lines_again(clear: &Dict, mut masked: Dict) -> Dict {
+    for (whole, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+        if let Some(text) =
+            masked.get_str(whole).filter(|text| masked.contains(lines) && clear.get_str(whole) != Some(text))
+        {
+            let split: Value = text.lines().map(Value::from).collect();
+            masked.insert(lines, split.to_unsafe());
+        }
+    }
+    masked
+}
+
+#[test]
+fn a_secret_of_several_lines_leaves_the_list_of_lines() {
+    let masks = Masks::default();
+    masks.add("one\ntwo");
+    let result = understudy_compat::dict! { "stdout" => "a one\ntwo\nb", "stdout_lines" => vec!["a one", "two", "b"] };
+    assert_eq!(masks.result(&result).get("stdout_lines").unwrap().to_string(), "['a ********', 'b']");
 }
 
 #[test]

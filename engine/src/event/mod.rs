@@ -10,6 +10,7 @@ pub(crate) use self::mask::Masks;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
+use understudy_base::error::Location;
 use understudy_base::notice::{Notice, Notifier};
 use understudy_compat::rules::Rules;
 use understudy_compat::{Dict, Text, Value};
@@ -177,6 +178,8 @@ pub(crate) struct Report<'a> {
     pub item: Option<&'a Value>,
     /// The rules of the run, some of which bear on how it is shown.
     pub rules: Rules,
+    /// Where its error points, if the message does not say so.
+    pub origin: Option<&'a Location>,
     /// Why it was skipped.
     pub false_condition: Option<&'a Condition>,
 }

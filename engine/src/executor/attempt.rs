@@ -77,12 +77,10 @@ impl HostTask<'_> {
             self.complete(&mut outcome, variables, (prepared.attempts > 1).then_some(attempt));
             if variables.follows(Rule::ResultKeys) {
                 let is_from_module = !prepared.action.has(Property::OnController);
-                let asked = variables.defined("ansible_inject_invocation").and_then(Value::to_switch);
-                let keeps_invocation = asked.unwrap_or(self.project.settings.inject_invocation);
                 if prepared.action.builtin.as_deref() == Some("file") && !prepared.mode.diff {
                     outcome.values.remove("diff");
                 }
-                result_keys::of_action(&mut outcome.values, is_from_module, keeps_invocation);
+                result_keys::of_action(&mut outcome.values, is_from_module, action::keeps_invocation(variables));
             }
             self.judge(&mut outcome, variables);
             if prepared.attempts == 1 || self.is_satisfied(&outcome, variables)? {
@@ -238,12 +236,13 @@ impl HostTask<'_> {
         if let Some(limit) = prepared.mode.timeout.filter(|_| values.contains("timedout")) {
             // The host knows only the module that the action called.
             let (action, seconds) = (&self.task().action, limit.as_secs());
-            values.insert(
-                "msg",
-                format!(
+            let message = match variables.follows(Rule::ErrorWording) {
+                true => format!("Task failed: Timed out after {seconds} second(s)."),
+                false => format!(
                     "The {action} action failed to execute in the expected time frame ({seconds}) and was terminated"
                 ),
-            );
+            };
+            values.insert("msg", message);
         }
         let is_running = prepared.mode.background.is_some() && !values.is_true("failed") && !values.is_true("skipped");
         if !is_running || prepared.poll.is_zero() {

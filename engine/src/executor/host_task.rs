@@ -117,7 +117,10 @@ impl<'a> HostTask<'a> {
             outcome.values.update(&dict! { "exception" => error.message(), "changed" => false });
         }
         if variables.follows(Rule::ResultKeys) {
-            outcome.values.insert("msg", Value::from(format!("Task failed: {error}")).to_unsafe());
+            let doing = if error.kind() == Kind::Exception { "Error rendering template: " } else { "" };
+            let (error, origin) = error.take_location();
+            outcome.values.insert("msg", Value::from(format!("Task failed: {doing}{error}")).to_unsafe());
+            outcome.origin = origin;
             result_keys::of_error(&mut outcome.values);
         }
         outcome.no_log = keywords.no_log();

@@ -116,7 +116,7 @@ impl HostTask<'_> {
                 break;
             }
         }
-        let mut whole = summary(outcomes);
+        let mut whole = summary(outcomes, variables.follows(Rule::ResultKeys));
         if variables.follows(Rule::ResultKeys) && whole.status() != Status::Failed {
             whole.values.insert("failed", false);
         }
@@ -175,7 +175,7 @@ impl HostTask<'_> {
         };
         // `first_found` passes over a name whose variables are undefined.
         let terms = if name.ends_with("first_found") {
-            templar.template_lenient(&written)
+            lookup::first_found_terms(variables, &written)
         } else {
             templar.template(&written)
         }?;
@@ -262,10 +262,13 @@ fn drop_replaced_facts(earlier: &mut [Outcome], latest: &Outcome) {
 }
 
 /// The outcome of a whole loop.
-fn summary(mut items: Vec<Outcome>) -> Outcome {
+fn summary(mut items: Vec<Outcome>, items_keep_notes: bool) -> Outcome {
     let mut notes = Dict::new();
     for kind in ["warnings", "deprecations"] {
-        let taken: Vec<_> = items.iter_mut().filter_map(|item| item.values.remove(kind)).collect();
+        let take = |item: &mut Outcome| {
+            if items_keep_notes { item.values.get(kind).cloned() } else { item.values.remove(kind) }
+        };
+        let taken: Vec<_> = items.iter_mut().filter_map(take).collect();
         let all: Value = taken.iter().flat_map(Value::one_or_many).collect();
         if all.is_truthy() {
             notes.insert(kind, all);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use understudy_base::error::Location;
 use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::playbook::{Condition, Inclusion};
@@ -31,6 +32,8 @@ pub(crate) struct Outcome {
     pub is_unknown: bool,
     pub delegate: Option<Delegate>,
     pub false_condition: Option<Condition>,
+    /// Where its error points, if the message does not say so.
+    pub origin: Option<Location>,
     pub notify: Vec<String>,
     pub facts: FactsKind,
     /// Whether its facts go to the delegate.
@@ -145,6 +148,7 @@ impl Outcome {
             is_censored: self.no_log,
             values: &values,
             item: self.label.as_ref().map(|label| if self.no_log { &hidden } else { label }),
+            origin: self.origin.as_ref(),
             false_condition: self.false_condition.as_ref().filter(|_| !self.no_log),
         };
         events.emit(match kind {

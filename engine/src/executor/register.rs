@@ -27,7 +27,10 @@ impl HostTask<'_> {
     /// Lets the task's conditions and its later items see a result, which is that of an item if the task has a loop.
     pub(crate) fn expose(&self, result: &Dict, variables: &mut Variables) {
         if self.reads_itself(variables) {
-            let mut current = dict! { "result" => result.clone(), "polymorphic_result" => result.clone() };
+            // Conditions may count these even if there are none.
+            let mut own = result.clone();
+            ["warnings", "deprecations"].into_iter().for_each(|key| own.set_default(key, Vec::<Value>::new()));
+            let mut current = dict! { "result" => own.clone(), "polymorphic_result" => own };
             if self.task().looping.is_some() {
                 let results: Value = variables.earlier_items.iter().cloned().chain([result.clone().into()]).collect();
                 current.insert("loop_result", dict! { "results" => results });

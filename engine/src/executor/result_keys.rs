@@ -13,6 +13,9 @@ pub(super) fn of_action(values: &mut Dict, is_from_module: bool, keeps_invocatio
         values.set_default("ansible_parsed", true);
     }
     of_job(values);
+    if let Some(message) = uncaught_exception(values) {
+        values.insert("msg", Value::from(format!("Task failed: Module failed: {message}")).to_unsafe());
+    }
     if let Some(stat) = values.get_mut("stat").and_then(Value::as_dict_mut)
         && let Some(blocks) = stat.get("blocks").and_then(Value::as_i64)
     {
@@ -21,6 +24,21 @@ pub(super) fn of_action(values: &mut Dict, is_from_module: bool, keeps_invocatio
     if values.is_true("failed") {
         values.set_default("exception", NO_TRACEBACK);
     }
+}
+
+/// The message of the exception that ended a Python module before it gave a result.
+fn uncaught_exception(values: &Dict) -> Option<&str> {
+    let trace = match values.contains("module_stderr") {
+        true => values.get_str("exception"),
+        // The record of a job that printed no result.
+        false => values.get_str("stderr").filter(|_| values.contains("ansible_job_id") && values.contains("data")),
+    };
+    let trace = trace.filter(|_| values.is_true("failed"))?;
+    let mut rest = trace.rsplit("Traceback (most recent call last):\n").next()?;
+    while rest.starts_with(' ') {
+        rest = rest.split_once('\n')?.1;
+    }
+    Some(rest.split_once(": ").map_or(rest, |(_, message)| message).trim_end()).filter(|message| !message.is_empty())
 }
 
 /// The same for a result that no action gave: a skipped task's, an error's, or a whole loop's.
@@ -72,4 +90,12 @@ pub(super) fn of_verdict(values: &mut Dict, key: &str, holds: bool) {
     if holds {
         values.insert("exception", NO_TRACEBACK);
     }
+}
+
+#[test]
+fn an_uncaught_exception_gives_the_message() {
+    let trace = "Traceback (most recent call last):\n  File \"m.py\", line 1\n    f()\nOSError: no: such\nthing\n";
+    let mut values = understudy_compat::dict! { "failed" => true, "module_stderr" => trace, "exception" => trace };
+    of_action(&mut values, true, false);
+    assert_eq!(values.get_str("msg"), Some("Task failed: Module failed: no: such\nthing"));
 }

@@ -3,6 +3,7 @@
 mod include;
 pub(crate) mod inventory;
 mod play;
+mod play_spec;
 mod role;
 pub(crate) mod tags;
 mod tasks;

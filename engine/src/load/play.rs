@@ -4,17 +4,16 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use understudy_base::error::{Error, Result};
+use understudy_base::error::Result;
 use understudy_compat::split::parse_kv;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::{Layer, Layers, Spanned, search};
 use understudy_project::playbook::arguments::FREE_FORM;
 use understudy_project::playbook::context::variables_of;
-use understudy_project::playbook::role::validation_task;
 use understudy_project::playbook::{Condition, Context, Inherited, Play, PlayScope, Playbook, keywords};
 use understudy_project::plugins::unqualified;
 
-use super::Loader;
+use super::{Loader, play_spec};
 use crate::vars::VarStore;
 
 /// What the `import_playbook` entries above a play pass down to it.
@@ -135,7 +134,7 @@ fn play(store: &VarStore, source: &Spanned, folder: &Arc<Path>, imported: &Impor
         loader.handlers.push(group);
     }
     let gather_facts = loader.steps(&gathering_task(source, &context), &never_once(&context))?;
-    let mut before = match argument_validation(store, source)? {
+    let mut before = match play_spec::validation_task(store, &loader.scope, source, &context)? {
         Some(validation) => loader.steps(&validation, &context)?,
         None => Vec::new(),
     };
@@ -175,25 +174,6 @@ fn gathering_task(play: &Spanned, context: &Context) -> Spanned {
         "tags" => Vec::from_iter(context.tags.is_empty().then_some("always")),
     };
     Spanned::from_value(&vec![task].into(), &play.location())
-}
-
-/// The task for `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook.
-fn argument_validation(store: &VarStore, play: &Spanned) -> Result<Option<Spanned>> {
-    let Some(given) = play.get("validate_argspec").filter(|given| !given.is_null()) else { return Ok(None) };
-    let name = match given.value().to_switch() {
-        Some(false) => return Ok(None),
-        Some(true) => play.get("name").map(|name| name.value()).unwrap_or_default().to_string(),
-        None => given.value().to_string(),
-    };
-    let files = ["meta.yml", "meta.yaml"].map(|end| play.file.with_extension(end));
-    let document = store.project.files.document(files.iter().find(|file| file.exists()).unwrap_or(&files[0]));
-    let spec =
-        document.map_err(|error| error.at(&given.location()))?.get("argument_specs").and_then(|specs| specs.get(&name));
-    let spec = spec.ok_or_else(|| {
-        Error::other(format!("No argument spec named '{name}' in {}", files[0].display())).at(&given.location())
-    })?;
-    let about = dict! { "type" => "play", "name" => &name, "argument_spec_name" => &name, "path" => &*play.file };
-    Ok(Some(validation_task(&spec, &name, Dict::new(), about)))
 }
 
 fn check_hosts(play: &Spanned) -> Result<()> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use understudy_base::error::{Error, Result};
 use understudy_compat::Value;
+use understudy_compat::rules::Rule;
 use understudy_project::playbook::{Block, Step, Task};
 
 use crate::vars::Variables;
@@ -40,6 +41,12 @@ pub(crate) fn of_task(task: &Task, variables: &Variables) -> Result<IndexSet<Val
         } else {
             flatten(tag, &mut tags);
         }
+    }
+    if variables.follows(Rule::ConsoleOutput)
+        && let Some(word) =
+            tags.iter().filter_map(Value::as_str).find(|tag| ["all", "tagged", "untagged"].contains(tag))
+    {
+        variables.project.warn(format!("Found reserved tagnames in tags: --tags gives '{word}' a meaning of its own."));
     }
     Ok(tags)
 }

@@ -83,7 +83,7 @@ pub(super) fn config(lookup: &Lookup) -> Found {
                 continue;
             }
         };
-        let origin = plugin.is_some().then_some(origin);
+        let origin = (plugin.is_some() || lookup.variables.follows(Rule::ResultKeys)).then_some(origin);
         found.push(if lookup.switch("show_origin", false) { vec![value, origin.into()].into() } else { value });
     }
     Ok(found)

@@ -18,9 +18,19 @@ pub(super) fn env(lookup: &Lookup) -> Found {
 
 pub(super) fn vars(lookup: &Lookup) -> Found {
     lookup.each(|term| {
-        let name =
-            term.as_str().ok_or_else(|| failure(format!("Invalid setting identifier, \"{term}\" is not a string")))?;
-        let missing = || Error::new(ErrorKind::Undefined, format!("No variable found with this name: {name}"));
+        let name = term.as_str().ok_or_else(|| {
+            failure(lookup.worded(
+                format!("Invalid setting identifier, \"{term}\" is not a string"),
+                format!("Variable name must be 'str' not '{}'", term.type_name()),
+            ))
+        })?;
+        let missing = || {
+            let problem = lookup.worded(
+                format!("No variable found with this name: {name}"),
+                format!("No variable named '{name}' was found"),
+            );
+            Error::new(ErrorKind::Undefined, problem)
+        };
         match (lookup.templar.variable(name).and_then(|found| found.ok_or_else(missing)), lookup.options.get("default"))
         {
             (Err(error), Some(default)) if error.is_undefined() && !default.is_none() => Ok(default.clone()),

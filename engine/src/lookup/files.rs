@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::rules::Rule;
-use understudy_compat::{Dict, Text, Value, binary};
+use understudy_compat::{Dict, ObjectError, Text, Value, binary};
 use understudy_filters::{Error, FileOptions};
 
 use super::{Found, Lookup, failure};
-use crate::vars::template_variables;
+use crate::vars::{Variables, template_variables};
 
 pub(super) const TEMPLATE_OPTIONS: &str = "convert_data jinja2_native template_vars trim_blocks variable_start_string \
     variable_end_string comment_start_string comment_end_string";
@@ -73,7 +73,9 @@ fn names(given: Option<&Value>, separators: &[char]) -> Vec<String> {
 /// A term that is a dict takes the place of all `options`, for itself and for the terms after it.
 fn candidates(term: &Value, options: &mut Dict) -> Vec<PathBuf> {
     let files = match term {
-        Value::List(terms) => return terms.iter().flat_map(|term| candidates(term, options)).collect(),
+        Value::List(terms) | Value::Tuple(terms) => {
+            return terms.iter().flat_map(|term| candidates(term, options)).collect();
+        }
         Value::Dict(own) => {
             options.clone_from(own);
             own.get("files")
@@ -88,12 +90,43 @@ fn candidates(term: &Value, options: &mut Dict) -> Vec<PathBuf> {
     paths.iter().flat_map(|path| files.iter().map(move |file| Path::new(path).join(file))).collect()
 }
 
+/// The value of `with_first_found`, in which no name with an undefined variable can be found.
+pub(crate) fn first_found_terms(variables: &Variables, written: &Value) -> Result<Value, Error> {
+    /// An error if some part has failed.
+    fn defined(value: &Value) -> Result<Option<Value>, ObjectError> {
+        Ok(Some(match value {
+            Value::Undefined(_) => return Ok(None),
+            Value::Object(object) => return defined(&object.to_plain()?),
+            Value::List(items) | Value::Tuple(items) => {
+                items.iter().filter_map(|item| defined(item).transpose()).collect::<Result<_, _>>()?
+            }
+            Value::Dict(entries) => {
+                let each = |(key, item)| defined(item).map(|item| Some((key, item?))).transpose();
+                entries.iter().filter_map(each).collect::<Result<Dict, _>>()?.into()
+            }
+            other => other.clone(),
+        }))
+    }
+    let templar = variables.templar();
+    if variables.follows(Rule::LazyContainers)
+        && let Ok(terms) = defined(&templar.template_lazily(written)?)
+    {
+        return templar.template(&terms.unwrap_or_else(|| Vec::<Value>::new().into()).to_unsafe());
+    }
+    templar.template_lenient(written)
+}
+
 pub(super) fn first_found(lookup: &Lookup) -> Found {
     let mut options = lookup.options.clone();
     let terms =
         if lookup.terms.is_empty() { lookup.options.get("files").into() } else { lookup.terms.iter().collect() };
+    let is_unfit = |term: &&Value| matches!(term, Value::Bool(_) | Value::Int(_) | Value::Float(_));
+    if let Some(term) = lookup.terms.iter().find(is_unfit).filter(|_| lookup.variables.follows(Rule::StricterLookups)) {
+        return Err(failure(format!("A term of first_found is text, a list or a dict, not '{}'", term.type_name())));
+    }
+    let follows_action = lookup.is_loop || lookup.variables.follows(Rule::FirstFoundFollowsAction);
     let action =
-        lookup.variables.task.filter(|_| lookup.is_loop).map(|task| task.action.to_string()).unwrap_or_default();
+        lookup.variables.task.filter(|_| follows_action).map(|task| task.action.to_string()).unwrap_or_default();
     let kind = [("template", "templates"), ("var", "vars")]
         .into_iter()
         .find(|(hint, _)| action.contains(hint))

@@ -4,7 +4,7 @@ use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict, split};
 use understudy_filters::{Error, Random};
 
-use super::{Found, Lookup, failure, not_an_integer};
+use super::{Found, Lookup, failure};
 
 pub(super) const SEQUENCE_OPTIONS: &str = "start end count stride format";
 const MAX_ITEMS: usize = 10_000_000;
@@ -115,7 +115,7 @@ pub(super) fn random_choice(lookup: &Lookup) -> Found {
 pub(super) fn sequence(lookup: &Lookup) -> Found {
     let no_terms = [Value::from("")];
     let mut found = Vec::new();
-    for term in if lookup.terms.is_empty() { &no_terms[..] } else { lookup.terms } {
+    for term in if lookup.terms.is_empty() && !lookup.options.is_empty() { &no_terms[..] } else { lookup.terms } {
         let mut settings = lookup.options.clone();
         let inline = sequence_settings(&term.to_string())?;
         let is_known = |key: &&Value| SEQUENCE_OPTIONS.split(' ').any(|known| key.as_str() == Some(known));
@@ -124,7 +124,7 @@ pub(super) fn sequence(lookup: &Lookup) -> Found {
             return Err(failure(format!("unrecognized arguments to with_sequence: {unknown}")));
         }
         settings.update(&inline);
-        let numbers = sequence_numbers(&settings)?;
+        let numbers = sequence_numbers(lookup, &settings)?;
         let format = settings.get_str("format").unwrap_or("%d");
         let scope = dict! { "format" => format, "numbers" => numbers }.to_unsafe();
         let formatted = understudy_filters::Templar::new(lookup.templar.templates(), &scope).template(
@@ -147,14 +147,14 @@ fn sequence_settings(term: &str) -> Result<Dict, Error> {
     Ok(dict! { "start" => start, "end" => end, "stride" => stride, "format" => format })
 }
 
-fn sequence_numbers(settings: &Dict) -> Result<Vec<i128>, Error> {
+fn sequence_numbers(lookup: &Lookup, settings: &Dict) -> Result<Vec<i128>, Error> {
     let number = |name| {
         settings
             .get(name)
             .map(|given| {
                 let text = given.to_string();
                 let read = text.parse().ok().or_else(|| understudy_compat::literal::parse(&text)?.as_i64());
-                read.map(i128::from).ok_or_else(|| not_an_integer(name, &text))
+                read.map(i128::from).ok_or_else(|| lookup.not_an_integer(name, &text))
             })
             .transpose()
     };
@@ -163,6 +163,8 @@ fn sequence_numbers(settings: &Dict) -> Result<Vec<i128>, Error> {
         (None, None) => return Err(failure("must specify count or end in with_sequence")),
         (Some(_), Some(_)) => return Err(failure("can't specify both count and end in with_sequence")),
         _ if stride == 0 => 0,
+        // Ansible counts down to one below `start + count * stride`.
+        (Some(count @ 1..), _) if stride < 0 => count.saturating_add(if stride == -1 { 2 } else { 1 }),
         (Some(count), _) => count,
         (_, Some(end)) if stride > 0 && end < start => return Err(failure("to count backwards make stride negative")),
         (_, Some(end)) if stride < 0 && end > start => {

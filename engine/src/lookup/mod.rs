@@ -16,6 +16,7 @@ use understudy_filters::{Error, ErrorKind, Templar};
 use understudy_project::plugins::{Kind, unqualified};
 use understudy_python::BridgeError;
 
+pub(crate) use self::files::first_found_terms;
 pub(crate) use self::source::Source;
 use crate::vars::{VarStore, Variables};
 
@@ -48,23 +49,33 @@ impl Lookup<'_> {
     }
 
     fn integer(&self, option: &str, default: i64) -> Result<i64, Error> {
-        self.filled(option).map_or(Ok(default), |text| text.trim().parse().map_err(|_| not_an_integer(option, &text)))
+        self.filled(option)
+            .map_or(Ok(default), |text| text.trim().parse().map_err(|_| self.not_an_integer(option, &text)))
     }
 
     /// One of `choices`, of which the first is the default.
     fn choice(&self, option: &str, choices: &[&'static str]) -> Result<&'static str, Error> {
         let given = self.text(option, choices[0]);
         choices.iter().copied().find(|choice| *choice == given).ok_or_else(|| {
-            misuse(format!(
-                "Invalid value \"{given}\" for the option {option}, valid values are: {}",
-                choices.join(", ")
-            ))
+            let problem = self.worded(
+                format!("Invalid value \"{given}\" for the option {option}"),
+                format!("The option {option} has an invalid value '{given}'"),
+            );
+            misuse(format!("{problem}, valid values are: {}", choices.join(", ")))
         })
     }
-}
 
-fn not_an_integer(option: &str, given: &str) -> Error {
-    misuse(format!("Invalid type for the option {option}: {given} is not an integer"))
+    fn not_an_integer(&self, option: &str, given: &str) -> Error {
+        misuse(self.worded(
+            format!("Invalid type for the option {option}: {given} is not an integer"),
+            format!("The option {option} has an invalid value '{given}': it is not an integer"),
+        ))
+    }
+
+    /// The one of two wordings that playbooks for this release look for.
+    fn worded<T>(&self, older: T, newer: T) -> T {
+        if self.variables.follows(Rule::ErrorWording) { newer } else { older }
+    }
 }
 
 fn misuse(message: impl ToString) -> Error {

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use understudy_compat::codec::{Codec, Handler};
 use understudy_compat::ini::{self, Dialect};
 use understudy_compat::pattern::Pattern;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, split};
 use understudy_filters::Error;
 
@@ -88,6 +89,9 @@ fn cell(lookup: &Lookup, key: &str) -> Result<Value, Error> {
         _ => return Err(failure("csvfile: the delimiter must be TAB or one ASCII character")),
     };
     let (file, key_column) = (lookup.text("file", "ansible.csv"), lookup.integer("keycol", 0)?);
+    if lookup.variables.follows(Rule::StricterLookups) {
+        lookup.integer("col", 1)?;
+    }
     let table = parsed(lookup, &file, (delimiter, key_column), |bytes, codec| {
         Table::parse(&decode(bytes, codec, &file)?, delimiter, key_column)
     })?;
@@ -140,7 +144,10 @@ pub(super) fn ini(lookup: &Lookup) -> Found {
         take_options(&mut options, &phrases.iter().filter_map(|phrase| phrase.split_once('=')).collect(), INI_OPTIONS)?;
         let key = phrases[0].trim_start();
         if key.is_empty() {
-            let problem = "No key to lookup was provided as first term with in string inline options";
+            let problem = lookup.worded(
+                "No key to lookup was provided as first term with in string inline options",
+                "No key to look up was provided as first term within string inline options",
+            );
             return Err(misuse(format!("{problem}: {term}")));
         }
         found.extend(spread(ini_value(&Lookup { options: &options, ..*lookup }, key)?));

@@ -107,13 +107,10 @@ impl<'a> Place<'a> {
                 if task.has(Property::SetsVariables) { action::as_fact(variables, &value) } else { value }
             }
             Place::OtherArguments => {
-                let more = task.more_args.as_ref().map(|written| keywords.field("args", written)).transpose()?;
-                let more = more.flatten().unwrap_or_else(|| Dict::new().into());
-                match (&task.work, more.as_dict()) {
-                    (Work::Action(Some(action)), Some(more)) => {
-                        with_module_defaults(keywords, action, more.clone())?.into()
-                    }
-                    _ => more,
+                let more = keywords.more_arguments()?;
+                match &task.work {
+                    Work::Action(Some(action)) => with_module_defaults(keywords, action, more)?.into(),
+                    _ => more.into(),
                 }
             }
             Place::Shown(written) => {

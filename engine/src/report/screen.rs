@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 
 use super::output_file::OutputFile;
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use textwrap::WordSplitter;
 use understudy_base::config::Config;
 use understudy_base::notice::Notice;
@@ -153,8 +153,11 @@ impl Screen {
         self.remark(&format!("[WARNING]: {message}"));
     }
 
-    /// Folded to the screen's width, as Ansible has it, unless it brings its own lines. No word is broken.
+    /// Folded to the screen's width, as Ansible 2.18 has it, unless it brings its own lines. No word is broken.
     pub(super) fn remark(&mut self, text: &str) {
+        if is_newer() {
+            return self.error_line(Colour::Warning, &text.replace("\r\n", "\n"));
+        }
         let folding = textwrap::Options::new(self.width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
         let folded = if text.contains('\n') { text.to_owned() } else { textwrap::fill(text, folding) };
         self.error_line(Colour::Warning, &folded);
@@ -192,16 +195,19 @@ impl Screen {
 
 /// Shows the error that ended a command, as `ansible-playbook` would.
 pub fn print_error(error: &dyn std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{} {}", ERROR_LABEL.get().unwrap_or(&"ERROR!"), redacted(&error.to_string()));
+    let _ =
+        writeln!(io::stderr(), "{} {}", if is_newer() { "[ERROR]:" } else { "ERROR!" }, redacted(&error.to_string()));
 }
 
-/// What the error that ends the process starts with, once a run has other rules than the default.
-static ERROR_LABEL: OnceLock<&str> = OnceLock::new();
+/// Whether errors and warnings look as 2.22's do. The error that ends the process is shown after its run is gone.
+static IS_NEWER: AtomicBool = AtomicBool::new(false);
+
+fn is_newer() -> bool {
+    IS_NEWER.load(Ordering::Relaxed)
+}
 
 pub(crate) fn label_errors(rules: Rules) {
-    if rules.has(Rule::ConsoleOutput) {
-        ERROR_LABEL.get_or_init(|| "[ERROR]:");
-    }
+    IS_NEWER.fetch_or(rules.has(Rule::ConsoleOutput), Ordering::Relaxed);
 }
 
 fn redacted(text: &str) -> Cow<'_, str> {

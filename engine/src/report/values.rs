@@ -4,7 +4,7 @@ use understudy_base::config::Config;
 use understudy_base::error::Result;
 use understudy_base::setting;
 use understudy_compat::rules::Rule;
-use understudy_compat::{Dict, json, yaml};
+use understudy_compat::{Dict, Value, json, yaml};
 use understudy_project::plugins::Property;
 
 use super::{Colour, Screen};
@@ -73,7 +73,7 @@ impl Format {
 
     /// The module's warnings, deprecations and traceback.
     pub fn show_remarks(&mut self, screen: &mut Screen, report: &Report) {
-        let listed = |key| report.values.get(key).map(understudy_compat::Value::one_or_many).unwrap_or_default();
+        let listed = |key| report.values.get(key).map(Value::one_or_many).unwrap_or_default();
         let warnings = listed("warnings").iter().map(|warning| format!("[WARNING]: {warning}"));
         let deprecations = listed("deprecations").iter().filter(|_| self.shows_deprecations);
         let deprecations =
@@ -85,11 +85,9 @@ impl Format {
         }
         let is_failure = report.status == Status::Failed && !report.is_loop && !report.is_censored;
         if is_failure && report.rules.has(Rule::ConsoleOutput) {
-            let reason = report.values.get("msg").map_or_else(|| report.reason(), ToString::to_string);
-            let reason = reason.strip_prefix("Task failed: ").unwrap_or(&reason);
-            let block = format!("[ERROR]: Task failed: {reason}\nOrigin: {}\n\n", report.task.task.location);
-            if self.shown.insert(block.clone()) {
-                screen.line(Colour::Failed, &block);
+            let (heading, place) = (heading(report), report.origin.unwrap_or(&report.task.task.location));
+            if self.shown.insert(format!("{heading}{place}")) {
+                screen.line(Colour::Failed, &format!("[ERROR]: {heading}\n{}\n", place.origin()));
             }
         }
         let shows_trace = report.status == Status::Failed && !report.rules.has(Rule::ResultKeys);
@@ -101,6 +99,17 @@ impl Format {
             });
         }
     }
+}
+
+/// What the `[ERROR]` block of a failed task starts with.
+fn heading(report: &Report) -> String {
+    let reason = match report.values.get("failed_when_result") {
+        Some(Value::Bool(true)) => "its failed_when is true".into(),
+        Some(Value::Str(problem)) => problem.to_string(),
+        _ => report.values.get("msg").map_or_else(|| report.reason(), ToString::to_string),
+    };
+    let part = if report.values.is_true("ansible_parsed") { "Module failed: " } else { "" };
+    if reason.starts_with("Task failed: ") { reason } else { format!("Task failed: {part}{reason}") }
 }
 
 /// `host`, or `host -> delegate(address)`.

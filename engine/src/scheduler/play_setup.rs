@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use std::sync::Arc;
 use understudy_base::error::{Error, Kind, Result};
 use understudy_base::settings::Gathering;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Text, Value};
 use understudy_filters::Templar;
 use understudy_project::files::Spanned;
@@ -110,6 +111,10 @@ impl<'a> PlaySetup<'a> {
         let variables = Variables::new(store).in_play(&early)?;
         let fields = Fields { source: &play.source, variables: &variables, templar: variables.templar() };
         let patterns = fields.get("hosts", "a pattern or a list of them", patterns)?.unwrap_or_default();
+        if let Some(name) = play.source.get("name").filter(|_| store.project.follows(Rule::PlayKeywordsAreStrict)) {
+            let refusal = |error| name.error(format!("Error processing keyword 'name': {error}"));
+            fields.templar.template(&name.value()).map_err(refusal)?;
+        }
         scope.name_value = name_of(play, &fields.templar)
             .filter(|name| !store.project.is_omit(name))
             .unwrap_or_else(|| patterns.join(",").into());

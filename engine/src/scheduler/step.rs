@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 
 use understudy_base::error::{Error, Result};
 use understudy_base::prompt;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Text, Value};
 use understudy_project::playbook::{Inherited, PlayScope, Task, Work};
 use understudy_project::plugins::Property;
@@ -131,7 +132,7 @@ impl Batch<'_> {
             runs_once,
             throttle: self
                 .run
-                .unless_unknown(keywords.count(Inherited::Throttle))?
+                .unless_unknown(keywords.throttle())?
                 .filter(|limit| *limit > 0)
                 .map_or(usize::MAX, |limit| limit as usize),
         })
@@ -143,6 +144,11 @@ impl Batch<'_> {
     fn run_once(&self, keywords: TaskKeywords) -> Result<Option<(bool, bool)>> {
         let Some(written) = keywords.task.context.given(Inherited::RunOnce).next() else { return Ok(None) };
         let value = keywords.field("run_once", written)?;
+        if value.is_none() && self.project.follows(Rule::PlayKeywordsAreStrict) {
+            return Err(Error::other("run_once cannot be omit")
+                .at(&keywords.task.location)
+                .hint("use `| default(false)`"));
+        }
         let is_for_one = value.as_ref().is_none_or(Value::is_truthy);
         let is_shared = value.is_some_and(|value| value.to_switch().unwrap_or(is_for_one));
         if is_for_one && !is_shared {

@@ -8,7 +8,7 @@ use understudy_compat::{Object, ObjectError};
 use understudy_filters::Templar;
 use understudy_project::files::check_variable_name;
 use understudy_project::playbook::keywords;
-use understudy_project::playbook::{Condition, Inherited, Task};
+use understudy_project::playbook::{Condition, FREE_FORM, Inherited, Task, Work};
 use understudy_project::plugins::{Property, Resolved, unqualified};
 use understudy_transport as connection;
 
@@ -28,6 +28,32 @@ impl<'a> TaskKeywords<'a> {
 
     /// `None` for `omit`.
     pub fn field(&self, name: &str, written: &Value) -> Result<Option<Value>> {
+        self.templated_as(written, |error| match name {
+            "args" => format!("The task includes an option with an undefined variable. The error was: {error}"),
+            _ if self.has_newer_wording() => format!("Error processing keyword '{name}': {error}"),
+            _ => format!(
+                "The field '{name}' has an invalid value, which includes an undefined variable. The error was: {error}"
+            ),
+        })
+    }
+
+    fn has_newer_wording(&self) -> bool {
+        self.variables.follows(Rule::ErrorWording)
+    }
+
+    fn argument(&self, name: &Value, written: &Value) -> Result<Option<Value>> {
+        match self.has_newer_wording() {
+            true => self.templated_as(written, |error| format!("Error while resolving value for '{name}': {error}")),
+            false => self.field("args", written),
+        }
+    }
+
+    /// `if_undefined` words the error for an undefined variable.
+    fn templated_as(
+        &self,
+        written: &Value,
+        if_undefined: impl Fn(&understudy_filters::Error) -> String,
+    ) -> Result<Option<Value>> {
         let store = self.variables.store;
         let value = if store.project.settings.error_on_undefined || self.variables.follows(Rule::LazyContainers) {
             self.templar.template(written)
@@ -35,11 +61,7 @@ impl<'a> TaskKeywords<'a> {
             self.templar.template_lenient(written)
         };
         let value = value.map_err(|error| {
-            let problem = match name {
-                _ if !error.is_undefined() => error.to_string(),
-                "args" => format!("The task includes an option with an undefined variable. The error was: {error}"),
-                _ => format!("The field '{name}' has an invalid value, which includes an undefined variable. The error was: {error}"),
-            };
+            let problem = if error.is_undefined() { if_undefined(&error) } else { error.to_string() };
             Error::of_template(&error, problem, &self.task.location)
         })?;
         Ok(Some(value).filter(|value| !store.project.is_omit(value)))
@@ -74,6 +96,23 @@ impl<'a> TaskKeywords<'a> {
 
     pub fn count(&self, keyword: Inherited) -> Result<Option<u64>> {
         Ok(self.converted(keyword.name(), self.value(keyword)?, "integer", number)?.map(|number| number as u64))
+    }
+
+    pub fn throttle(&self) -> Result<Option<u64>> {
+        const PROBLEM: &str = "Failed to convert the throttle value to an integer";
+        if !self.has_newer_wording() {
+            return self.count(Inherited::Throttle);
+        }
+        let mut values = self
+            .task
+            .context
+            .given(Inherited::Throttle)
+            .map(|written| self.templated_as(written, |error| format!("{PROBLEM}: {error}")));
+        let value = values.find_map(Result::transpose).transpose()?.filter(|value| !value.is_none());
+        let invalid = |value: &Value| {
+            Error::other(format!("{PROBLEM}: invalid literal for int: {}", value.repr())).at(&self.task.location)
+        };
+        value.map(|value| number(&value).map(|limit| limit as u64).ok_or_else(|| invalid(&value))).transpose()
     }
 
     pub fn number(&self, name: &str, written: Option<&Value>) -> Result<Option<f64>> {
@@ -172,22 +211,50 @@ impl<'a> TaskKeywords<'a> {
         templates.filter_map(|keyword| Some((keyword.name(), self.value(keyword).ok()?))).collect()
     }
 
+    /// Whether the action is a plugin that says it takes words which are no `key=value`, as it may from 2.19 on.
+    fn takes_free_form(&self) -> bool {
+        let Work::Action(Some(Resolved { action_plugin: Some(file), .. })) = &self.task.work else { return false };
+        let says_so = |line: &str| line.split_whitespace().collect::<String>().starts_with("supports_raw_params=True");
+        self.variables.follows(Rule::StrayWordsFailLate)
+            && std::fs::read_to_string(file).is_ok_and(|source| source.lines().any(says_so))
+    }
+
+    fn mapping_of_arguments(&self, written: &Value) -> Result<Dict> {
+        let problem = match self.field("args", written)?.unwrap_or_default() {
+            Value::Dict(more) => return Ok(Dict::clone(&more)),
+            other if self.has_newer_wording() => {
+                format!("A template for the arguments must resolve to a 'dict', not '{}'", other.type_name())
+            }
+            other => format!("invalid or malformed argument: '{other}'"),
+        };
+        Err(Error::other(problem).at(&self.task.location))
+    }
+
+    /// The arguments that whole templates give.
+    pub fn more_arguments(&self) -> Result<Dict> {
+        let mut args = match &self.task.covered_args {
+            Some(written) if self.variables.follows(Rule::ArgumentTemplatesMerge) => {
+                self.mapping_of_arguments(written)?
+            }
+            _ => Dict::new(),
+        };
+        match &self.task.more_args {
+            Some(written) if self.task.has_free_template && self.takes_free_form() => {
+                args.insert(FREE_FORM, self.field("args", written)?);
+            }
+            Some(written) => args.update(&self.mapping_of_arguments(written)?),
+            None => {}
+        }
+        Ok(args)
+    }
+
     /// The task's own arguments, with `omit` still in them.
     pub fn arguments(&self) -> Result<Dict> {
-        if self.task.has_leftover {
+        if self.task.has_leftover && !self.takes_free_form() {
             let problem = format!("Action '{}' does not support raw params", self.task.action);
             return Err(Error::other(problem).at(&self.task.location).hint("write each argument as key=value"));
         }
-        let mut args = match &self.task.more_args {
-            None => Dict::new(),
-            Some(written) => match self.field("args", written)? {
-                Some(Value::Dict(more)) => Dict::clone(&more),
-                other => {
-                    let problem = format!("invalid or malformed argument: '{}'", other.unwrap_or_default());
-                    return Err(Error::other(problem).at(&self.task.location));
-                }
-            },
-        };
+        let mut args = self.more_arguments()?;
         for (name, written) in &self.task.args {
             // `assert` evaluates its conditions itself, as they were written.
             if self.task.has(Property::TestsConditions) && name.as_str() == Some("that") {
@@ -196,11 +263,11 @@ impl<'a> TaskKeywords<'a> {
                 // A vaulted string stays sealed in a fact.
                 args.insert(name, written);
             } else {
-                let value = self.field("args", written)?.unwrap_or_else(|| self.variables.project.omit().clone());
+                let value = self.argument(name, written)?.unwrap_or_else(|| self.variables.project.omit().clone());
                 let mut value = without_lazy_views(&value).map_err(Error::other)?;
                 if value.holds_undefined() {
                     // A host's variable in `hostvars` is undefined, which counts now that it is read.
-                    value = self.field("args", &value.to_unsafe())?.unwrap_or_default();
+                    value = self.argument(name, &value.to_unsafe())?.unwrap_or_default();
                 }
                 args.insert(name, value);
             }

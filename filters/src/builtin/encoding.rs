@@ -244,13 +244,35 @@ fn open(call: &Call) -> Result<Value> {
     Ok(plain.into())
 }
 
+/// Python's JMESPath reads a literal that is not JSON, such as `` `web` ``, as text.
+fn with_json_literals(mut rest: &str) -> String {
+    let mut query = String::new();
+    while let Some(at) = rest.find(['`', '\'', '"']) {
+        let (mark, inside) = (rest.as_bytes()[at], &rest[at + 1..]);
+        let mut is_escaped = false;
+        let closes = |byte: u8| {
+            let was_escaped = is_escaped;
+            is_escaped = !was_escaped && byte == b'\\';
+            !was_escaped && byte == mark
+        };
+        let Some(end) = inside.bytes().position(closes) else { break };
+        let (body, next) = (&inside[..end], at + end + 2);
+        match mark == b'`' && json::parse(&body.replace("\\`", "`")).is_err() {
+            true => query.extend([&rest[..at], "`\"", body.trim_start(), "\"`"]),
+            false => query += &rest[..next],
+        }
+        rest = &rest[next..];
+    }
+    query + rest
+}
+
 fn query(call: &Call) -> Result<Value> {
     let source = call.bind(["expr"])?[0].str()?;
     if source.matches(['(', '[', '{', '!', '|', '&', '.']).count() > MAX_QUERY_NESTING {
         fail!("json_query takes at most {MAX_QUERY_NESTING} steps in one query");
     }
     let data = python::plain(call.input)?;
-    let found = jmespath::compile(source)
+    let found = jmespath::compile(&with_json_literals(source))
         .and_then(|query| query.search(&data))
         .map_err(|error| Error::other(error).prefixed("JMESPathError in json_query filter plugin: "))?;
     json::parse(&found.to_string()).map_err(Error::other)

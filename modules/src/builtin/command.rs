@@ -45,6 +45,17 @@ fn run(task: &Task) -> Outcome {
         "changed" => false, "stdout" => "", "stderr" => "", "rc" => Value::None, "cmd" => Value::None,
         "start" => Value::None, "end" => Value::None, "delta" => Value::None, "msg" => "",
     };
+    if task.args.is_newer {
+        match ["_raw_params", "cmd", "argv"]
+            .into_iter()
+            .filter(|name| task.args.get(name).is_some_and(Value::is_truthy))
+            .count()
+        {
+            0 => fail!("one of the following is required: _raw_params, cmd, argv"),
+            1 => {}
+            _ => fail!("parameters are mutually exclusive: _raw_params|cmd|argv"),
+        }
+    }
     let (shown, words) = command_line(task).map_err(|stop| stop.with_defaults(result.clone()))?;
     result.insert("cmd", shown);
     let folder = task.args.non_empty("chdir").map(Path::new);

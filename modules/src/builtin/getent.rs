@@ -14,6 +14,9 @@ pub(super) const MODULE: Module = Module::new(
 fn run(task: &Task) -> Outcome {
     const NOT_FOUND: &str = "One or more supplied key could not be found in the database.";
     let (args, database) = (&task.args, task.args.text("database"));
+    if args.is_newer && args.optional("split") == Some("") {
+        fail!("Invalid split value. The value must be a non-empty string");
+    }
     let service = args.optional("service").into_iter().flat_map(|service| ["-s", service]);
     let output = task.tool("getent")?.args(service).args(["--", database]).args(args.optional("key")).run()?;
     let facts = |entries: Dict| dict! { format!("getent_{database}") => entries };

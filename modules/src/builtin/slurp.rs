@@ -24,11 +24,17 @@ fn run(task: &Task) -> Outcome {
             Ok(dict! { "content" => BASE64_STANDARD.encode(content), "source" => source, "encoding" => "base64" })
         }
         Ok(_) => fail!("{source} is over slurp's limit of {} MiB. Use fetch instead.", MAX_SIZE >> 20),
-        Err(error) => match error.kind() {
-            ErrorKind::NotFound => fail!("file not found: {source}"),
-            ErrorKind::PermissionDenied => fail!("file is not readable: {source}"),
-            ErrorKind::IsADirectory => fail!("source is a directory and must be a file: {source}"),
-            _ => fail!("unable to slurp file: {}: '{source}'", describe_error(&error)),
-        },
+        Err(error) => {
+            let mut message = match error.kind() {
+                ErrorKind::NotFound => format!("file not found: {source}"),
+                ErrorKind::PermissionDenied => format!("file is not readable: {source}"),
+                ErrorKind::IsADirectory => format!("source is a directory and must be a file: {source}"),
+                _ => format!("unable to slurp file: {}: '{source}'", describe_error(&error)),
+            };
+            if task.args.is_newer {
+                message[..1].make_ascii_uppercase();
+            }
+            fail!("{message}")
+        }
     }
 }

@@ -28,6 +28,10 @@ pub struct Call {
     pub args: Dict,
     /// A template that gives more arguments.
     pub more_args: Option<Value>,
+    /// Whether that template stands after the action, and not in `args`.
+    pub has_free_template: bool,
+    /// The template in `args`, if one after the action covers it.
+    pub covered_args: Option<Value>,
     pub is_local: bool,
     /// The error for words that are no `key=value`, in an action that takes none. They are still in `args`.
     pub leftover: Option<Error>,
@@ -74,10 +78,12 @@ pub fn parse(task: &Spanned, keywords: Keywords, is_action: impl Fn(&str) -> boo
     {
         return Err(task.error("The 'cmd' argument cannot be used when other raw parameters are specified."));
     }
-    let mut leftover = None;
+    let (mut leftover, mut covered_args, mut has_free_template) = (None, None, false);
     if !takes_free_form(short) {
         match args.remove(FREE_FORM).filter(Value::is_truthy) {
-            Some(template) if template.needs_templating() => more_args = Some(template),
+            Some(template) if template.needs_templating() => {
+                (covered_args, has_free_template) = (more_args.replace(template), true);
+            }
             Some(words) => {
                 args.insert(FREE_FORM, words);
                 let takers = builtin_actions()
@@ -94,7 +100,16 @@ pub fn parse(task: &Spanned, keywords: Keywords, is_action: impl Fn(&str) -> boo
             None => {}
         }
     }
-    Ok(Call { action, key, args, more_args, leftover, is_local: task.get("local_action").is_some() })
+    Ok(Call {
+        action,
+        key,
+        args,
+        more_args,
+        has_free_template,
+        covered_args,
+        leftover,
+        is_local: task.get("local_action").is_some(),
+    })
 }
 
 fn arguments(action: &str, given: &Spanned) -> Result<Dict> {

@@ -111,7 +111,7 @@ impl Role {
 }
 
 /// A list of one task, which checks variables against the `options` of `spec`.
-pub fn validation_task(spec: &Spanned, name: &str, provided: Dict, about: Dict) -> Spanned {
+fn validation_task(spec: &Spanned, name: &str, provided: Dict, about: Dict) -> Spanned {
     let description = spec.get("short_description").map(|text| format!(" - {}", text.value())).unwrap_or_default();
     let task = dict! {
         "name" => format!("Validating arguments against arg spec '{name}'{description}"),

@@ -24,6 +24,10 @@ pub struct Task {
     pub args: Dict,
     /// A template that gives more arguments.
     pub more_args: Option<Value>,
+    /// Whether that template stands after the action, and not in `args`.
+    pub has_free_template: bool,
+    /// The template in `args`, if one after the action covers it.
+    pub covered_args: Option<Value>,
     /// With the task's own keywords laid on top.
     pub context: Context,
     pub location: Location,
@@ -120,6 +124,8 @@ impl Task {
             work: Work::Action(None),
             args: std::mem::take(&mut call.args),
             more_args: call.more_args.take(),
+            has_free_template: call.has_free_template,
+            covered_args: call.covered_args.take(),
             location: source.location(),
             looping: Loop::read(source)?,
             register: value("register").filter(Value::is_truthy),

@@ -2,6 +2,7 @@
 
 mod constants;
 mod extra_vars;
+mod listed_secrets;
 mod omit;
 mod release;
 
@@ -69,6 +70,7 @@ impl Project {
         let mut secrets = Secrets::gather(&config, &options.vault, false, &notifier)?;
         if rules.has(Rule::SecretsAreRedacted) || options.redacts {
             secrets.start_redacting();
+            listed_secrets::register(&config)?;
         }
         let mut files = Files::new(secrets, notifier.clone(), settings.duplicate_key);
         files.rules = rules;

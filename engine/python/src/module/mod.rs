@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 pub use program::Program;
-pub use result::{no_interpreter, parse_result};
+pub use result::{TRACEBACKS, no_interpreter, parse_result};
 use understudy_base::config::Config;
 use understudy_base::notice::Notifier;
 use understudy_base::setting;
@@ -33,6 +33,8 @@ pub struct Modules {
     catalog: Arc<Catalog>,
     notifier: Notifier,
     syslog_facility: String,
+    /// The kinds of message that a module adds a traceback to.
+    traceback_kinds: Vec<String>,
     loaded: Mutex<Loaded>,
 }
 
@@ -47,7 +49,10 @@ struct Loaded {
 impl Modules {
     pub(crate) fn new(catalog: Arc<Catalog>, notifier: Notifier, config: &Config) -> Modules {
         let syslog_facility = config.text(&setting::DEFAULT_SYSLOG_FACILITY).unwrap_or_default();
-        Modules { catalog, notifier, syslog_facility, loaded: Mutex::default() }
+        let asked = config.list(&setting::newer::DISPLAY_TRACEBACK);
+        let kinds = ["error", "warning", "deprecated", "deprecated_value"].map(String::from).into_iter();
+        let traceback_kinds = kinds.filter(|kind| asked.iter().any(|word| word == kind || word == "always")).collect();
+        Modules { catalog, notifier, syslog_facility, traceback_kinds, loaded: Mutex::default() }
     }
 
     /// The module's file, with all that it imports. `reason` says why no native module serves the task.
@@ -99,6 +104,9 @@ impl Modules {
             "_ansible_tmpdir" => None::<&str>,
             "_ansible_remote_tmp" => &target.remote_tmp,
         });
+        if !self.traceback_kinds.is_empty() && library.is_some_and(|library| !library.predates(19)) {
+            arguments.insert("_ansible_tracebacks_for", self.traceback_kinds.clone());
+        }
         arguments
     }
 

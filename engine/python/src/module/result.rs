@@ -4,6 +4,8 @@ use understudy_compat::{Dict, Value, dict, json};
 use understudy_modules::wire;
 
 const TYPE_KEY: &str = "__ansible_type";
+/// The key of a result under which the tracebacks that `display_traceback` asked for are listed.
+pub const TRACEBACKS: &str = "_ansible_tracebacks";
 const SEE_OUTPUT: &str = "See stdout/stderr for the exact error";
 
 /// The JSON object among the module's output, or a failure that shows the output.
@@ -38,17 +40,32 @@ pub fn parse_result(rc: i64, stdout: &str, stderr: &str) -> Dict {
 /// From 2.19 on, modules report warnings and errors as objects.
 fn flatten_messages(result: &mut Dict) {
     let message = |summary: &Value| summary.get(TYPE_KEY).and(summary.get("event")?.get("msg")).cloned();
+    let trace = |summary: &Value| summary.get("event")?.get("formatted_traceback").filter(|it| it.is_truthy()).cloned();
+    let summaries = ["warnings", "deprecations", "exception"].into_iter().filter_map(|key| result.get(key));
+    let traces: Value = summaries.flat_map(Value::one_or_many).filter_map(trace).collect();
+    if traces.is_truthy() {
+        result.insert(TRACEBACKS, traces);
+    }
     if let Some(warnings) = result.get("warnings").and_then(Value::as_list) {
         let texts: Value = warnings.iter().map(|warning| message(warning).unwrap_or_else(|| warning.clone())).collect();
         result.insert("warnings", texts);
     }
     if let Some(notices) = result.get("deprecations").and_then(Value::as_list) {
-        let plain = |old: &Value| Some(dict! { "msg" => message(old)?, "version" => old.get("version") }.into());
+        let plain = |old: &Value| {
+            let collection = old
+                .get("deprecator")
+                .and_then(|plugin| plugin.get("resolved_name"))
+                .map(|name| name.to_string().split('.').take(2).collect::<Vec<_>>().join("."));
+            let end = if old.get("date").is_some_and(Value::is_truthy) { "date" } else { "version" };
+            Some(dict! { "msg" => message(old)?, end => old.get(end), "collection_name" => collection }.into())
+        };
         let notices: Value = notices.iter().map(|notice| plain(notice).unwrap_or_else(|| notice.clone())).collect();
         result.insert("deprecations", notices);
     }
-    if result.get("exception").and_then(message).is_some() {
+    if let Some(error) = result.get("exception").filter(|error| message(error).is_some()).cloned() {
         result.remove("exception");
+        result.set_default("msg", message(&error));
+        trace(&error).into_iter().for_each(|trace| drop(result.insert("exception", trace)));
     }
 }
 

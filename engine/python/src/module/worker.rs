@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use understudy_compat::{Dict, Value, dict, json, shell};
+use understudy_compat::{Dict, Value, dict, json, redaction, shell};
 use understudy_modules::{Request, wire};
 use understudy_transport::{Pipe, read_until};
 
@@ -18,6 +18,20 @@ use crate::package::WORKER;
 /// The shell words that make Python ask for the worker and run it.
 pub(super) fn arguments() -> String {
     WORKER.arguments().map(|word| shell::quote(&word)).join(" ")
+}
+
+/// The arguments, and which of their texts are secrets, so that the module keeps those out of the host's log.
+fn module_input(arguments: &Dict) -> String {
+    let mut input = dict! { "ANSIBLE_MODULE_ARGS" => arguments.clone() };
+    if !redaction::is_empty() {
+        let written = to_json(arguments);
+        let is_given = |secret: &String| {
+            let quoted = json::dump(&secret.into(), &json::Style::default());
+            written.contains(&quoted[1..quoted.len() - 1])
+        };
+        input.insert("known_secrets", redaction::all().into_iter().filter(is_given).collect::<Vec<_>>());
+    }
+    to_json(&input)
 }
 
 pub(super) fn to_json(arguments: &Dict) -> String {
@@ -126,7 +140,7 @@ impl Worker {
                     body.extend_from_slice(source);
                     body.extend(bytecode);
                 }
-                (Some(program.main.name.as_str()), to_json(&dict! { "ANSIBLE_MODULE_ARGS" => arguments.clone() }))
+                (Some(program.main.name.as_str()), module_input(arguments))
             }
         };
         wire::write_frame(&mut self.pipe, &Order { request, units, module, input, receipt }, &body)?;

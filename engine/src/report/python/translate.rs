@@ -1,5 +1,6 @@
 //! From an event to the call of a callback plugin's method. `callbacks.py` builds the objects described here.
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_project::files::Layers;
 use understudy_project::playbook::{Inherited, Work};
@@ -118,6 +119,10 @@ fn task(info: &TaskInfo) -> Dict {
 
 fn result(report: &Report) -> Dict {
     let (mut task, mut values) = (task(&report.task), report.values.clone());
+    if report.rules.has(Rule::ResultKeys) {
+        values = without_bookkeeping(&values);
+        values.update(&STATUS_KEYS.into_iter().filter_map(|key| Some((key, report.values.get(key)?))).collect());
+    }
     values.insert("_ansible_no_log", report.is_censored);
     if report.is_shown {
         values.insert("_ansible_verbose_always", true);
@@ -132,6 +137,24 @@ fn result(report: &Report) -> Dict {
         values.insert("_ansible_delegated_vars", variables);
     }
     dict! { "host" => report.host, "task" => task, "values" => values }
+}
+
+/// `callbacks.py` takes these out of a result, once it has read them.
+const STATUS_KEYS: [&str; 2] = ["failed", "skipped"];
+
+/// A result and its items without the keys that 2.22 keeps from callbacks.
+fn without_bookkeeping(result: &Dict) -> Dict {
+    let mut values = result.clone();
+    values.retain(|key, value| match key.as_str() {
+        Some("ansible_parsed") => false,
+        Some(key) => !STATUS_KEYS.contains(&key) || value.is_truthy(),
+        None => true,
+    });
+    if let Some(items) = result.get("results").and_then(Value::as_list) {
+        let each = |item: &Value| item.as_dict().map_or_else(|| item.clone(), |item| without_bookkeeping(item).into());
+        values.insert("results", items.iter().map(each).collect::<Value>());
+    }
+    values
 }
 
 fn stats(totals: &Stats) -> Dict {

@@ -41,7 +41,10 @@ pub(super) fn copy(task: &Task, attributes: &Attributes, source: &str) -> Outcom
         }
         changed |= ownership.enforce(&copy)?;
     }
-    changed |= attributes.enforce(shown)?;
+    changed |= match task.args.get("directory_mode").filter(|_| task.args.is_newer) {
+        Some(mode) => attributes.with_mode(Some(mode.clone())).enforce(shown)?,
+        None => attributes.enforce(shown)?,
+    };
     Ok(
         dict! { "dest" => shown, "src" => source, "md5sum" => Value::None, "checksum" => Value::None, "changed" => changed },
     )

@@ -3,7 +3,7 @@
 mod links;
 mod times;
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use understudy_compat::{Dict, Value, dict};
@@ -67,6 +67,9 @@ fn run(task: &Task) -> Outcome {
         return Ok(dict! { "path" => path.as_path(), "changed" => false, "appears_binary" => appears_binary(&path) });
     }
     let path = files::followed(&path, args.flag("follow") && matches!(wanted, "file" | "directory"));
+    if args.is_newer && fs::symlink_metadata(&path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
+        task.warn(format!("Insufficient permissions to access {}. Treating as absent", path.display()));
+    }
     let job = Job::new(task, path, wanted)?;
     match wanted {
         "absent" => job.remove(),
