@@ -210,6 +210,33 @@ yum_repository-same: {given: "printf '[one]\\nname=One\\nbaseurl=u\\n' > one.rep
 yum_repository-absent: {given: "printf '[one]\\nname=One\\n' > one.repo", task: {yum_repository: {name: one, reposdir: "{{ d }}", state: absent}}}
 yum_repository-no-source: {task: {yum_repository: {name: one, description: One, reposdir: "{{ d }}"}}}
 
+# `origin` has two commits on main, a tag on the first, and a branch beside. Clones lie outside `d`, since their logs differ.
+git-clone:
+  given: &origin |
+    export GIT_AUTHOR_DATE='1000000000 +0000' GIT_COMMITTER_DATE='1000000000 +0000' n=/var/tmp/${PWD##*/}
+    git init -q -b main $n.origin; cd $n.origin; git config user.name n; git config user.email n@example.org
+    echo 1 > f; git add f; git commit -qm one; git tag -am one v1; git branch side
+    case $n in *-old*) git clone -q file://$n.origin $n ;; esac
+    case $n in *-edited) echo own > $n/f ;; esac
+    case $n in *-submodule) git config --file .gitmodules submodule.s.path s; git config --file .gitmodules submodule.s.url $n.origin
+      git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),s; git add .gitmodules ;; esac
+    echo 2 > f; git add f; git commit -qm two
+  probe: &clone cd /var/tmp/${PWD##*/} 2>/dev/null || exit 0; git status -sb; git show-ref --head; git rev-list HEAD; cat .git/config; ls -R
+  task: {git: {repo: /var/tmp/git-clone.origin, dest: /var/tmp/git-clone/}}
+git-branch: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-branch.origin, dest: /var/tmp/git-branch, version: side}}}
+git-tag: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-tag.origin, dest: /var/tmp/git-tag, version: v1}}}
+git-shallow: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-shallow.origin, dest: /var/tmp/git-shallow, version: main, depth: 1, update: false}}}
+git-submodule: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-submodule.origin, dest: /var/tmp/git-submodule, update: false}, environment: {GIT_ALLOW_PROTOCOL: file}}}
+git-old: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-old.origin, dest: /var/tmp/git-old}, check_mode: false}}
+git-old-checked: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-old-checked.origin, dest: /var/tmp/git-old-checked, version: main, force: true}, diff: false}}
+git-old-commit: {given: *origin, probe: *clone, task: {git: {repo: /var/tmp/git-old-commit.origin, dest: /var/tmp/git-old-commit, version: origin/main}, check_mode: false}}
+git-old-edited: {given: *origin, probe: *clone, loose: [msg], task: {git: {repo: /var/tmp/git-old-edited.origin, dest: /var/tmp/git-old-edited}}}
+git-ssh:
+  given: |
+    git init -q -b main /var/tmp/remote; GIT_AUTHOR_DATE='1000000000 +0000' GIT_COMMITTER_DATE='1000000000 +0000' git -C /var/tmp/remote -c user.name=n -c user.email=n commit -qm one --allow-empty
+    printf '#!/bin/sh\necho "$@" > /mnt/git-ssh/called; for last; do :; done; exec sh -c "$last"\n' > ssh; chmod +x ssh
+  task: {git: {repo: "u@far:/var/tmp/remote", dest: /var/tmp/git-ssh, accept_hostkey: true, key_file: /k}, environment: {PATH: "{{ d }}:/usr/bin"}}
+
 # A module that is named in full needs its collection. The settings under `net` belong to the cases' own network.
 sysctl-file: {given: "printf '# c\\n a = 1 \\nnet.x=2\\na=3\\nodd\\n' > f; chmod 640 f", task: {ansible.posix.sysctl: {name: net.x, value: yes, sysctl_file: "{{ d }}/f", reload: false}}}
 sysctl-reload: {probe: sysctl net.ipv4.ip_default_ttl, task: {ansible.posix.sysctl: {key: net.ipv4.ip_default_ttl, val: 65, sysctl_file: "{{ d }}/f"}}}

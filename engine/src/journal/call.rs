@@ -53,6 +53,9 @@ pub(super) fn address(target: &Target) -> String {
     format!("{} {}{}", target.connection_name(), target.address(), port.unwrap_or_default())
 }
 
+/// The arguments of native modules that hold URLs.
+const URL_NAMES: [&str; 8] = ["url", "repo", "uris", "baseurl", "gpgkey", "metalink", "mirrorlist", "proxy"];
+
 /// Whether the call may hold what the console would hide. Only running a Python module tells which arguments those are.
 pub(super) fn may_hold_secret(attempt: &Attempt, call: &Value) -> bool {
     fn has_secret_name(value: &Value) -> bool {
@@ -65,7 +68,10 @@ pub(super) fn may_hold_secret(attempt: &Attempt, call: &Value) -> bool {
         }
     }
     let is_native = |name: &str| action::is_native(name) || understudy_modules::names().contains(&name);
-    let has_login_in_url = attempt.text("url").is_some_and(|url| url.contains('@'));
+    // `git` also takes its URL as `name`.
+    let has_login_in_name = attempt.text("name").is_some_and(|name| name.contains("://") && name.contains('@'));
+    let has_login_in_url = has_login_in_name
+        || URL_NAMES.iter().any(|name| attempt.args.get(name).is_some_and(|url| url.to_string().contains('@')));
     !attempt.action.builtin.as_deref().is_some_and(is_native) || has_login_in_url || has_secret_name(call)
 }
 

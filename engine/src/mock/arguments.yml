@@ -9,9 +9,6 @@ dnf5: allow_downgrade allowerasing auto_install_module_deps autoremove best bugf
   validate_certs
 dpkg_selections: name! selection!
 expect: chdir command! creates echo removes responses! timeout
-git: accept_hostkey accept_newhostkey archive archive_prefix bare clone depth dest! executable force
-  gpg_allowlist|gpg_whitelist key_file recursive reference refspec remote repo|name! separate_git_dir single_branch
-  ssh_opts track_submodules umask update verify_commit version
 iptables: action chain chain_management comment ctstate destination destination_port destination_ports dst_range flush
   fragment gateway gid_owner goto icmp_type in_interface ip_version jump limit limit_burst log_level log_prefix match
   match_set match_set_flags numeric out_interface policy protocol reject_with rule_num set_counters set_dscp_mark

@@ -15,6 +15,7 @@ mod file;
 mod find;
 mod get_url;
 mod getent;
+mod git;
 mod group;
 mod hostname;
 mod ini_file;
@@ -66,6 +67,7 @@ const MODULES: &[Module] = &[
     find::MODULE,
     get_url::MODULE,
     getent::MODULE,
+    git::MODULE,
     group::MODULE,
     hostname::MODULE,
     ini_file::MODULE,
