@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import uuid
 from typing import Any
 
@@ -30,11 +31,11 @@ class Host(Named):
 
 
 class VariableManager:
-    """Knows only the play's `vars` and the extra variables."""
+    """Knows only the play's `vars`, its lists of hosts and the extra variables."""
 
-    def __init__(self, play_vars: dict[str, Any], extra_vars: dict[str, Any]) -> None:
+    def __init__(self, play_vars: dict[str, Any], extra_vars: dict[str, Any], magic: dict[str, Any]) -> None:
         self.extra_vars = self._extra_vars = extra_vars
-        self._variables = {**play_vars, **extra_vars}
+        self._variables = {**play_vars, **extra_vars, **magic}
 
     def get_vars(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         return {**self._variables, "vars": dict(self._variables)}
@@ -43,16 +44,23 @@ class VariableManager:
 class Play(Named):
     OPTIONAL = "serial check_mode connection remote_user become"
 
-    def __init__(self, path: str, extra_vars: dict[str, Any], files: list[str], **fields: Any) -> None:
+    def __init__(
+        self, path: str, extra_vars: dict[str, Any], files: list[str], magic: dict[str, Any], steps: list[str], **fields: Any
+    ) -> None:
         super().__init__(path=path, **fields)
+        self._steps = steps
         self._uuid = str(uuid.uuid5(_RUN, path))
-        self._variable_manager = VariableManager(fields["vars"], extra_vars)
+        self._variable_manager = VariableManager(fields["vars"], extra_vars, magic)
         self._loader = library.data_loader(os.path.dirname(path))
         self._loader._FILE_CACHE = _FileNames.fromkeys(files)
         stand_ins.running_play[:] = [self]
 
     def get_path(self) -> str:
         return str(vars(self)["path"])
+
+    def get_tasks(self) -> list[list[Task]]:
+        """The entries of the play's own lists of tasks, as one block. They have only their names."""
+        return [[Task(name=name, action="") for name in self._steps]]
 
     def get_variable_manager(self) -> VariableManager:
         return self._variable_manager
@@ -62,6 +70,18 @@ class Play(Named):
 
     def get_vars(self) -> dict[str, Any]:
         return dict(vars(self)["vars"])
+
+
+class Playbook(Fields):
+    def get_loader(self) -> Any:
+        return library.data_loader(vars(self)["_basedir"])
+
+
+class Include(Task):
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """Ansible's default callback tells an include by its class, which it has thus imported."""
+        return getattr(sys.modules.get("ansible.playbook.task_include"), "TaskInclude", Include)
 
 
 class _FileNames(dict):  # type: ignore[type-arg]
@@ -79,9 +99,7 @@ class Result:
         self._status = {key: values.pop(key, False) for key in ("failed", "skipped")}
         self._task_fields = self.task_fields = self.task.serialize()
         self.task_name = self.task.get_name()
-        # The engine shows these itself.
-        self.warnings = self.deprecations = ()
-        self.exception = None
+        self.warnings, self.deprecations, self.exception = library.summaries(values)
 
     def _any(self, key: str) -> bool:
         items = self._result.get("results")
@@ -116,7 +134,10 @@ class Stats:
 
 def _task(fields: dict[str, Any]) -> Task:
     """The same object for each event of one task, since plugins keep them as keys."""
-    fresh = Task(**{**fields, "connection": fields["connection"] or context.CLIARGS["connection"]})
+    written = {key: fields[key] for key in ("when", "loop", "register", "tags", "ignore_errors") if fields[key]}
+    kind = Include if fields.pop("is_include") else Task
+    fresh = kind(**{**fields, "connection": fields["connection"] or context.CLIARGS["connection"]})
+    vars(fresh)["_ds"] = {"name": fields["name"], fields["action"]: fields["args"], **written}
     task = _tasks.setdefault(fields["_uuid"], fresh)
     vars(task).update(vars(fresh))
     return task
@@ -128,7 +149,7 @@ def _included(task: dict[str, Any], file: str, hosts: list[str], variables: dict
 
 _BUILDERS: dict[str, Any] = {
     "plain": lambda value: value,
-    "playbook": lambda fields: Fields(**fields),
+    "playbook": lambda fields: Playbook(**fields),
     "play": lambda fields: Play(tags=[], **fields),
     "task": _task,
     "host": Host,
@@ -173,7 +194,11 @@ def send(engine: Engine, method: str, arguments: list[list[Any]], keywords: dict
                 continue
             try:
                 # Plugins change the results that they are given.
-                handler(*(_BUILDERS[kind](_copied(content)) for kind, content in arguments), **keywords)
+                given = [_BUILDERS[kind](_copied(content)) for kind, content in arguments]
+                # The base class shows that result's warnings. Under any other plugin, the console has.
+                if getattr(plugin, "CALLBACK_TYPE", None) == "stdout":
+                    plugin._current_task_result = next((it for it in given if isinstance(it, Result)), None)
+                handler(*given, **keywords)
             except Exception as error:
                 library.display.warning(f"Failure using method ({name}) in callback plugin ({plugin}): {error}")
 

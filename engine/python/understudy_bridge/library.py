@@ -196,6 +196,28 @@ def new_secrets() -> list[str]:
     return sorted(_secrets.flush()) if _secrets else []
 
 
+def summaries(result: dict[str, Any]) -> tuple[list[Any], list[Any], Any]:
+    """A result's warnings, deprecations and error, as the objects that callbacks get from 2.19 on."""
+    if not MARKS_TRUST:
+        return [], [], None
+    from ansible.module_utils._internal import _messages
+
+    def listed(key: str) -> list[Any]:
+        found = result.get(key) or []
+        return found if isinstance(found, list) else [found]
+
+    def event(note: Any) -> Any:
+        return _messages.Event(msg=str(note.get("msg") if isinstance(note, dict) else note))
+
+    error = "Task failed: " + str(result.get("msg", "")).removeprefix("Task failed: ")
+    has_error = result.get("exception") and "results" not in result
+    return (
+        [_messages.WarningSummary(event=event(warning)) for warning in listed("warnings")],
+        [_messages.DeprecationSummary(event=event(note)) for note in listed("deprecations")],
+        _messages.ErrorSummary(event=event(error)) if has_error else None,
+    )
+
+
 def data_loader(folder: str | None) -> Any:
     loader = DataLoader()
     loader.set_vault_secrets(_vault_secrets)

@@ -22,6 +22,8 @@ pub(crate) enum Event<'a> {
     PlaybookStart {
         file: &'a Path,
         plays: usize,
+        /// What a variable says in place of the setting `display_skipped_hosts`.
+        shows_skipped: Option<bool>,
     },
     /// An entry of `vars_prompt`, before it is asked.
     Prompt(&'a Dict),
@@ -111,6 +113,8 @@ pub(crate) struct PlayInfo<'a> {
     pub variables: &'a Layers,
     /// The hosts of this batch.
     pub hosts: &'a [Text],
+    /// Those of the whole play.
+    pub all_hosts: &'a Value,
     /// The fewest failures among them that stop the run.
     pub aborts_at: usize,
     pub batch: BatchNumber,
@@ -180,6 +184,8 @@ pub(crate) struct Report<'a> {
     pub rules: Rules,
     /// Where its error points, if the message does not say so.
     pub origin: Option<&'a Location>,
+    /// The name of its connection plugin, if some sink reads that.
+    pub connection: Option<&'a str>,
     /// Why it was skipped.
     pub false_condition: Option<&'a Condition>,
 }
@@ -244,6 +250,11 @@ pub(crate) trait EventSink: Send {
     fn reads_loop_results(&self) -> bool {
         true
     }
+
+    /// Whether it looks at [`Report::connection`], which takes time to work out.
+    fn reads_connections(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) struct Events {
@@ -295,6 +306,11 @@ impl Events {
     /// See [`EventSink::reads_loop_results`].
     pub fn need_loop_results(&self) -> bool {
         self.sinks.lock().iter().any(|sink| sink.reads_loop_results())
+    }
+
+    /// See [`EventSink::reads_connections`].
+    pub fn need_connections(&self) -> bool {
+        self.sinks.lock().iter().any(|sink| sink.reads_connections())
     }
 
     /// Each warning is given once.

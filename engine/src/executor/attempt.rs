@@ -17,7 +17,7 @@ use crate::action::{Invocation, Way};
 use crate::event::{Delegate, JobState};
 use crate::remote::{EarlyAnswers, ExpectedCall, LookAhead, Receipt};
 use crate::runtime::{ActionError, Attempt, Mode, Phase, RECORDED};
-use crate::vars::{TaskKeywords, Variables, delegate_of, with_module_defaults, without_effects};
+use crate::vars::{TaskKeywords, Variables, delegate_of, target_of, with_module_defaults, without_effects};
 
 const DEFAULT_RETRIES: u64 = 3;
 const DEFAULT_DELAY: f64 = 5.0;
@@ -131,12 +131,16 @@ impl HostTask<'_> {
                 .filter(|limit| !limit.is_zero()),
         };
         let notify = keywords.value(Inherited::Notify)?.unwrap_or_else(|| Vec::<Value>::new().into());
+        let delegate = delegate_of(keywords)?;
+        let names_connection = variables.follows(Rule::ResultKeys) && self.runtime.events.need_connections();
+        let target = names_connection.then(|| target_of(keywords, &self.host.name, delegate.as_ref()).ok()).flatten();
         let outcome = Outcome {
+            connection: target.map(|target| target.connection_name().to_owned()),
             no_log: mode.no_log,
             shows_diff: mode.diff,
             ignores_errors: keywords.switch(Inherited::IgnoreErrors)?.unwrap_or(false),
             ignores_unreachable: keywords.switch(Inherited::IgnoreUnreachable)?.unwrap_or(false),
-            delegate: delegate_of(keywords)?,
+            delegate,
             delegates_facts: keywords.switch(Inherited::DelegateFacts)?.unwrap_or(false),
             notify: notify.one_or_many().iter().map(Value::to_string).collect(),
             facts: FactsKind::of(&action),

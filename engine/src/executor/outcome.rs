@@ -31,6 +31,8 @@ pub(crate) struct Outcome {
     /// Whether the task has not really run, so that `register` gives an unknown value.
     pub is_unknown: bool,
     pub delegate: Option<Delegate>,
+    /// The name of its connection plugin, if some report reads that.
+    pub connection: Option<String>,
     pub false_condition: Option<Condition>,
     /// Where its error points, if the message does not say so.
     pub origin: Option<Location>,
@@ -148,6 +150,7 @@ impl Outcome {
             is_censored: self.no_log,
             values: &values,
             item: self.label.as_ref().map(|label| if self.no_log { &hidden } else { label }),
+            connection: self.parts().iter().rev().find_map(|part| part.connection.as_deref()),
             origin: self.origin.as_ref(),
             false_condition: self.false_condition.as_ref().filter(|_| !self.no_log),
         };

@@ -40,7 +40,8 @@ impl EventSink for Console {
 
     fn handle(&mut self, event: &Event) {
         match event {
-            Event::PlaybookStart { file, plays } => {
+            Event::PlaybookStart { file, plays, shows_skipped } => {
+                self.shows.skipped = shows_skipped.unwrap_or(self.shows.skipped);
                 if self.screen.verbosity > 1 {
                     self.screen.banner(&format!("PLAYBOOK: {}", file.file_name().unwrap_or_default().display()));
                     self.screen.line(Colour::Verbose, &format!("{plays} plays in {}", file.display()));

@@ -31,6 +31,7 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use understudy_base::error::{Kind, Result};
 use understudy_compat::Text;
+use understudy_compat::rules::Rule;
 use understudy_project::playbook::{HandlerGroup, Play, PlayScope, Playbook, Sections, Step};
 use understudy_project::project::Project;
 
@@ -46,7 +47,7 @@ use self::strategy::ConcurrencyLimiter;
 use crate::event::{BatchNumber, Event, Events, Stats, TaskInfo};
 use crate::executor::{Executor, HostTask};
 use crate::runtime::{Milestone, Runtime};
-use crate::vars::{HostRecord, VarStore};
+use crate::vars::{HostRecord, VarStore, Variables};
 
 /// What carries over from one play to the next.
 pub(crate) struct Run<'a> {
@@ -114,7 +115,14 @@ impl<'a> Run<'a> {
 
     /// Runs the plays and gives the recap. Returns the exit code so far. With `has_more`, other playbooks follow.
     pub fn playbook(&mut self, playbook: &Playbook, file: &Path, has_more: bool) -> Result<u8> {
-        self.runtime.events.emit(Event::PlaybookStart { file, plays: playbook.plays.len() });
+        let shows_skipped = match self.project.follows(Rule::ConsoleOutput) {
+            true => Variables::new(self.store)
+                .templar()
+                .variable("ansible_display_skipped_hosts")?
+                .and_then(|it| it.to_switch()),
+            false => None,
+        };
+        self.runtime.events.emit(Event::PlaybookStart { file, plays: playbook.plays.len(), shows_skipped });
         if self.runtime.effects.follows_progress() {
             let expected: IndexSet<_> =
                 playbook.plays.iter().filter_map(|play| expected_hosts(self.store, play)).flatten().collect();

@@ -222,6 +222,7 @@ impl<'a> PlaySetup<'a> {
             patterns: &self.patterns,
             variables: &self.scope.variables,
             hosts,
+            all_hosts: &self.all_hosts,
             batch,
             aborts_at,
             is_lockstep: self.is_lockstep(),

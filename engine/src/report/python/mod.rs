@@ -98,6 +98,10 @@ impl EventSink for Callbacks {
         self.console.reads_loop_results() || self.methods.as_ref().is_none_or(|methods| !methods.is_empty())
     }
 
+    fn reads_connections(&self) -> bool {
+        self.methods.as_ref().is_some_and(|methods| !methods.is_empty())
+    }
+
     fn handle(&mut self, event: &Event) {
         if let Event::Notice(_) = event {
             return self.console.handle(event);

@@ -80,12 +80,19 @@ fn unsealed(layers: &Layers) -> Dict {
 
 fn play(project: &Project, info: &PlayInfo) -> Dict {
     let location = info.source.location();
+    let sections = ["pre_tasks", "tasks", "post_tasks"].map(|name| info.source.get(name));
+    let steps = sections.iter().flatten().filter_map(|section| section.items()).flatten();
     let path = format!("{}:{}", location.file.display(), location.line);
     dict! {
         "name" => info.name,
         "vars" => unsealed(info.variables), "extra_vars" => unsealed(&project.extra_vars), "files" => project.files.parsed().iter().map(|file| &**file).collect::<Value>(),
         "path" => path,
-        "hosts" => info.hosts.iter().collect::<Value>(),
+        "hosts" => info.patterns.to_vec(),
+        "magic" => dict! {
+            "ansible_play_batch" => info.hosts.iter().collect::<Value>(),
+            "ansible_play_hosts_all" => info.all_hosts,
+        },
+        "steps" => steps.map(|step| step.get("name").map(|name| name.value().to_string()).unwrap_or_default()).collect::<Vec<_>>(),
         "strategy" => if info.is_lockstep { "linear" } else { "free" },
     }
 }
@@ -112,6 +119,7 @@ fn task(info: &TaskInfo) -> Dict {
         "loop" => task.looping.as_ref().map(|looping| &looping.items),
         "register" => task.register.as_ref(),
         "no_log" => hides,
+        "is_include" => task.is_include(),
         "connection" => given(Inherited::Connection),
         "ignore_errors" => given(Inherited::IgnoreErrors),
     }
@@ -121,9 +129,17 @@ fn result(report: &Report) -> Dict {
     let (mut task, mut values) = (task(&report.task), report.values.clone());
     if report.rules.has(Rule::ResultKeys) {
         values = without_bookkeeping(&values);
+        if report.task.task.is_include() {
+            values.retain(|key, _| !matches!(key.as_str(), Some("include" | "include_args")));
+        }
         values.update(&STATUS_KEYS.into_iter().filter_map(|key| Some((key, report.values.get(key)?))).collect());
     }
     values.insert("_ansible_no_log", report.is_censored);
+    match report.connection {
+        Some(name @ ("local" | "ssh")) => drop(task.insert("connection", format!("ansible.builtin.{name}"))),
+        Some(name) => drop(task.insert("connection", name)),
+        None => {}
+    }
     if report.is_shown {
         values.insert("_ansible_verbose_always", true);
     }
