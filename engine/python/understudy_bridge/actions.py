@@ -15,6 +15,8 @@ from . import connections, library
 from .stand_ins import Fields, PlayContext, Task, running_play
 from .values import Engine, Templar, Variables
 
+_PAUSE = " && sleep 0'"
+
 
 class Connection:
     """The task's host. Commands already run as the `become` user, so the plugin sees no `become`."""
@@ -47,6 +49,9 @@ class Connection:
         return True
 
     def exec_command(self, cmd: Any, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
+        # The library ends each command so, against a race in `ssh`. The shell's own `:` saves a process.
+        if isinstance(cmd, str) and cmd.endswith(_PAUSE):
+            cmd = cmd[: -len(_PAUSE)] + " && :'"
         result = self._ask("execute", cmd, base64.b64encode(in_data).decode() if in_data else None)
         return result["rc"], result["stdout"].encode(), result["stderr"].encode()
 
