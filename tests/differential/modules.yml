@@ -186,7 +186,8 @@ apt-install:
   task: {apt: {name: [trial, dpkg]}}
 apt-remove: {loose: [stdout, stdout_lines], probe: dpkg-query -W doomed 2>&1 || true, task: {package: {name: doomed, state: absent}}}
 apt-unknown: {ignore: [cache_updated, cache_update_time], task: {apt: {name: no-such-package}}}
-package_facts: {task: {package_facts: }}
+# Ansible takes a category from the archive, which may override the package's own.
+package_facts: {loose: [category], task: {package_facts: }}
 
 setup:
   given: mkdir f; printf '[s]\nKey = v\n' > f/a.fact; printf '#!/bin/sh\necho [1]' > f/b.fact; chmod +x f/b.fact

@@ -43,7 +43,9 @@ fn rpm_packages(task: &Task) -> Result<Vec<Dict>> {
 
 fn debian_packages(task: &Task) -> Result<Vec<Dict>> {
     let format = "${db:Status-Status} ${Package} ${Version} ${Architecture} ${Section}\\n";
-    let (list, origins) = (task.tool("dpkg-query")?.args(["-W", "-f", format]).check()?.stdout, origins(task)?);
+    let list = task.tool("dpkg-query")?.args(["-W", "-f", format]).check()?.stdout;
+    let names = list.lines().filter_map(|line| line.strip_prefix("installed ")?.split(' ').next());
+    let origins = origins(task, &Vec::from_iter(names))?;
     let describe = |line: &str| {
         let ["installed", name, version, arch, category] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
         Some(dict! {
@@ -54,21 +56,26 @@ fn debian_packages(task: &Task) -> Result<Vec<Dict>> {
     Ok(list.lines().filter_map(describe).collect())
 }
 
-/// Who publishes each installed package: `apt list` names its archive, and `apt-cache policy` that archive's origin.
-fn origins(task: &Task) -> Result<HashMap<String, String>> {
-    let policy = task.tool("apt-cache")?.untranslated().arg("policy").check()?.stdout;
-    let releases = policy.lines().filter_map(|line| line.trim().strip_prefix("release "));
-    let of_archive: HashMap<_, _> = releases
-        .filter_map(|release| {
-            let field = |key| release.split(',').find_map(|field| field.strip_prefix(key));
-            field("a=").zip(field("o="))
-        })
-        .collect();
-    let list = task.tool("apt")?.untranslated().args(["list", "--installed"]).check()?.stdout;
-    let origin = |line: &str| {
-        let (name, rest) = line.split_once('/')?;
-        Some((name.to_owned(), (*of_archive.get(rest.split([',', ' ']).next()?)?).to_owned()))
-            .filter(|_| !line.contains("upgradable to"))
+/// Who publishes each package's installed version. `apt-cache policy` names the first list that has that version, and
+/// without arguments each list's origin. `apt list` would tell too, at ten times the cost.
+fn origins(task: &Task, names: &[&str]) -> Result<HashMap<String, String>> {
+    let policy = |names: &[&str]| task.tool("apt-cache")?.untranslated().arg("policy").args(names).check();
+    let (lists, packages) = (policy(&[])?.stdout, policy(names)?.stdout);
+    fn list_in(line: &str) -> Option<&str> {
+        Some(line.trim().split_once(' ')?.1)
+    }
+    let origin = |(line, next): (_, &str)| {
+        let fields = next.trim().strip_prefix("release ")?;
+        Some((list_in(line)?, fields.split(',').find_map(|field| field.strip_prefix("o="))?.to_owned()))
     };
-    Ok(list.lines().filter_map(origin).collect())
+    let of_list: HashMap<_, _> = lists.lines().zip(lists.lines().skip(1)).filter_map(origin).collect();
+    let (mut origins, mut name) = (HashMap::new(), "");
+    for (line, next) in packages.lines().zip(packages.lines().skip(1)) {
+        if !line.starts_with(' ') {
+            name = line.split(':').next().unwrap_or(line);
+        } else if line.starts_with(" *** ") {
+            origins.extend(list_in(next).and_then(|list| Some((name.to_owned(), of_list.get(list)?.clone()))));
+        }
+    }
+    Ok(origins)
 }

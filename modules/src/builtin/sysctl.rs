@@ -94,8 +94,14 @@ fn edited(old: &str, name: &str, wanted: Option<&str>) -> String {
 }
 
 fn is_running(task: &Task, name: &str, value: &str) -> Result<bool> {
+    let is_same = |shown: &str| shown.split_whitespace().eq(value.split_whitespace());
+    // Reading the kernel's file saves starting a program for each setting that is in place.
+    let file = format!("/proc/sys/{}", name.replace('.', "/"));
+    if !name.contains('/') && !file.contains("//") && files::read_text(file).is_some_and(|text| is_same(&text)) {
+        return Ok(true);
+    }
     let shown = task.tool("sysctl")?.untranslated().args(["-e", "-n", name]).run()?;
-    Ok(shown.rc == 0 && shown.stdout.split_whitespace().eq(value.split_whitespace()))
+    Ok(shown.rc == 0 && is_same(&shown.stdout))
 }
 
 fn apply(task: &Task, failure: &str, words: [&str; 2]) -> Result<()> {
