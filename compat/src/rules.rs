@@ -116,8 +116,8 @@ rules! {
     ErrorWording "error-wording": "An error's `msg` has 2.18's phrases" => "It has 2.22's, and most start with `Task failed:`",
         "Test `rc` or `is failed` rather than the words";
     NewerModules "newer-modules":
-        "A text option that is `none` takes its default; `tempfile` takes a `/` in `prefix`, and `getent` an empty `split`; a remote `copy` gives its top folder `mode`"
-        => "It is empty; both fail; the folder gets `directory_mode`", "Use `omit` for a default, and `path` for the folder";
+        "A text option that is `none` takes its default; `tempfile` takes a `/` in `prefix`, and `getent` an empty `split`; a remote `copy` gives its top folder `mode`; check mode skips `assemble`"
+        => "It is empty; both fail; the folder gets `directory_mode`; it predicts", "Use `omit` for a default, and `path` for the folder";
     StricterLookups "stricter-lookups": "`first_found` passes over a number, and `csvfile` takes any `col` if the key is missing"
         => "Both fail", "Give each a value of its type";
     FirstFoundFollowsAction "first-found-follows-action": "Outside a loop, the `first_found` lookup searches `files`"

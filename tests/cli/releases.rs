@@ -197,3 +197,56 @@ fn secrets_that_a_file_lists_are_redacted() {
     command.env("_ANSIBLE_SECRETS_INPUT_FILES", "secrets.yml").args(["-i", "hosts", "site.yml", "--ansible", "2.22"]);
     Ran::from(&mut command).says("a $REDACTED$ b").never_says("hush-hush");
 }
+
+#[test]
+fn check_mode_predicts_assemble_under_the_newer_rules() {
+    let tasks = concat!(
+        "    - {assemble: {src: parts, dest: whole}, check_mode: true, register: r}\n",
+        "    - debug: {msg: \"changed {{ r is changed }}, made {{ 'whole' is exists }}\"}\n",
+    );
+    let [old, new] = under_both(tasks, &[("parts/a", "a")]);
+    old.says("changed False, made False");
+    new.says("changed True, made False");
+}
+
+#[test]
+fn a_callback_for_standard_output_shows_warnings_and_sees_the_plays_hosts() {
+    let Some(python) = std::env::var_os("UNDERSTUDY_NEWEST_PYTHON") else {
+        return eprintln!("skipped: UNDERSTUDY_NEWEST_PYTHON is not set");
+    };
+    let project = with_tasks("    - {ping: , loop: [1], loop_control: {label: '{{ nothing }}'}}\n");
+    let plugin = concat!(
+        "from ansible.plugins.callback.default import CallbackModule as Default\n",
+        "DOCUMENTATION = 'extends_documentation_fragment: [default_callback, result_format_callback]'\n",
+        "class CallbackModule(Default):\n",
+        "    def v2_playbook_on_play_start(self, play):\n",
+        "        self._play = play\n",
+        "        print(play.hosts, play.get_variable_manager().get_vars(play=play)['ansible_play_hosts_all'])\n",
+    );
+    project.write("callback_plugins/own.py", plugin);
+    let mut command = project.command(PROGRAM);
+    command.env("UNDERSTUDY_PYTHON", python).env("ANSIBLE_STDOUT_CALLBACK", "own");
+    let ran = Ran::from(command.args(["-i", "hosts", "site.yml", "--ansible", "2.22"]));
+    ran.says("['nodes'] ['h1', 'h2']").says("[WARNING]: Failed to template loop_control label");
+}
+
+#[test]
+fn a_jobs_warnings_and_deprecated_values_arrive_plain() {
+    let Some(python) = std::env::var_os("UNDERSTUDY_NEWEST_PYTHON") else {
+        return eprintln!("skipped: UNDERSTUDY_NEWEST_PYTHON is not set");
+    };
+    let project = with_tasks(
+        "    - {own: , async: 60, poll: 1, register: r}\n    - debug: {msg: '{{ r.warnings + [r.old] }} end'}\n",
+    );
+    let module = concat!(
+        "from ansible.module_utils.basic import AnsibleModule\n",
+        "from ansible.module_utils.datatag import deprecate_value\n",
+        "module = AnsibleModule({})\n",
+        "module.warn('careful')\n",
+        "module.exit_json(old=deprecate_value(1, 'gone', version='9.9'))\n",
+    );
+    project.write("library/own.py", module);
+    let mut command = project.command(PROGRAM);
+    command.env("UNDERSTUDY_PYTHON", python).args(["-i", "hosts", "site.yml", "-l", "h1", "--ansible", "2.22"]);
+    Ran::from(&mut command).says("['careful', 1] end");
+}

@@ -20,5 +20,5 @@ mod task;
 pub use bridge::Bridge;
 pub use connection::PluginConnection;
 pub use error::BridgeError;
-pub use module::{Job, Program, TRACEBACKS, Worker};
+pub use module::{Job, Program, TRACEBACKS, Worker, plain_result};
 pub use task::{ActionCall, TaskAccess};

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 use understudy_modules::{Upload, fragments, join_fragments};
 
@@ -10,7 +11,7 @@ use super::{Invocation, failure};
 use crate::runtime::ActionError;
 
 pub(super) fn assemble(invocation: &Invocation) -> Result<Dict, ActionError> {
-    if invocation.mode.check {
+    if invocation.mode.check && !invocation.project.follows(Rule::NewerModules) {
         return Err(ActionError::Skipped("This action (assemble) does not support check mode.".into()));
     }
     let (Some(source), Some(_)) = (invocation.text("src"), invocation.text("dest")) else {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Request, digest_of_file, internal};
 use understudy_project::files::search::resolve;
@@ -45,6 +46,9 @@ pub(super) fn fetch(invocation: &Invocation) -> Result<Dict, ActionError> {
         true => dict! { "remote_md5sum" => Value::None, "remote_checksum" => answer.get("checksum") },
         false => dict! { "file" => source },
     });
+    if invocation.project.follows(Rule::NewerModules) {
+        result.insert("file", source);
+    }
     if checksum.as_deref() != answer.get_str("checksum") && invocation.switch("validate_checksum")? != Some(false) {
         result.update(&dict! { "failed" => true, "msg" => "checksum mismatch", "file" => source });
     }

@@ -17,7 +17,7 @@ use understudy_modules::agent::NEWER_RULES;
 use understudy_modules::wire::MAX_VALUES;
 use understudy_modules::{Background, Request, Stream};
 use understudy_project::plugins::Resolved;
-use understudy_python::TRACEBACKS;
+use understudy_python::{TRACEBACKS, plain_result};
 use understudy_transport::Target;
 
 use crate::remote::{CallIds, DISCOVERED_PYTHON, EarlyAnswers, ExpectedCall, HostCall, LookAhead, Receipt};
@@ -202,6 +202,10 @@ impl<'a> Invocation<'a> {
         let result = self.runtime.hosts.call(&call);
         live.iter().for_each(LiveOutput::finish);
         let mut result = result?;
+        if call.request.module == "async_status" {
+            // The job's file holds what its module printed.
+            result = plain_result(result);
+        }
         if let Some(traces) = result.remove(TRACEBACKS).filter(|_| !self.mode.no_log) {
             traces.one_or_many().iter().for_each(|trace| self.project.notify(Notice::Advice(trace.to_string())));
         }

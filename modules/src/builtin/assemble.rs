@@ -28,7 +28,6 @@ pub(super) const MODULE: Module = Module::new(
     ],
 )
 .sharing(&[attributes::PARAMS])
-.without_check_mode()
 .called_as("ansible.legacy.assemble");
 
 /// The files that `assemble` joins, in order, or what is wrong with `regexp`.
@@ -68,6 +67,9 @@ pub fn join_fragments(
 
 fn run(task: &Task) -> Outcome {
     let (args, source, dest) = (&task.args, task.args.text("src"), Path::new(task.args.text("dest")));
+    if task.check_mode && !args.is_newer {
+        return Ok(dict! { "skipped" => true, "msg" => "remote module (assemble) does not support check mode" });
+    }
     if !fs::is_dir(source) {
         fail!("Source ({source}) {}", if files::exists(source) { "is not a directory" } else { "does not exist" });
     }
@@ -84,7 +86,7 @@ fn run(task: &Task) -> Outcome {
 
     let mut result = dict! { "src" => source, "dest" => dest, "checksum" => &checksum, "md5sum" => md5, "msg" => "OK" };
     let (attributes, is_stale) = (Attributes::of(task), digest::checksum(dest) != Some(checksum));
-    if is_stale {
+    if is_stale && !task.check_mode {
         let staged = StagedFile::new(task, dest, |file| file.copy_from(&joined))?;
         staged.set_attributes(&attributes, &mut Changes::default())?;
         match staged.validate(task)? {
@@ -96,6 +98,6 @@ fn run(task: &Task) -> Outcome {
             result.insert("backup_file", backup);
         }
     }
-    result.insert("changed", attributes.enforce(dest)? || is_stale);
+    result.insert("changed", (task.check_mode && is_stale) || attributes.enforce(dest)? || is_stale);
     Ok(result)
 }

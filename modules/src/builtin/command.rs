@@ -69,7 +69,9 @@ fn run(task: &Task) -> Outcome {
         None if task.check_mode => predict(task),
         None => execute(task, &words, folder)?,
     });
-    if result.is_true("rc") { Err(Stop::failed("non-zero return code").with_defaults(result)) } else { Ok(result) }
+    let problem =
+        if task.args.is_newer { "The command exited with a non-zero return code." } else { "non-zero return code" };
+    if result.is_true("rc") { Err(Stop::failed(problem).with_defaults(result)) } else { Ok(result) }
 }
 
 /// The command as the result shows it, and as it is run.

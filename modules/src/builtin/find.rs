@@ -127,6 +127,9 @@ impl Found {
     fn add(&mut self, args: &Args, path: &Path, status: &fs::Metadata) {
         let mut file = dict! { "path" => path.strip_prefix(".").unwrap_or(path) };
         file.update(&files::status(status));
+        if args.is_newer {
+            file.update(&dict! { "blocks" => status.blocks, "disk_usage_bytes" => status.blocks.saturating_mul(512) });
+        }
         file.update(self.owners.entry((status.uid, status.gid)).or_insert_with(|| {
             dict! {
                 "pw_name" => accounts::user_with_id(status.uid).map(|user| user.name).unwrap_or_default(),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 pub use program::Program;
-pub use result::{TRACEBACKS, no_interpreter, parse_result};
+pub use result::{TRACEBACKS, no_interpreter, parse_result, plain_result};
 use understudy_base::config::Config;
 use understudy_base::notice::Notifier;
 use understudy_base::setting;

@@ -24,9 +24,8 @@ pub fn parse_result(rc: i64, stdout: &str, stderr: &str) -> Dict {
         Ok(Value::Dict(result)) => std::sync::Arc::unwrap_or_clone(result),
         _ => return failure("The output is not valid JSON", rc, stdout, stderr),
     };
-    flatten_messages(&mut result);
     if stdout.contains(TYPE_KEY) {
-        result = result.iter().map(|(key, value)| (key, untagged(value))).collect();
+        result = plain_result(result);
     }
     let junk = lines[last + 1..].join("\n");
     if !junk.trim().is_empty() {
@@ -35,6 +34,12 @@ pub fn parse_result(rc: i64, stdout: &str, stderr: &str) -> Dict {
         result.insert("warnings", earlier.chain([warning.into()]).collect::<Value>());
     }
     result
+}
+
+/// A result without the wrappers that modules use from 2.19 on.
+pub fn plain_result(mut result: Dict) -> Dict {
+    flatten_messages(&mut result);
+    result.iter().map(|(key, value)| (key, untagged(value))).collect()
 }
 
 /// From 2.19 on, modules report warnings and errors as objects.

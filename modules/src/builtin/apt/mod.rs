@@ -41,6 +41,8 @@ pub(super) const MODULE: Module = Module::new(
         off("allow_downgrade").aliases(&["allow-downgrade", "allow_downgrades", "allow-downgrades"]),
         off("allow_change_held_packages"),
         int("lock_timeout").default("60"),
+        // It is about Python's bindings, which this module does not need.
+        switch("auto_install_module_deps").unlisted(),
     ],
 )
 .rules(&[Rule::Exclusive(&["deb", "package", "upgrade"])]);
