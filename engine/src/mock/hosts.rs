@@ -104,6 +104,9 @@ impl MockHosts {
             | "community.general.zypper") => name.trim_start_matches("community.general."),
             _ => return Ok(served),
         };
+        if let Some(why) = lacking_tool(attempt, module) {
+            return Ok(Served::Refused(failure(why)));
+        }
         Ok(self.run(&route, &request(attempt, module, attempt.args.clone())).map_or(served, Served::Simulated))
     }
 
@@ -164,6 +167,20 @@ impl MockHosts {
             && attempt.switch("remote_src").ok().flatten() != Some(true)
             && attempt.find_file("files", &source).is_err()
     }
+}
+
+/// Why the host cannot run a module, if its facts name another package or service manager than the module's.
+fn lacking_tool(attempt: &Attempt, module: &str) -> Option<String> {
+    let (fact, fitting): (_, &[&str]) = match module {
+        "apt" | "apt_repository" | "deb822_repository" => ("pkg_mgr", &["apt"]),
+        "dnf" | "dnf5" | "yum" => ("pkg_mgr", &["dnf", "dnf5", "yum"]),
+        "apk" | "pacman" | "zypper" => ("pkg_mgr", std::slice::from_ref(&module)),
+        "systemd" | "systemd_service" => ("service_mgr", &["systemd"]),
+        _ => return None,
+    };
+    let facts = attempt.variables.get("ansible_facts").filter(|_| attempt.delegate.is_none())?;
+    let own = facts.get(fact)?.to_string();
+    (!fitting.contains(&own.as_str())).then(|| format!("{module} cannot run on this host, whose {fact} is {own}"))
 }
 
 fn failure(message: String) -> Dict {

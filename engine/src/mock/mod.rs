@@ -15,6 +15,7 @@ use understudy_project::playbook::title_matches;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
+use sha1::{Digest, Sha1};
 use understudy_base::error::{Error, Location, Result};
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Dict, Text, Value, dict, json};
@@ -194,7 +195,7 @@ impl Mock {
     /// What an action gives unless a rule says otherwise.
     fn usual_result(&self, attempt: &Attempt, module: &str, args: &Dict, is_new: bool) -> Dict {
         let is_command = attempt.action.has(Property::CommandLine);
-        let always_changes = is_command && !args.contains("creates") && !args.contains("removes");
+        let always_changes = module == "reboot" || is_command && !args.contains("creates") && !args.contains("removes");
         let only_reads = matches!(
             module,
             "stat" | "slurp" | "setup" | "gather_facts" | "find" | "ping" | "pause" | "wait_for" | "uri"
@@ -212,6 +213,16 @@ impl Mock {
     }
 }
 
+/// The same for one file on every run, and a new one each time for `/dev/null`, which keeps none.
+fn pretend_password(term: &Value) -> Value {
+    let term = term.to_string();
+    let origin = match term.split_whitespace().next() {
+        Some("/dev/null") if !term.contains("seed=") => fastrand::u64(..).to_string(),
+        file => file.unwrap_or_default().to_owned(),
+    };
+    hex::encode(&Sha1::digest(origin)[..10]).into()
+}
+
 fn unmatched(kind: &str, name: &str, title: &str, result: &str) -> String {
     let title = json::dump(&title.replace('[', "[[]").into(), &json::Style::default());
     format!(
@@ -221,7 +232,9 @@ fn unmatched(kind: &str, name: &str, title: &str, result: &str) -> String {
 
 impl Effects for Mock {
     fn begin(&self, store: &VarStore) -> Result<()> {
-        let of_systems = self.rules.systems.iter().map(|(hosts, system)| (hosts, &system.facts));
+        let is_later = self.is_second_run.load(Ordering::Relaxed);
+        let of_systems =
+            self.rules.systems.iter().map(|(hosts, it)| (hosts, if is_later { &it.later_facts } else { &it.facts }));
         for (hosts, facts) in of_systems.chain(self.rules.facts.iter().map(|(hosts, facts)| (hosts, facts))) {
             for name in hosts_of(store, hosts)? {
                 let host = store.host(&name);
@@ -231,7 +244,7 @@ impl Effects for Mock {
         }
         let left = self.rules.rules.iter().filter_map(|rule| rule.leaves.as_ref());
         match self.rules.states.iter().map(|(_, state)| state).chain(left).next() {
-            _ if self.is_second_run.load(Ordering::Relaxed) => Ok(()),
+            _ if is_later => Ok(()),
             _ if self.is_simulating() => self.set_up_machines(store),
             Some(state) => {
                 Err(Error::syntax(&state.location, "only a simulated host has a state").hint("add `default: simulate`"))
@@ -325,6 +338,9 @@ impl Effects for Mock {
             Some((_, Some(list @ Value::List(_)))) => Ok(list),
             Some((_, single)) => Ok(vec![single.unwrap_or_else(|| "".into())].into()),
             None if !Source::of(reading).has_effects() || reading.source == "random_choice" => live(),
+            None if self.is_simulating() && reading.source == "password" => {
+                Ok(reading.terms.iter().map(pretend_password).collect())
+            }
             None if self.is_lenient() => {
                 Ok(matches!(reading.source, "pipe" | "password" | "url").then_some("").into_iter().collect())
             }

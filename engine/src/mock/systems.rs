@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use understudy_base::error::Result;
-use understudy_compat::{Value, yaml};
+use understudy_compat::{Dict, Value, yaml};
 use understudy_modules::simulated::Machine;
 
 use super::state;
@@ -11,6 +11,8 @@ use super::state;
 pub(crate) struct System {
     pub name: String,
     pub facts: Value,
+    /// For a second run: the same, with another time.
+    pub later_facts: Value,
     state: Value,
     machine: OnceLock<Machine>,
 }
@@ -22,8 +24,10 @@ pub(crate) fn all() -> &'static [System] {
         let read = |(name, entry): (String, Value)| {
             let facts =
                 state::named(entry.get("facts")).into_iter().map(|(name, value)| (format!("ansible_{name}"), value));
-            let (facts, state) = (facts.collect::<understudy_compat::Dict>().into(), entry.get("state").cloned());
-            System { name, facts, state: state.unwrap_or_default(), machine: OnceLock::new() }
+            let (facts, state) = (facts.collect::<Dict>(), entry.get("state").cloned().unwrap_or_default());
+            let mut later = facts.clone();
+            later.insert("ansible_date_time", table.get("later_date_time"));
+            System { name, facts: facts.into(), later_facts: later.into(), state, machine: OnceLock::new() }
         };
         state::named(table.get("systems")).into_iter().map(read).collect()
     });

@@ -48,6 +48,11 @@ shared: &shared
   selinux: {status: disabled}
   apparmor: {status: disabled}
 
+# The clock in the second run of `idempotent`.
+later_date_time:
+  {date: "2026-01-01", time: "01:01:01", year: "2026", month: "01", day: "01", hour: "01", minute: "01", second: "01",
+   epoch: "1767229261", iso8601: "2026-01-01T01:01:01Z", iso8601_basic_short: 20260101T010101, tz: UTC, tz_offset: "+0000"}
+
 systems:
   debian-12:
     facts:

@@ -10,13 +10,14 @@ use understudy_base::error::{Error, Result};
 use understudy_compat::{Dict, Text, Value, binary, ini, json, yaml};
 use understudy_modules::simulated::{Machine, mode_bits};
 use understudy_project::files::Spanned;
+use understudy_project::inventory::pattern::{select, terms};
 
 use super::expected::{CONTENT_CHECKS, switch};
 use super::file::Test;
 use super::trace::TaskRecord;
 use super::wanted;
+use crate::mock::Mock;
 use crate::mock::state::SERVICE;
-use crate::mock::{Mock, hosts_of};
 use crate::vars::{VarStore, Variables};
 
 /// The files that hold what files on hosts should be.
@@ -79,8 +80,13 @@ impl EndState<'_> {
     /// Those that it names, or else all on which a task ran, and the controller only if there is no other.
     fn hosts(&self, wanted: &Spanned) -> Result<IndexSet<Text>> {
         if let Some(pattern) = wanted.get("hosts") {
-            let hosts = Some(hosts_of(self.store, &pattern.value().to_string())?).filter(|hosts| !hosts.is_empty());
-            return hosts.ok_or_else(|| pattern.error("`hosts` matches no host"));
+            let written = pattern.value().to_string();
+            let selection = select(&self.store.inventory(), &terms(&written))?;
+            return match selection.unmatched.first() {
+                Some(term) => Err(pattern.error(format!("'{term}' in `hosts` matches no host"))),
+                None if selection.hosts.is_empty() => Err(pattern.error("`hosts` matches no host")),
+                None => Ok(selection.hosts),
+            };
         }
         let all: IndexSet<Text> = self.records.iter().map(|visit| visit.host.as_str().into()).collect();
         let remote: IndexSet<_> =
@@ -220,6 +226,7 @@ fn read_ini(text: &str) -> Result<Value, String> {
 
 /// A mapping may have more keys than are wanted. Anything else must be equal, in INI as text.
 fn wrong_values(place: &str, wanted: &Value, found: Option<&Value>, is_text: bool, problems: &mut Vec<String>) {
+    let is_switch = |value: &Value| matches!(value, Value::Bool(_));
     let is_same_text = |found: &Value| match wanted {
         Value::Bool(is_on) => found.to_switch() == Some(*is_on),
         _ => wanted.to_string() == found.to_string(),
@@ -232,7 +239,8 @@ fn wrong_values(place: &str, wanted: &Value, found: Option<&Value>, is_text: boo
                 wrong_values(&place, wanted, found.get_key(key).or(found.get(&key.to_string())), is_text, problems);
             }
         }
-        (_, Some(found)) if found == wanted || is_text && is_same_text(found) => {}
+        (_, Some(found))
+            if found == wanted && is_switch(found) == is_switch(wanted) || is_text && is_same_text(found) => {}
         (_, Some(found)) => problems.push(format!(
             "has {} at {}, not {}",
             found.repr(),

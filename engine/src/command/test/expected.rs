@@ -32,7 +32,7 @@ pub(crate) struct Expected {
     pub not_ran: Vec<Selector>,
     /// In each, all that one selector chooses comes before all that the next does.
     pub order: Vec<Vec<Selector>>,
-    pub failed: Vec<Selector>,
+    pub failed: Option<Vec<Selector>>,
     /// Host patterns, each with variables and their final values.
     pub variables: Vec<(String, Spanned)>,
     /// Each of these has names, with what is expected of each.
@@ -74,11 +74,33 @@ fn by_name(source: &Spanned, key: &str, usual: Value) -> Result<Vec<(String, Spa
             .map(|name| (name.value().to_string(), Spanned::from_value(&usual, &name.location())))
             .collect());
     };
-    let each = |(name, details): (Spanned, Spanned)| {
+    let mut named = Vec::new();
+    for (name, details) in entries {
         let all = details.items().map_or_else(|| vec![details.clone()], Iterator::collect);
-        all.into_iter().map(move |details| (name.value().to_string(), details))
-    };
-    Ok(entries.flat_map(each).collect())
+        if all.is_empty() {
+            return Err(details.error("an empty list expects nothing"));
+        }
+        named.extend(all.into_iter().map(|details| (name.value().to_string(), details)));
+    }
+    Ok(named)
+}
+
+/// Refuses what would hold whatever the run did.
+fn check_file(path: &str, details: &Spanned) -> Result<()> {
+    FILE.check(details, |_| false)?;
+    let is_template = |text: &str| text.contains("{{") && text.contains("}}");
+    if !path.starts_with('/') || is_template(path) || path.contains(['*', '?']) {
+        return Err(details.error(format!("'{path}' must be one absolute path")).hint("it is no template and no glob"));
+    }
+    for (key, check) in ["contains", "lacks", "matches"].into_iter().filter_map(|key| Some((key, details.get(key)?))) {
+        let parts = Vec::from_iter(check.value().one_or_many().iter().map(Value::to_string));
+        if parts.is_empty() || parts.iter().any(String::is_empty) {
+            return Err(check.error(format!("`{key}` needs some text")));
+        } else if key == "lacks" && parts.iter().any(|part| is_template(part)) {
+            return Err(check.error("`lacks` is not templated").hint("write the text itself"));
+        }
+    }
+    Ok(())
 }
 
 impl Expected {
@@ -109,7 +131,7 @@ impl Expected {
         }
         let code = |given: Spanned| given.value().as_i64().ok_or_else(|| given.error("`exit_code` is a number"));
         let files = by_name(source, "files", Dict::new().into())?;
-        files.iter().try_for_each(|(_, details)| FILE.check(details, |_| false))?;
+        files.iter().try_for_each(|(path, details)| check_file(path, details))?;
         let services = by_name(source, "services", understudy_compat::dict! { "running" => true }.into())?;
         for (_, details) in &services {
             SERVICE.check(details, |key| key == "hosts")?;
@@ -118,7 +140,7 @@ impl Expected {
             }
         }
         Ok(Expected {
-            failed: selectors(listed("failed")?, FAILURE)?,
+            failed: source.get("failed").map(|_| selectors(listed("failed")?, FAILURE)).transpose()?,
             files,
             packages: by_name(source, "packages", "present".into())?,
             services,

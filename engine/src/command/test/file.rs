@@ -159,9 +159,10 @@ impl Test {
             Some((Some(playbook), _)) => (source(playbook), false),
             Some((_, Some(role))) => {
                 let folder = path(role.as_str().ok_or_else(|| role.error("`role` is the path of a role's folder"))?);
-                // A role in `roles` is found first by its bare name, which `role_name` and titles then have.
+                // A role in `roles`, or beside the test, is found first by its bare name, which `role_name` and titles then have.
                 let roles = folder.parent().filter(|parent| parent.ends_with("roles"));
-                project = roles.and_then(Path::parent).map(Path::to_owned);
+                let beside = folder.parent().filter(|parent| Some(*parent) == own.file.parent());
+                project = roles.and_then(Path::parent).or(beside).map(Path::to_owned);
                 let name = folder.file_name().filter(|_| project.is_some()).map_or(folder.as_path(), Path::new);
                 let play = dict! { "hosts" => "all", "roles" => vec![dict! { "role" => name }] };
                 (Source::Inline(Spanned::from_value(&vec![play].into(), &role.location())), true)

@@ -36,7 +36,9 @@ impl<'a> Judge<'a> {
     pub fn problems(&self, expected: &Expected, exit_code: u8) -> Result<Vec<String>> {
         let mut problems = Vec::new();
         // A run that is expected to stop early, as at a gate, may do so before any task.
-        if self.records.is_empty() && exit_code == 0 {
+        let only_gathers = self.records.iter().all(|visit| is_module("gather_facts", &visit.module));
+        let needs_tasks = expected.variables.is_empty() && expected.not_ran.is_empty() && expected.ran.is_empty();
+        if (self.records.is_empty() || only_gathers && needs_tasks) && exit_code == 0 {
             let patterns = self.playbook.plays.iter().filter_map(|play| play.source.get("hosts"));
             let patterns: IndexSet<_> = patterns.map(|hosts| hosts.value().to_string()).collect();
             problems.push(match self.store.inventory().hosts.len() {
@@ -47,12 +49,12 @@ impl<'a> Judge<'a> {
                 ),
             });
         }
-        let wanted_code = expected.exit_code.or(expected.failed.is_empty().then_some(0));
+        let wanted_code = expected.exit_code.or(expected.failed.as_ref().is_none_or(Vec::is_empty).then_some(0));
         if let Some(wanted) = wanted_code.filter(|wanted| *wanted != i64::from(exit_code)) {
             problems.push(format!("the exit code is {exit_code}, not {wanted}"));
         }
-        if !expected.failed.is_empty() {
-            problems.extend(self.wrong_failures(&expected.failed)?);
+        if let Some(failed) = &expected.failed {
+            problems.extend(self.wrong_failures(failed)?);
         }
         for selector in &expected.ran {
             problems.extend(self.missing(selector)?);
