@@ -16,7 +16,7 @@ use crate::wire::{CHUNK, Offer};
 pub const KEY: &str = "_understudy_ahead";
 
 /// The modules whose check mode is cheap, and foresees every change.
-const MODULES: [&str; 6] = ["blockinfile", "copy", "file", "lineinfile", "replace", "stat"];
+const MODULES: [&str; 7] = ["blockinfile", "copy", "file", "lineinfile", "replace", "stat", "sysctl"];
 /// The arguments with which one of them may take longer than the round trip that is saved.
 const COSTLY: [&str; 2] = ["recurse", "remote_src"];
 /// How long the first request's result may be kept waiting.
@@ -33,7 +33,11 @@ pub fn encode(request: &Request) -> Option<String> {
         Upload::Bytes(bytes) => bytes.len() > CHUNK,
         Upload::File(path) => !path.metadata().is_ok_and(|found| found.len() <= CHUNK as u64),
     };
+    // Check mode passes over the attributes of a link that leads nowhere.
+    let is_unforeseen =
+        request.module == "file" && request.args.get("follow").is_some_and(|it| it.to_switch() != Some(true));
     let goes_alone = !is_possible(&request.module)
+        || is_unforeseen
         || request.timeout.is_some()
         || request.background.is_some()
         || request.upload.as_ref().is_some_and(is_large)

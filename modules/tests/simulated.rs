@@ -4,7 +4,7 @@ use std::path::Path;
 
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::simulated::Machine;
-use understudy_modules::{Reply, Request, Upload, run_local};
+use understudy_modules::{Reply, Request, Upload, ahead, run_local};
 
 use crate::{Dice, done, failure, request};
 
@@ -149,4 +149,26 @@ fn the_simulated_modules_have_no_other_way_to_files_or_programs() {
             "{source} must go through host::fs"
         );
     }
+}
+
+#[test]
+fn a_request_that_may_go_ahead_changes_nothing_if_its_check_mode_says_so() {
+    let mut converged = 0;
+    for seed in 1..=100_u64 {
+        let (mut machine, mut dice) = (Machine::default(), Dice(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        for _ in 0..60 {
+            let request = Request { check_mode: false, ..random_request(&mut dice, "/srv".as_ref()) };
+            let mut is_unchanged = |request: &Request| match machine.run(request, "root") {
+                Reply::Done(result) if !result.is_true("failed") => Some(!result.is_true("changed")),
+                _ => None,
+            };
+            let (foreseen, real) =
+                (is_unchanged(&Request { check_mode: true, ..request.clone() }), is_unchanged(&request));
+            if ahead::encode(&request).is_some() && foreseen == Some(true) {
+                assert_ne!(real, Some(false), "seed {seed}: {request:?}");
+                converged += 1;
+            }
+        }
+    }
+    assert!(converged > 500, "{converged}");
 }

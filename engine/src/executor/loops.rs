@@ -130,7 +130,7 @@ impl HostTask<'_> {
     fn may_look_ahead(&self, looping: &Loop, control: &Control) -> bool {
         let task = self.task();
         let Work::Action(Some(action)) = &task.work else { return false };
-        action.builtin.as_deref().is_some_and(|name| name == "template" || ahead::is_possible(name))
+        action.native_name().is_some_and(|name| name == "template" || ahead::is_possible(name))
             && action.action_plugin.is_none()
             && control.pause.is_zero()
             && looping.break_when.is_empty()

@@ -41,7 +41,7 @@ impl AgentKey {
 impl ExpectedCall {
     /// `None` for a call that has to be made by itself.
     pub fn of(target: &Target, module: Option<&Resolved>, request: &Request) -> Option<ExpectedCall> {
-        module?.builtin.as_ref()?;
+        module?.native_name()?;
         Some(ExpectedCall { agent: AgentKey::of(target), request: ahead::encode(request)? })
     }
 }
