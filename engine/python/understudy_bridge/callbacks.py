@@ -45,7 +45,13 @@ class Play(Named):
     OPTIONAL = "serial check_mode connection remote_user become"
 
     def __init__(
-        self, path: str, extra_vars: dict[str, Any], files: list[str], magic: dict[str, Any], steps: list[str], **fields: Any
+        self,
+        path: str,
+        extra_vars: dict[str, Any],
+        files: list[str],
+        magic: dict[str, Any],
+        steps: list[str],
+        **fields: Any,
     ) -> None:
         super().__init__(path=path, **fields)
         self._steps = steps

@@ -98,6 +98,7 @@ fn run(task: &Task) -> Outcome {
             result.insert("backup_file", backup);
         }
     }
-    result.insert("changed", (task.check_mode && is_stale) || attributes.enforce(dest)? || is_stale);
+    let has_new_attributes = !(task.check_mode && is_stale) && attributes.enforce(dest)?;
+    result.insert("changed", is_stale || has_new_attributes);
     Ok(result)
 }
