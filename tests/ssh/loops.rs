@@ -58,6 +58,17 @@ fn a_lookup_runs_once_for_each_item_and_in_its_turn() {
     assert_eq!(machine.sh("cat seen"), "a\nb\nc\na\nb\nc\n");
 }
 
+#[test]
+fn an_item_sees_what_a_lookup_did_after_the_one_before() {
+    let machine = machine!();
+    machine.sh("cd /mnt/home/alice; echo a >lines; chown alice lines");
+    let tasks = "
+    - lineinfile: {path: ~/lines, line: a}
+      loop: [1, 2, 3]
+      failed_when: lookup('pipe', 'echo z >/mnt/home/alice/lines') == 'x'";
+    assert_eq!(play(&machine, tasks, "").matches("changed: [web]").count(), 2);
+}
+
 /// `loop_control.pause` makes each item wait for the one before it.
 #[test]
 fn random_loops_end_as_they_do_one_item_at_a_time() {

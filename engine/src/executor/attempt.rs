@@ -207,7 +207,7 @@ impl HostTask<'_> {
 
     /// The attempt's result, if the host has already answered its very calls.
     fn answer_early(&self, attempt: Attempt, answers: &EarlyAnswers) -> Option<Dict> {
-        if answers.is_empty() {
+        if !answers.has_current() {
             return None;
         }
         let templar = attempt.variables.templar();

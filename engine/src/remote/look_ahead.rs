@@ -14,6 +14,8 @@ use understudy_project::plugins::Resolved;
 use understudy_transport::Target;
 use understudy_transport::target::{Become, Login};
 
+use crate::vars::effects_so_far;
+
 /// How many items are looked at first, and at most. The reach grows while the host answers them all.
 const FIRST_REACH: usize = 8;
 const MAX_REACH: usize = 256;
@@ -50,15 +52,17 @@ impl ExpectedCall {
 pub(crate) struct EarlyAnswers {
     queue: RefCell<VecDeque<(ExpectedCall, Dict)>>,
     reach: Cell<usize>,
+    /// The count of templates' effects when the answers came. A later one, such as a `pipe` lookup, may outdate them.
+    effects: Cell<u64>,
 }
 
 impl EarlyAnswers {
     pub fn new() -> EarlyAnswers {
-        EarlyAnswers { queue: RefCell::default(), reach: Cell::new(FIRST_REACH) }
+        EarlyAnswers { queue: RefCell::default(), reach: Cell::new(FIRST_REACH), effects: Cell::new(0) }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.queue.borrow().is_empty()
+    pub fn has_current(&self) -> bool {
+        !self.queue.borrow().is_empty() && self.effects.get() == effects_so_far()
     }
 
     /// The result of `call`, if it is the very call that is expected next.
@@ -93,7 +97,8 @@ impl LookAhead<'_> {
 
     /// Takes the answers to `calls` out of the result of the request that they followed.
     pub(super) fn collect(&self, calls: Vec<ExpectedCall>, result: &mut Dict) {
-        let EarlyAnswers { queue, reach } = self.answers;
+        let EarlyAnswers { queue, reach, effects } = self.answers;
+        effects.set(effects_so_far());
         let Some(results) = result.remove(ahead::KEY) else { return reach.set(0) };
         let (asked, results) = (calls.len(), results.one_or_many().iter().map_while(Value::as_dict).cloned());
         queue.replace(calls.into_iter().zip(results).collect());

@@ -28,7 +28,7 @@ pub(crate) use keywords::{TaskKeywords, with_module_defaults};
 pub(crate) use precedence::{Definition, INCLUDED, SET};
 pub(crate) use reserved::warn_if_reserved;
 pub(crate) use scope::Variables;
-pub(crate) use sealed::without_effects;
+pub(crate) use sealed::{effects_so_far, without_effects};
 pub(crate) use store::VarStore;
 pub(crate) use tape::Tape;
 pub(crate) use target::{delegate_of, target_of};

@@ -15,6 +15,12 @@ enum Seal {
 
 thread_local! {
     static SEAL: Cell<Seal> = const { Cell::new(Seal::Absent) };
+    static ALLOWED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How often this thread's templates have done what the seal refuses.
+pub(crate) fn effects_so_far() -> u64 {
+    ALLOWED.get()
 }
 
 /// `None` if `work` needed anything that is refused, even where a template went on without it.
@@ -26,6 +32,7 @@ pub(crate) fn without_effects<T>(work: impl FnOnce() -> T) -> Option<T> {
 
 pub(super) fn check_effects_allowed() -> Result<(), Error> {
     if SEAL.get() == Seal::Absent {
+        ALLOWED.set(ALLOWED.get() + 1);
         return Ok(());
     }
     SEAL.set(Seal::Touched);

@@ -239,6 +239,9 @@ impl<'a, 't> Checkout<'a, 't> {
         self.must(&Vec::from_iter(["fetch", "--tags"].into_iter().chain(force).chain(["origin"])))?;
         let goal = if is_branch { format!("refs/remotes/origin/{name}") } else { name.to_owned() };
         let Some(commit) = self.ask(&["rev-parse", "--verify", "--quiet", &format!("{goal}^{{commit}}")])? else {
+            if self.ask(&["rev-parse", "--verify", "--quiet", &format!("refs/remotes/origin/{name}")])?.is_some() {
+                decline!("only the clone still has that branch");
+            }
             fail!("The repository has no branch, tag or commit {name}.")
         };
         let loses_commits = is_branch
