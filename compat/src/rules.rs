@@ -48,7 +48,7 @@ rules! {
         "Add `| default('', true)`, or an `else` branch that prints `{{ '' }}`";
     TuplesPrintAsLists "tuples-print-as-lists": "A tuple prints as `(1, 2)`" => "It prints as `[1, 2]`",
         "Convert it with `| list`, or `| map('list')`";
-    StorableResults "storable-results": "`{{ range(3) }}` is a list, and `{{ x if false }}` is empty text" => "Both fail",
+    StorableResults "storable-results": "`{{ range(3) }}` is a list, and `{{ x if false }}` is empty text" => "Both fail, and `default` does not replace the latter",
         "Add `| list` to `range`, and `else ''` to `if`";
     LazyContainers "lazy-containers": "One undefined entry makes a whole list or dict undefined, and `vars` is not templated"
         => "Each entry is templated when it is read", "Give the undefined entry a `default`, and use `lookup('vars', name)`";
@@ -74,8 +74,8 @@ rules! {
     StricterPython "stricter-python": "`__setitem__` and `keys() - list` work" => "The first does nothing, and the second fails",
         "Use `update` and `difference`";
     FilterResults "filter-results":
-        "`none | bool` is `none`; `type_debug` names Ansible's string classes; `strftime` knows the local zone"
-        => "It is false; all text is `str`; `%Z` and `%z` are empty unless `utc` is set",
+        "`none | bool` is `none`; `type_debug` names Ansible's string classes; `strftime` knows the local zone; `pprint` sorts and folds"
+        => "It is false; all text is `str`; `%Z` and `%z` are empty unless `utc` is set; it does neither",
         "Write `| default(false, true) | bool`, `is string`, and `utc=true`";
     VaultsAreText "vaults-are-text": "A `!vault` value is no `string`, and `to_yaml` writes it encrypted"
         => "It is a `string`, and `to_yaml` writes it in clear", "Write `| string` for clear text, and `| vault` for a vault";
@@ -130,6 +130,12 @@ rules! {
         => "It is laid over it", "Join them with `combine`";
     IniLiteralsArePlain "ini-literals-are-plain": "In an INI inventory `(1, 2)` is a tuple, and here `{1, 2}` is text"
         => "Both are lists", "Write `[1, 2]`";
+    SaltsAreEncoded "salts-are-encoded": "`password_hash` and the `password` lookup take a salt as it is"
+        => "They derive another from it, so the same password gets another hash", "Store the hash, or use `update_password: on_create`";
+    LoneValuesEndNoLine "lone-values-end-no-line": "A template file keeps its last line break"
+        => "One that prints only a number, a list or the like, or nothing, loses it", "Add `| string`";
+    TermsAreIterated "terms-are-iterated": "To `nested` and `together`, text or a number is a list of one"
+        => "Text gives its letters, and a number fails", "Put it in brackets";
     LinePatternsMatchText "line-patterns-match-text": "In `lineinfile`, `\\w` matches only ASCII" => "It matches any letter",
         "Spell out the class, as in `[A-Za-z0-9_]`";
 }

@@ -39,6 +39,14 @@ impl Args {
             {
                 self.values.insert(param.name, "");
             }
+            if self.is_newer
+                && matches!(param.kind, Kind::Text)
+                && let Some(Value::List(items)) = self.get(param.name).filter(|_| param.is_list)
+            {
+                let texts: Value =
+                    items.iter().map(|item| if item.is_none() { "".into() } else { item.clone() }).collect();
+                self.values.insert(param.name, texts);
+            }
             let given = self.get(param.name).cloned().or_else(|| Some(environment.get(param.fallback?)?.into()));
             let given = given.map(|value| coerce(param, &value, environment));
             let value = given.transpose().map_err(Stop::failed)?.unwrap_or_else(|| default.clone());

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use understudy_base::error::{Error, Result};
 use understudy_compat::rules::Rule;
-use understudy_compat::{Dict, Value, dict};
+use understudy_compat::{Dict, Value, dict, omit};
 use understudy_modules::ahead;
 use understudy_project::files::check_variable_name;
 use understudy_project::playbook::{Inherited, Loop, Work};
@@ -177,12 +177,12 @@ impl HostTask<'_> {
         let terms = if name.ends_with("first_found") {
             lookup::first_found_terms(variables, &written)
         } else {
-            templar.template(&written)
+            templar.template_terms(name, &written)
         }?;
         let terms = &lookup::loop_terms(variables, name, terms)?;
         let items =
             lookup::run(name, &Lookup { variables, templar: &templar, terms, options: &Dict::new(), is_loop: true })?;
-        Ok(Value::from(items).to_unsafe())
+        Ok(omit::prune(items.into()).to_unsafe())
     }
 
     fn control(&self, looping: &Loop, variables: &Variables) -> Result<Control> {

@@ -34,28 +34,38 @@ pub(super) fn dict(lookup: &Lookup) -> Found {
     Ok(pairs)
 }
 
+/// What `nested` and `together` take each term to list. A dict gives its keys.
+fn columns(lookup: &Lookup) -> Result<Vec<Vec<Value>>, Error> {
+    let is_strict = lookup.variables.follows(Rule::TermsAreIterated);
+    let column = |term: &Value| match if let Value::Object(lazy) = term { lazy.to_plain()? } else { term.clone() } {
+        Value::Dict(entries) => Ok(entries.keys().cloned().collect()),
+        Value::List(items) | Value::Tuple(items) => Ok(items.to_vec()),
+        Value::Str(text) if is_strict => Ok(text.chars().map(|letter| letter.to_string().into()).collect()),
+        other if is_strict => Err(failure(format!("'{}' object is not iterable", other.type_name()))),
+        _ => Ok(vec![term.clone()]),
+    };
+    lookup.terms.iter().map(column).collect()
+}
+
 pub(super) fn nested(lookup: &Lookup) -> Found {
-    if lookup.terms.is_empty() {
+    let columns = columns(lookup)?;
+    if columns.is_empty() {
         return Err(failure("with_nested requires at least one element in the nested list"));
     }
-    if lookup.terms.iter().map(|term| term.one_or_many().len()).fold(1, usize::saturating_mul) > MAX_ITEMS {
+    if columns.iter().map(Vec::len).fold(1, usize::saturating_mul) > MAX_ITEMS {
         return Err(failure(format!("with_nested would give more than {MAX_ITEMS} items")));
     }
-    let rows = lookup.terms.iter().fold(vec![Vec::new()], |rows: Vec<Vec<Value>>, term| {
-        rows.iter()
-            .flat_map(|row| term.one_or_many().iter().map(move |item| spliced(row.iter().chain([item]))))
-            .collect()
+    let rows = columns.iter().fold(vec![Vec::new()], |rows: Vec<Vec<Value>>, column| {
+        rows.iter().flat_map(|row| column.iter().map(move |item| spliced(row.iter().chain([item])))).collect()
     });
     Ok(rows.into_iter().map(Value::from).collect())
 }
 
 pub(super) fn together(lookup: &Lookup) -> Found {
-    let longest = lookup.terms.iter().map(|term| term.one_or_many().len()).max();
+    let (columns, none) = (columns(lookup)?, Value::None);
+    let longest = columns.iter().map(Vec::len).max();
     let longest = longest.ok_or_else(|| failure("with_together requires at least one element in each list"))?;
-    let none = Value::None;
-    Ok((0..longest)
-        .map(|row| spliced(lookup.terms.iter().map(|term| term.one_or_many().get(row).unwrap_or(&none))).into())
-        .collect())
+    Ok((0..longest).map(|row| spliced(columns.iter().map(|column| column.get(row).unwrap_or(&none))).into()).collect())
 }
 
 pub(super) fn subelements(lookup: &Lookup) -> Found {

@@ -54,7 +54,10 @@ pub(super) fn password(lookup: &Lookup) -> Found {
         let path = search::resolve(&name, &lookup.variables.playbook_folder());
         let record = if path == Path::new("/dev/null") { complete(lookup, None)? } else { remember(lookup, &path)? };
         match (lookup.filled("encrypt"), &record.salt) {
-            (Some(scheme), Some(salt)) => hash_password(&record.password, &scheme, salt, None, record.ident.as_deref()),
+            (Some(scheme), Some(salt)) => {
+                let salt = lookup.templar.salt_in_hash(&scheme, salt)?;
+                hash_password(&record.password, &scheme, &salt, None, record.ident.as_deref())
+            }
             _ => Ok(record.password),
         }
         .map(Value::from)

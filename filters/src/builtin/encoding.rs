@@ -24,7 +24,12 @@ pub(super) const FILTERS: Filters = &[
     ("to_nice_yaml", |call| to_yaml(call, Flow::Never, 4)),
     ("from_yaml", |call| from_yaml(call, false)),
     ("from_yaml_all", |call| from_yaml(call, true)),
-    ("pprint", |call| python::pretty::format(&python::plain(call.bare()?.input)?).map(Value::from)),
+    ("pprint", |call| match python::plain(call.bare()?.input)? {
+        container @ (Value::Dict(_) | Value::List(_)) if call.templar.has(Rule::FilterResults) => {
+            Ok(container.repr().into())
+        }
+        value => python::pretty::format(&value).map(Value::from),
+    }),
     ("b64encode", encode),
     ("b64decode", decode),
     ("vault", seal),

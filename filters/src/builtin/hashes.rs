@@ -1,15 +1,20 @@
 //! Digests, UUIDs and password hashes.
 
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
+use base64::{Engine, alphabet};
 use sha2::Digest;
+use understudy_compat::rules::Rule;
 use understudy_compat::{Value, binary};
 use uuid::Uuid;
 
 use super::Filters;
 use crate::Random;
+use crate::Templar;
 use crate::call::Call;
 use crate::error::{Error, Result, fail};
 
 const SALT_ALPHABET: &str = "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+const CRYPT_DIGITS: &[u8] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 /// How the names of passlib's other schemes start.
 const OTHER_SCHEMES: &str =
     "apr argon2 bcrypt_ bsd cisco des django grub hex ldap msdcc mssql mysql nthash oracle pbkdf2 phpass scr sha1 sun";
@@ -62,7 +67,34 @@ fn password_hash(call: &Call) -> Result<Value> {
         None => call.templar.impure("password_hash", || new_salt(scheme, salt_size).map(Value::from))?,
     };
     let rounds = rounds.given().map(|_| rounds.int()).transpose()?;
-    hash_password(password, scheme, &salt.to_string(), rounds, ident.optional_str()?).map(Value::from)
+    let salt = call.templar.salt_in_hash(scheme, &salt.to_string())?;
+    hash_password(password, scheme, &salt, rounds, ident.optional_str()?).map(Value::from)
+}
+
+impl Templar<'_> {
+    /// The salt for [`hash_password`] that the release in force makes of a given one.
+    #[doc(hidden)]
+    pub fn salt_in_hash(&self, scheme: &str, given: &str) -> Result<String> {
+        let (id, size, _) = scheme_of(scheme)?;
+        // `hash_password` refuses a salt that is not valid.
+        if !self.has(Rule::SaltsAreEncoded) || !is_salt(given, size) {
+            return Ok(given.into());
+        }
+        // libxcrypt takes the given salt for random bytes, and encodes whole groups of them but the last.
+        let (bytes, least) = (given.as_bytes(), if id == "2" { 16 } else { 3 });
+        if bytes.len() < least {
+            fail!("Could not hash the secret: the salt needs at least {least} characters");
+        } else if id == "2" {
+            return Ok(GeneralPurpose::new(&alphabet::BCRYPT, NO_PAD).encode(&bytes[..least]));
+        }
+        let numbers = bytes[..bytes.len() - 1].chunks_exact(3).map(|it| u32::from_le_bytes([it[0], it[1], it[2], 0]));
+        let digits = numbers.flat_map(|number| [0, 6, 12, 18].map(|shift| (number >> shift) as usize & 63));
+        Ok(digits.map(|digit| char::from(CRYPT_DIGITS[digit])).take(size).collect())
+    }
+}
+
+fn is_salt(salt: &str, size: usize) -> bool {
+    salt.len() <= size && salt.chars().all(|c| SALT_ALPHABET.contains(c))
 }
 
 /// A scheme's id, the size of its salt, and its usual number of rounds.
@@ -94,7 +126,7 @@ pub fn hash_password(
     ident: Option<&str>,
 ) -> Result<String> {
     let (id, salt_size, usual_rounds) = scheme_of(scheme)?;
-    if salt.len() > salt_size || !salt.chars().all(|c| SALT_ALPHABET.contains(c)) {
+    if !is_salt(salt, salt_size) {
         fail!("Could not hash the secret: the salt takes up to {salt_size} letters, digits, dots and slashes");
     }
     let rounds = rounds.unwrap_or(usual_rounds);

@@ -28,7 +28,10 @@ pub(super) const FILTERS: Filters = &[
 
 fn default(call: &Call) -> Result<Value> {
     let [default, also_when_false] = call.bind(["default_value", "boolean"])?;
-    let is_missing = matches!(call.input, Value::Undefined(_)) || (also_when_false.flag() && !call.input.is_truthy());
+    // An inline `if` without `else` gives an undefined value that has no message.
+    let is_replaced = |problem: &str| !problem.is_empty() || !call.templar.has(Rule::StorableResults);
+    let is_missing = matches!(call.input, Value::Undefined(problem) if is_replaced(problem))
+        || (also_when_false.flag() && !call.input.is_truthy());
     Ok(if is_missing { default.or("") } else { call.input.clone() })
 }
 

@@ -54,7 +54,7 @@ fn lookup(call: &Call, always_list: bool) -> Result<Value> {
     let wants_list = options.remove("wantlist").is_some_and(|flag| flag.is_truthy()) || always_list;
     let allows_unsafe = options.remove("allow_unsafe").is_some_and(|flag| flag.is_truthy());
     let on_error = options.remove("errors").unwrap_or_default();
-    let terms = terms.iter().map(|term| templar.template(term)).collect::<Result<Vec<_>>>()?;
+    let terms = terms.iter().map(|term| templar.template_terms(&name, term)).collect::<Result<Vec<_>>>()?;
     // `default=undef()` fails only if the default is needed.
     let mut needed = options.iter().filter(|(name, _)| name.as_str() != Some("default"));
     needed.try_for_each(|(_, value)| python::require_defined(value))?;

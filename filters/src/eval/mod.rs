@@ -15,6 +15,7 @@ mod statements;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use understudy_compat::rules::Rule;
 use understudy_compat::{Text, Value};
 
 pub(crate) use objects::{attribute_of, is_callable};
@@ -92,8 +93,9 @@ impl<'a> Render<'a> {
     pub(crate) fn run(mut self) -> Result<Value> {
         let mut out = Output::new(self.conversion, self.templar);
         self.whole_template(self.template, &mut out)?;
+        let ends_line = out.has_text() || !self.templar.has(Rule::LoneValuesEndNoLine);
         let value = out.finish()?;
-        let Value::Str(text) = &value else { return Ok(value) };
+        let Some(text) = value.as_str().filter(|_| ends_line) else { return Ok(value) };
         let kept = text.len() - text.trim_end_matches('\n').len();
         Ok(match self.template.trailing_newlines.saturating_sub(kept) {
             0 => value,

@@ -95,6 +95,10 @@ impl Output {
         python::check_size(text.len(), python::MAX_TEXT)
     }
 
+    pub(super) fn has_text(&self) -> bool {
+        self.text.is_some() || matches!(self.lone, Some(Value::Str(_)))
+    }
+
     fn is_empty(&self) -> bool {
         self.lone.is_none() && self.text.is_none()
     }

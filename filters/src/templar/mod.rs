@@ -62,6 +62,17 @@ impl<'a> Templar<'a> {
         python::settle(self.resolve(value, false)?).map(omit::prune)
     }
 
+    /// As [`Templar::template`], for what a lookup is given. `omit` keeps its place for one that pairs things up.
+    #[doc(hidden)]
+    pub fn template_terms(&self, lookup: &str, terms: &Value) -> Result<Value> {
+        match lookup.trim_start_matches("ansible.builtin.") {
+            "dict" | "indexed_items" | "nested" | "subelements" | "together" => {
+                python::settle(self.resolve(terms, false)?)
+            }
+            _ => self.template(terms),
+        }
+    }
+
     /// As [`Templar::template`], but a string that uses an undefined variable stays as it was written.
     pub fn template_lenient(&self, value: &Value) -> Result<Value> {
         python::settle(self.resolve(value, true)?).map(omit::prune)
