@@ -52,7 +52,7 @@ pub(crate) enum Milestone<'a> {
     },
     /// The host has come through a `rescue`.
     Rescued(&'a str),
-    /// Too many hosts have failed, and the batch has stopped before this host's `rescue` could end.
+    /// Too many hosts had failed before this host's `rescue`, and the batch has stopped within it.
     RescueCutShort(&'a str),
     BlockEnd {
         hosts: &'a [Text],

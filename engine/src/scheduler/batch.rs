@@ -155,11 +155,6 @@ impl<'a> Batch<'a> {
         self.is_stopped.load(Ordering::Relaxed)
     }
 
-    /// Whether it has stopped because too many hosts failed.
-    pub fn is_aborted(&self) -> bool {
-        self.is_stopped() && self.has_too_many_failures.load(Ordering::Relaxed)
-    }
-
     /// The play's variables as they are now.
     pub fn scope(&self) -> Arc<PlayScope> {
         let mut scope = self.scope.lock();

@@ -100,14 +100,18 @@ impl Batch<'_> {
         let names = is_followed.then(|| Vec::from_iter(hosts.iter().map(|member| member.name().clone())));
         names.iter().for_each(|names| effects.note(Milestone::BlockStart(names)));
         self.steps(&block.body, hosts, in_body)?;
+        let mut is_cut_short = false;
         if !block.rescue.is_empty() {
             let failed: Vec<_> =
                 hosts.iter().copied().filter(|member| member.state().take_failure().is_some()).collect();
             failed.iter().for_each(|member| {
                 effects.note(Milestone::Cleanup { host: member.name(), has_failed: true, is_final: false })
             });
+            // A resumed run that replayed such a failure would be aborted at the same place.
+            let was_aborted = self.has_too_many_failures.load(Ordering::Relaxed);
             self.steps(&block.rescue, &failed, in_rescue)?;
-            if self.is_aborted() {
+            is_cut_short = was_aborted && self.is_stopped() && !failed.is_empty();
+            if is_cut_short {
                 failed.iter().for_each(|member| effects.note(Milestone::RescueCutShort(member.name())));
             } else if !self.is_stopped() {
                 active(&failed).iter().for_each(|member| effects.note(Milestone::Rescued(member.name())));
@@ -124,7 +128,7 @@ impl Batch<'_> {
             let is_lost = |state: HostState| state.is_unreachable() || (state.has_failed() && !outer.has_rescue);
             effects.note(Milestone::BlockEnd {
                 hosts: names,
-                has_lost_any: self.is_aborted() || hosts.iter().any(|member| is_lost(*member.state())),
+                has_lost_any: is_cut_short || hosts.iter().any(|member| is_lost(*member.state())),
             });
         }
         hosts.iter().for_each(|member| member.state().leave_block());
