@@ -71,8 +71,6 @@ FORMS = {
     "<dict> | dict2items | items2dict; {<str>: <bool>}; users | rekey_on_member('name'); "
     "<dict> | combine({'k': <list>}, list_merge='append_rp')",
 }
-# Ansible's time for one task grows faster than the task does.
-BATCH = 250
 
 
 def generate(chance: random.Random, kind: str, depth: int) -> str:
@@ -93,15 +91,15 @@ def as_template(case: str) -> str:
 def evaluate(command: str, expressions: list[str]) -> list[str | None]:
     """The JSON of each expression, or None where it fails."""
     with tempfile.TemporaryDirectory() as folder:
-        # A lookup with errors=ignore lets one task survive many failures.
-        calls = []
         for index, expression in enumerate(expressions):
             Path(folder, f"{index}.j2").write_text(as_template(expression))
-            calls.append(f"query('template', '{index}.j2', errors='ignore', convert_data=false)")
-        batches = {Path(folder, f"{at}.json"): calls[at : at + BATCH] for at in range(0, len(calls), BATCH)}
+        # Under 2.18 the lookup survives a failure. 2.22 may raise one after the lookup, and then the loop does.
+        answer = "{{ query('template', case ~ '.j2', errors='ignore', convert_data=false) | to_json }}"
+        answers = Path(folder, "answers.json")
+        loop = {"loop": list(range(len(expressions))), "loop_control": {"loop_var": "case"}}
         tasks = [
-            {"copy": {"dest": str(answers), "content": f"{{{{ [{', '.join(batch)}] | to_json }}}}"}}
-            for answers, batch in batches.items()
+            {"debug": {"msg": answer}, **loop, "register": "ran", "ignore_errors": True},
+            {"copy": {"dest": str(answers), "content": "{{ ran.results | to_json }}"}},
         ]
         play = {"hosts": "localhost", "gather_facts": False, "vars": VARIABLES, "tasks": tasks}
         playbook = Path(folder, "playbook.yml")
@@ -112,7 +110,8 @@ def evaluate(command: str, expressions: list[str]) -> list[str | None]:
         )
         if done.returncode != 0:
             sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-        return [found[0] if found else None for answers in batches for found in json.loads(answers.read_text())]
+        found = [[] if item.get("failed") else json.loads(item["msg"]) for item in json.loads(answers.read_text())]
+        return [texts[0] if texts else None for texts in found]
 
 
 def main() -> int:
