@@ -72,7 +72,11 @@ impl Receipts {
         self.0.extract_if(.., is_collected).filter_map(|old| path_of(&old)).for_each(|file| _ = fs::remove_file(file));
         let path = path_of(name)?;
         let file = File::options().write(true).create(true).truncate(false).mode(0o600).open(&path).ok()?;
-        file.lock().and_then(|()| file.set_len(0)).ok()?;
+        file.lock().ok()?;
+        // ext4 writes a file out as it closes if it was ever truncated, which costs more than most calls do.
+        if file.metadata().ok()?.len() > 0 {
+            file.set_len(0).ok()?;
+        }
         self.0.push(name.to_owned());
         Some(Running(file, path))
     }

@@ -60,7 +60,8 @@ class Receipts(object):
                     remove(os.path.join(self.folder, old))
             file = os.open(os.path.join(self.folder, name), os.O_WRONLY | os.O_CREAT, 0o600)
             fcntl.flock(file, fcntl.LOCK_EX)
-            os.ftruncate(file, 0)
+            if os.fstat(file).st_size:  # ext4 writes a file out as it closes if it was ever truncated.
+                os.ftruncate(file, 0)
         except EnvironmentError:
             return None
         self.own.append(name)

@@ -62,6 +62,8 @@ pub(crate) fn named(section: Option<&Value>) -> Vec<(String, Value)> {
 
 /// Brings a machine to a state, by the modules that a playbook would use. A `src` is relative to `folder`.
 pub(super) fn apply(machine: &mut Machine, state: &Value, folder: Option<&Path>) -> Result<()> {
+    let accounts = String::from_utf8_lossy(&machine.read("/etc/passwd").unwrap_or_default()).into_owned();
+    let is_known_user = |args: &Dict| accounts.lines().any(|line| line.split(':').next() == args.get_str("name"));
     let mut run = |module: &str, args: Dict, upload: Option<Upload>| {
         match machine.run(&Request { module: module.into(), args, upload, ..Request::default() }, "root") {
             Reply::Done(result) if !result.is_true("failed") => Ok(()),
@@ -74,6 +76,10 @@ pub(super) fn apply(machine: &mut Machine, state: &Value, folder: Option<&Path>)
         for (name, details) in named(state.get(section)) {
             let mut args = details.as_dict().cloned().unwrap_or_default();
             args.insert("name", name);
+            // The system's own users may have no home, and keep it so.
+            if module == "user" && is_known_user(&args) {
+                args.set_default("create_home", false);
+            }
             run(module, args, None)?;
         }
     }

@@ -10,6 +10,8 @@ refused() { try "$1" "$2"; [[ $code != 0 ]] || fail "passed: $2"; says "$3"; }
 write='- {name: write, copy: {dest: /etc/a.json, content: {tls: false}}}'
 try "$write" 'expect: {idempotent: true, ran: [{task: "web : write"}], failed: [], files: {/etc/a.json: {json: {tls: false}}}}'
 exits 0
+try "$write" 'mock: {state: {all: {users: [www-data, nobody]}}}, expect: {}'
+exits 0
 refused "$write" 'tags: [nope], expect: {idempotent: true}' 'no task ran'
 refused "$write" 'expect: {files: {etc/a.json: {absent: true}}}' 'absolute path'
 refused "$write" 'expect: {files: {"/etc/*.json": {absent: true}}}' 'no glob'
