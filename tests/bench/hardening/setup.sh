@@ -2,6 +2,8 @@
 # Prepares a fresh host for the roles. `projects` feeds it to a shell there.
 set -eu
 [ "$(cat /etc/hostname)" = testhost ] || { echo "this is only for a host of tests/machine" >&2; exit 1; }
+# With rpm on a Debian host, Ansible 2.18 lists its empty database as the packages on some runs.
+apt-get -qq -y purge rpm python3-rpm >/dev/null
 ssh-keygen -A >/dev/null
 useradd -m -s /bin/bash -p '*' alice
 
