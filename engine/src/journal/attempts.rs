@@ -46,9 +46,13 @@ impl Journal {
         // A preview compares the calls that a real run would make.
         let is_preview =
             self.used_to == Use::Preview && self.matcher.lock().history.runs.last().is_none_or(|it| !it.check);
-        let (is_for_batch, notified_by) = {
+        let (is_for_batch, notified_by, blocks) = {
             let trail = self.trail(attempt.host());
-            (trail.task_for_batch == Some(task.id), trail.notified_by.filter(|_| task.context.is_handler))
+            (
+                trail.task_for_batch == Some(task.id),
+                trail.notified_by.filter(|_| task.context.is_handler),
+                trail.block_names(),
+            )
         };
         let call = call::describe(attempt, &target, is_preview)?;
         let site = Site {
@@ -60,6 +64,7 @@ impl Journal {
             items: site::items(attempt.variables),
             route: site::route(task),
             address: call::address(&target),
+            blocks,
             is_for_batch,
             is_handler: task.context.is_handler,
             is_read_only: attempt.action.has(Property::ReadOnly),
@@ -333,6 +338,7 @@ impl Journal {
             if is_rollback { vec![id] } else { trail.newly_undone() }
         };
         self.undo(undone);
+        self.undo_unreached(wanted.host);
         self.write(&Entry::Start(start))?;
         self.tally.lock().made += 1;
         if is_durable { self.sync() } else { Ok(()) }

@@ -3,7 +3,7 @@
 use understudy_compat::Text;
 
 use super::entry::Entry;
-use super::site::{self, TaskName};
+use super::site::{self, Site, TaskName};
 use super::trail::BlockEnd;
 use super::{Journal, Use, names, now};
 use crate::runtime::{Milestone, TaskEnd, TaskKey};
@@ -35,7 +35,10 @@ impl Journal {
             Milestone::Notified { host, topic } => self.trail(host).notify(topic),
             Milestone::HandlerDue { host, topic, handler } => self.trail(host).make_due(topic, handler),
             Milestone::HandlerStart { host, handler } => self.trail(host).start_handler(handler),
-            Milestone::BlockStart(hosts) => hosts.iter().for_each(|host| self.trail(host).enter_block()),
+            Milestone::BlockStart { hosts, body } => {
+                let name = site::block_name(body);
+                hosts.iter().for_each(|host| self.trail(host).enter_block(name.clone()));
+            }
             Milestone::Cleanup { host, has_failed, is_final } => {
                 let mut trail = self.trail(host);
                 trail.enter_cleanup(has_failed, is_final);
@@ -56,7 +59,20 @@ impl Journal {
             true if hosts.iter().any(|host| self.trail(host).has_cleaned_up_for_batch()) => BlockEnd::CleanedUpForBatch,
             true => BlockEnd::SomeLost,
         };
+        hosts.iter().for_each(|host| self.undo_unreached(host));
         self.undo(hosts.iter().flat_map(|host| self.trail(host).leave_block(end)).collect());
+    }
+
+    /// Cleaning up also undoes what an earlier run did further on in the block, where this one never came.
+    pub(super) fn undo_unreached(&self, host: &str) {
+        let Some(block) = self.trail(host).restarted_block() else { return };
+        let play = self.play.lock().name.clone();
+        let is_within = |site: &Site| site.task.play == play && site.blocks.split(' ').any(|name| name == block);
+        let matcher = self.matcher.lock();
+        let unreached = matcher.history.done.get(host).into_iter().flat_map(|records| records.values());
+        let undone = unreached.filter(|it| it.site.as_ref().is_some_and(is_within)).map(|it| it.id).collect();
+        drop(matcher);
+        self.undo(undone);
     }
 
     /// The failure that the `rescue` was to take up is final after all.

@@ -5,7 +5,7 @@ use sha1::{Digest, Sha1};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use understudy_compat::{Dict, Value, dict, shell};
-use understudy_project::playbook::{FREE_FORM, Task};
+use understudy_project::playbook::{FREE_FORM, Sections, Step, Task};
 use walkdir::WalkDir;
 
 use crate::vars::Variables;
@@ -33,6 +33,8 @@ pub(super) struct Site {
     pub address: String,
     /// A digest of the sizes and times of the controller's files that it sends, where the call has no checksum of them.
     pub sources: String,
+    /// The [names](block_name) of the blocks around it that have a `rescue` or an `always`.
+    pub blocks: String,
     /// Whether one host made it for its whole batch.
     pub is_for_batch: bool,
     pub is_handler: bool,
@@ -88,6 +90,15 @@ pub(super) fn sources(attempt: &Attempt) -> Option<String> {
     Some(digest(&stamps.collect()))
 }
 
+/// A digest of a block's tasks as they are written, and of the includes that lead to it.
+pub(super) fn block_name(body: &[Step]) -> String {
+    let describe = |task: &Task| {
+        let items = task.context.include_parameters.iter().filter_map(|layer| item_of(layer.values()));
+        Value::from(vec![TaskName::of("", task).written.into(), route(task).into(), items.collect::<Value>()])
+    };
+    digest(&Step::tasks(body, Sections::All).iter().map(|task| describe(task)).collect())
+}
+
 impl TaskName {
     pub fn of(play: &str, task: &Task) -> TaskName {
         let written = vec![Value::from(&task.action), task.args.clone().into(), task.more_args.clone().into()];
@@ -103,6 +114,7 @@ impl Site {
             "route" => &self.route,
             "address" => &self.address,
             "sources" => &self.sources,
+            "blocks" => &self.blocks,
             "for_batch" => self.is_for_batch,
             "handler" => self.is_handler,
             "read_only" => self.is_read_only,
@@ -119,6 +131,7 @@ impl Site {
             route: text("route"),
             address: text("address"),
             sources: text("sources"),
+            blocks: text("blocks"),
             is_for_batch: stored.is_true("for_batch"),
             is_handler: stored.is_true("handler"),
             is_read_only: stored.is_true("read_only"),

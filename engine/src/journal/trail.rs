@@ -15,6 +15,7 @@ pub(super) struct Step {
 /// A block with a `rescue` or an `always`. Positions are those of [`Trail::steps`].
 #[derive(Default)]
 struct Block {
+    name: String,
     start: usize,
     /// Where its first `rescue` or `always` began.
     cleanup: Option<usize>,
@@ -100,10 +101,10 @@ impl Trail {
         self.notified_by = self.handlers.remove(&handler);
     }
 
-    pub fn enter_block(&mut self) {
+    pub fn enter_block(&mut self, name: String) {
         // Only `clear_host_errors` brings a lost host to a new block outside all others.
         self.is_lost &= !self.blocks.is_empty();
-        self.blocks.push(Block { start: self.steps.len(), ..Block::default() });
+        self.blocks.push(Block { name, start: self.steps.len(), ..Block::default() });
     }
 
     /// The batch goes into a `rescue` or an `always`. With `is_final`, no `rescue` is left for this host's failure.
@@ -132,6 +133,16 @@ impl Trail {
     fn undone_from(&self, block: &Block) -> Option<usize> {
         let has_cleaned_up = block.cleanup.is_some_and(|start| self.steps[start..].iter().any(|step| step.has_effects));
         (block.has_failed && has_cleaned_up).then_some(block.start).or(block.inner_undone)
+    }
+
+    pub fn block_names(&self) -> String {
+        Vec::from_iter(self.blocks.iter().map(|block| block.name.as_str())).join(" ")
+    }
+
+    /// The outermost block that a lost host has to do again from its start.
+    pub fn restarted_block(&self) -> Option<String> {
+        let starts_over = |block: &&Block| self.is_lost && self.undone_from(block) == Some(block.start);
+        self.blocks.iter().find(starts_over).map(|block| block.name.clone())
     }
 
     /// The steps of a lost host that cleaning up has undone, but for those that were returned before.

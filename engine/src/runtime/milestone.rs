@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use understudy_compat::Text;
-use understudy_project::playbook::Task;
+use understudy_project::playbook::{Step, Task};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Milestone<'a> {
@@ -43,7 +43,10 @@ pub(crate) enum Milestone<'a> {
         handler: u64,
     },
     /// Of a block with a `rescue` or an `always`.
-    BlockStart(&'a [Text]),
+    BlockStart {
+        hosts: &'a [Text],
+        body: &'a [Step],
+    },
     /// The host enters a `rescue` or an `always`. With `is_final`, no `rescue` is left for its failure.
     Cleanup {
         host: &'a str,

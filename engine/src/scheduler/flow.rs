@@ -98,7 +98,7 @@ impl Batch<'_> {
         let effects = &self.runtime.effects;
         let is_followed = effects.follows_progress() && !(block.rescue.is_empty() && block.always.is_empty());
         let names = is_followed.then(|| Vec::from_iter(hosts.iter().map(|member| member.name().clone())));
-        names.iter().for_each(|names| effects.note(Milestone::BlockStart(names)));
+        names.iter().for_each(|hosts| effects.note(Milestone::BlockStart { hosts, body: &block.body }));
         self.steps(&block.body, hosts, in_body)?;
         let mut is_cut_short = false;
         if !block.rescue.is_empty() {
