@@ -15,7 +15,8 @@ const PLAYBOOK: &str = r#"
     - {login: {password: "{{ 'given' }}-secret"}, register: answer}
     - {name: "Use {{ answer.token }}", debug: {msg: "{{ item }}"}, loop: ["{{ answer }}"]}
     - copy: {content: "{{ answer.token }}, {{ answer.msg }}", dest: kept}
-    - fail: {msg: "refused {{ answer.token }}"}
+    - {fail: {msg: "refused {{ answer.token }}"}, ignore_errors: true}
+    - {debug: , changed_when: true, notify: "restart {{ answer.token }}"}
 "#;
 
 #[test]
@@ -28,6 +29,7 @@ fn listed_secrets_are_masked_in_every_output_and_a_made_one_stays_usable() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_understudy"));
     command.current_dir(&folder).env("HOME", folder.path()).env("ANSIBLE_LOG_PATH", "log");
     let output = command.args("site.yml -vvv --diff --events events --junit junit".split(' ')).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("restart ********"), "{output:?}");
     let files = ["log", "events", "junit"].map(|name| fs::read(path(name)).unwrap());
     for shown in files.iter().chain([&[output.stdout, output.stderr].concat()]) {
         let shown = String::from_utf8_lossy(shown);

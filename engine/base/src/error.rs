@@ -176,6 +176,13 @@ impl Error {
         self
     }
 
+    /// The same error, with its message and its hint passed through `mask`.
+    pub fn masked(mut self, mask: impl Fn(&str) -> String) -> Error {
+        self.0.message = mask(&self.0.message);
+        self.0.hint = self.0.hint.as_deref().map(mask);
+        self
+    }
+
     pub fn hint(mut self, hint: impl fmt::Display) -> Error {
         self.0.hint = Some(hint.to_string());
         self

@@ -146,7 +146,7 @@ pub(super) fn in_session<T>(
         result
     });
     events.close();
-    result
+    result.map_err(|error| error.masked(|text| events.masks.text(text)))
 }
 
 /// The options under the names that plugins know them by.
