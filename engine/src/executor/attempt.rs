@@ -76,8 +76,8 @@ impl HostTask<'_> {
             };
             self.complete(&mut outcome, variables, (prepared.attempts > 1).then_some(attempt));
             if variables.follows(Rule::ResultKeys) {
-                let is_from_module = !prepared.action.has(Property::OnController)
-                    && !matches!(prepared.action.builtin.as_deref(), Some("fetch" | "raw" | "script"));
+                let is_from_module =
+                    !prepared.action.has(Property::OnController) && !prepared.action.has(Property::WithoutModule);
                 if prepared.action.builtin.as_deref() == Some("file") && !prepared.mode.diff {
                     outcome.values.remove("diff");
                 }

@@ -5,15 +5,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use understudy_compat::{Dict, Value};
 use understudy_modules::{Request, ahead};
 use understudy_project::plugins::Resolved;
 use understudy_transport::Target;
-use understudy_transport::target::{Become, Login};
+use understudy_transport::target::Login;
 
+use super::session::Identity;
 use crate::vars::effects_so_far;
 
 /// How many items are looked at first, and at most. The reach grows while the host answers them all.
@@ -30,13 +30,12 @@ pub(crate) struct ExpectedCall {
 #[derive(PartialEq)]
 struct AgentKey {
     login: Arc<Login>,
-    escalation: Option<Become>,
-    folder: Option<PathBuf>,
+    identity: Identity,
 }
 
 impl AgentKey {
     fn of(target: &Target) -> AgentKey {
-        AgentKey { login: target.login.clone(), escalation: target.escalation.clone(), folder: target.folder.clone() }
+        AgentKey { login: target.login.clone(), identity: Identity::of(target) }
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Property {
     ReadOnly,
     /// It acts each time, and does not bring the host to a state.
     Imperative,
+    /// It reaches its host, but in Ansible no module makes its result.
+    WithoutModule,
 }
 
 /// Sorted by name.
@@ -55,7 +57,7 @@ const ACTIONS: &[(&str, &[Property])] = &[
     ("dpkg_selections", &[]),
     ("expect", &[Imperative]),
     ("fail", &[OnController]),
-    ("fetch", &[]),
+    ("fetch", &[WithoutModule]),
     ("file", &[]),
     ("find", &[ReadOnly]),
     ("gather_facts", &[GathersFacts, ReadOnly]),
@@ -82,11 +84,11 @@ const ACTIONS: &[(&str, &[Property])] = &[
     ("pause", &[OnController, Interactive, OncePerBatch, ReadOnly]),
     ("ping", &[ReadOnly]),
     ("pip", &[]),
-    ("raw", &[CommandLine, Imperative]),
+    ("raw", &[CommandLine, Imperative, WithoutModule]),
     ("reboot", &[Imperative]),
     ("replace", &[]),
     ("rpm_key", &[]),
-    ("script", &[CommandLine, Imperative]),
+    ("script", &[CommandLine, Imperative, WithoutModule]),
     ("service", &[Async]),
     ("service_facts", &[ReadOnly]),
     ("set_fact", &[OnController, FreeForm, SetsVariables]),

@@ -30,13 +30,13 @@ const CLOSING_PAUSES: [u64; 4] = [10, 100, 1000, 5000];
 
 /// Who a server runs as, and where.
 #[derive(Clone, PartialEq)]
-struct Identity {
+pub(super) struct Identity {
     escalation: Option<Become>,
     folder: Option<PathBuf>,
 }
 
 impl Identity {
-    fn of(target: &Target) -> Identity {
+    pub fn of(target: &Target) -> Identity {
         Identity { escalation: target.escalation.clone(), folder: target.folder.clone() }
     }
 }
