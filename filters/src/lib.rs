@@ -18,6 +18,8 @@ mod trace;
 pub use builtin::{combine, combine_appending, filter_names, hash_password, new_salt, test_names};
 pub use error::{Error, ErrorKind};
 pub use python::random::Random;
+#[doc(hidden)]
+pub use python::time::Duration as TimeDelta;
 pub use scope::Scope;
 pub use syntax::{Plugin, PluginKind};
 pub use templar::Templar;

@@ -5,7 +5,8 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use understudy_compat::{Dict, Object, Value, json, omit};
+use understudy_compat::{Dict, Object, Value, json, omit, yaml};
+use understudy_filters::TimeDelta;
 
 /// The lazy mappings that Python has been told of, by number.
 #[derive(Default)]
@@ -41,8 +42,13 @@ impl Codec {
                 self.0.push(object.clone());
                 tagged("lazy", out, |out| plain(&(self.0.len() - 1), out))
             }
+            Value::Object(_) if value.downcast::<TimeDelta>().is_some() => {
+                tagged("timedelta", out, |out| plain(&value.downcast().map(|TimeDelta(micros)| micros), out))
+            }
             Value::Object(object) => match (object.type_name(), object.to_plain().map_err(|error| error.0)?) {
-                (kind @ ("date" | "datetime"), Value::Str(text)) => tagged(kind, out, |out| plain(text.as_str(), out)),
+                (kind @ ("bytes" | "date" | "datetime"), Value::Str(text)) => {
+                    tagged(kind, out, |out| plain(text.as_str(), out))
+                }
                 (_, other) => self.write(&other, out),
             },
             Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_) => {
@@ -78,6 +84,11 @@ impl Codec {
                 Some([Value::Str(text), Value::Str(envelope)]) => text.with_envelope(envelope).into(),
                 _ => Value::None,
             },
+            "timedelta" => content.as_i64().map_or_else(|| content.clone(), |micros| TimeDelta(micros).into()),
+            // ISO 8601 is how YAML writes one.
+            "timestamp" => {
+                yaml::parse(&content.to_string(), &<_>::default()).map_or_else(|_| content.clone(), |it| it.to_value())
+            }
             "undefined" => Value::Undefined(content.as_str().unwrap_or_default().into()),
             "tuple" => Value::Tuple(Arc::new(each(content).into())),
             "dict" => each(content).as_chunks().0.iter().map(|[key, value]| (key, value)).collect::<Dict>().into(),

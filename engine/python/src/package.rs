@@ -20,7 +20,7 @@ macro_rules! package {
 
 pub(crate) static WORKER: LazyLock<Package> = package!("understudy_worker": "wire", "folders", "bytecode", "importer", "receipts", "jobs", "stand_in", "warmth", "server");
 pub(crate) static BRIDGE: LazyLock<Package> = package!("understudy_bridge":
-    "channel", "library", "repeats", "values", "stand_ins", "functions", "connections", "actions", "callbacks", "sources", "caches",
+    "channel", "library", "repeats", "values", "templar", "stand_ins", "functions", "connections", "actions", "callbacks", "sources", "caches",
     "server");
 
 impl Package {

@@ -13,7 +13,8 @@ from ansible.plugins import loader as loaders
 
 from . import connections, library
 from .stand_ins import Fields, PlayContext, Task, running_play
-from .values import Engine, Templar, Variables
+from .templar import Templar
+from .values import Engine, Variables
 
 _PAUSE = " && sleep 0'"
 
@@ -53,7 +54,8 @@ class Connection:
         if isinstance(cmd, str) and cmd.endswith(_PAUSE):
             cmd = cmd[: -len(_PAUSE)] + " && :'"
         result = self._ask("execute", cmd, base64.b64encode(in_data).decode() if in_data else None)
-        return result["rc"], result["stdout"].encode(), result["stderr"].encode()
+        stdout, stderr = (result[name].encode("utf-8", "surrogateescape") for name in ("stdout", "stderr"))
+        return result["rc"], stdout, stderr
 
     def put_file(self, in_path: str, out_path: str) -> None:
         self._ask("put_file", in_path, out_path)

@@ -6,6 +6,7 @@ import array
 import io
 import json
 import os
+import re
 import socket
 import struct
 import threading
@@ -19,6 +20,21 @@ _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 # An answer's word, and its content as JSON.
 Answer = Tuple[str, bytes]
 ENDED = "failed", b'"the engine has ended"'
+
+# Python holds a byte that is not UTF-8 as a surrogate, and the engine as one of the last private-use characters.
+_CARRIERS = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
+_CARRIER = re.compile(rb"\xf4\x8f[\xbe\xbf].")
+
+
+def _with_carriers(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.translate(_CARRIERS).encode("utf-8", "replace")
+
+
+def _with_surrogates(content: bytes) -> bytes:
+    return _CARRIER.sub(lambda found: b"\\udc%x" % (ord(found[0].decode()) & 0xFF), content)
 
 
 def receive_lines(engine: socket.socket) -> list[socket.socket]:
@@ -48,7 +64,7 @@ class Channel:
             header, body = struct.unpack(">II", sizes)
             number = int(incoming.read(header))
             word, _, content = incoming.read(body).partition(b" ")
-            yield number, word.decode(), content
+            yield number, word.decode(), _with_surrogates(content)
 
 
 class Conversation:
@@ -75,7 +91,7 @@ class Conversation:
         self.say(outcome)
 
     def say(self, message: list[Any]) -> None:
-        self._channel.send(self._number, _to_json(message).encode("utf-8", "replace"))
+        self._channel.send(self._number, _with_carriers(_to_json(message)))
 
     def exchange(self, message: list[Any]) -> Any:
         word, content = self.exchange_unparsed(message)

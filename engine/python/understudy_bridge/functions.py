@@ -9,7 +9,8 @@ import jinja2
 from ansible import template
 
 from . import library
-from .values import Encoded, Engine, Templar, Variables
+from .templar import Templar
+from .values import Encoded, Engine, Variables
 
 _HOOK = "understudy_hook"
 _HOOK_TEMPLATE = "{{ understudy_hook() }}"

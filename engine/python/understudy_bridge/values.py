@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import collections
 import datetime
 import json
 import types
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence, Set
 from typing import Any
 
 import jinja2
@@ -86,6 +85,10 @@ class Engine:
             return _vaulted(*content)
         if tag == "omit":
             return Omit if MARKS_TRUST else "<<Omit>>"
+        if tag == "bytes":
+            return content.encode("utf-8", "surrogateescape")
+        if tag == "timedelta":
+            return datetime.timedelta(microseconds=content)
         if tag == "tuple":
             return tuple(self.decode(content))
         if tag == "lazy":
@@ -110,16 +113,25 @@ class Engine:
         if isinstance(value, str):
             return {"unsafe": value} if _is_unsafe(value) else value
         if isinstance(value, (bytes, bytearray)):
-            return {"unsafe": bytes(value).decode("utf-8", "replace")}
+            return {"unsafe": bytes(value).decode("utf-8", "surrogateescape")}
+        if isinstance(value, datetime.date):
+            return {"timestamp": value.isoformat()}
+        if isinstance(value, datetime.timedelta):
+            return {"timedelta": value // datetime.timedelta.resolution}
         if isinstance(value, LazyMapping) and value.engine is self:
             return {"lazy": value.number}
         if isinstance(value, Mapping):
             return {"dict": [self.encode(part) for pair in value.items() for part in pair]}
         if isinstance(value, tuple):
             return {"tuple": [self.encode(item) for item in value]}
-        if isinstance(value, Iterable) and not hasattr(value, "__ENCRYPTED__"):
+        if isinstance(value, Iterable) and not hasattr(value, "__ENCRYPTED__") and not _has_own_text(value):
             return [self.encode(item) for item in value]
         return self.encode(str(value))
+
+
+def _has_own_text(value: Any) -> bool:
+    """Whether it stands for more than its items, as a network does for its addresses."""
+    return not isinstance(value, (Sequence, Set, Iterator)) and type(value).__str__ is not object.__str__
 
 
 def _undefined(hint: str) -> Any:
@@ -226,38 +238,3 @@ class Variables(MutableMapping):  # type: ignore[type-arg]
         merged = self.copy()
         merged.update(other)
         return merged
-
-
-def _accept_variables_in_templates() -> None:
-    """From 2.19 on the library's templates take their variables only as a dict, and ours are read on demand."""
-    from ansible._internal._templating import _jinja_bits
-
-    layers_of = _jinja_bits._flatten_and_lazify_vars
-
-    class Templated(collections.ChainMap):  # type: ignore[type-arg]
-        def __getitem__(self, name: str) -> Any:
-            value = super().__getitem__(name)
-            return value if isinstance(value, LazyMapping) else next(iter(layers_of({name: value})))[name]
-
-    def layers(mapping: Any) -> Any:
-        if isinstance(mapping, Variables):
-            return [Templated(mapping)]
-        return [mapping] if isinstance(mapping, Templated) else layers_of(mapping)
-
-    _jinja_bits._flatten_and_lazify_vars = layers
-
-
-if MARKS_TRUST:
-    _accept_variables_in_templates()
-
-
-class Templar(template.Templar):  # type: ignore[misc]
-    """Has the engine do the templating, unless a plugin brings its own variables or options."""
-
-    def template(self, variable: Any, *args: Any, **options: Any) -> Any:
-        variables = self.available_variables if MARKS_TRUST else self._available_variables
-        if args or options or not isinstance(variables, Variables) or variables.is_changed:
-            return super().template(variable, *args, **options)
-        if isinstance(variable, str):
-            return variables.engine.ask("template", variable) if looks_like_template(variable) else variable
-        return variables.engine.ask("template", variable) if isinstance(variable, (dict, list, tuple)) else variable

@@ -1,6 +1,7 @@
 """Work in a child process, in the foreground or the background."""
 
 import atexit
+import codecs
 import json
 import os
 import select
@@ -103,9 +104,20 @@ def collect(end, output):
     return len(data)
 
 
+def carry_bytes(error):
+    # type: (Any) -> tuple[str, int]
+    """Decodes a byte that is not UTF-8 as the private-use character that stands for it on the controller."""
+    escapes = "".join("\\U0010ff%02x" % byte for byte in bytearray(error.object[error.start : error.end]))
+    return escapes.encode("ascii").decode("unicode-escape"), error.end
+
+
+CARRY = "understudy.carry"
+codecs.register_error(CARRY, carry_bytes)
+
+
 def as_text(rc, stdout, stderr):
     # type: (int | None, bytes, bytes) -> Json
-    return {"rc": rc, "stdout": stdout.decode("utf-8", "replace"), "stderr": stderr.decode("utf-8", "replace")}
+    return {"rc": rc, "stdout": stdout.decode("utf-8", CARRY), "stderr": stderr.decode("utf-8", CARRY)}
 
 
 def seconds(duration):

@@ -60,7 +60,7 @@ impl Capture {
             let limit = format!("{} MiB or {MAX_LINES} lines", MAX_BYTES >> 20);
             task.warn(format!("Output was cut off at {limit}. Redirect it to a file instead."));
         }
-        String::from_utf8_lossy(&self.kept[..end]).into_owned()
+        understudy_compat::binary::to_text(&self.kept[..end])
     }
 }
 

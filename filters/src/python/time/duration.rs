@@ -13,7 +13,7 @@ const PARTS: [&str; 3] = ["days", "seconds", "microseconds"];
 
 /// In microseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Duration(pub i64);
+pub struct Duration(pub i64);
 
 impl Duration {
     pub(crate) fn of(value: &Value) -> Option<Duration> {

@@ -10,7 +10,7 @@ use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
 use understudy_compat::rules::Rule;
 use understudy_compat::{Timestamp, Value};
 
-pub(super) use duration::Duration;
+pub use duration::Duration;
 pub(super) use methods::{attribute, methods_of};
 pub(super) use strftime::strftime;
 use zone::Zone;
