@@ -28,6 +28,8 @@ pub(crate) struct MockHosts {
     /// Whether a task may have written files on the controller.
     has_local_changes: Mutex<bool>,
     fetched_to: Mutex<Vec<String>>,
+    /// Why a module refused the arguments of each host's running action.
+    refusals: Mutex<HashMap<String, String>>,
 }
 
 #[derive(Clone)]
@@ -65,6 +67,15 @@ impl MockHosts {
         work(self.machines.lock().entry(name.into()).or_default())
     }
 
+    pub(super) fn take_refusal(&self, host: &str) -> Option<String> {
+        self.refusals.lock().remove(host)
+    }
+
+    fn refuse(&self, host: &str, why: String) -> Dict {
+        self.refusals.lock().insert(host.into(), why.clone());
+        failure(why)
+    }
+
     /// Checks an attempt, and makes it on its simulated host if it `takes_effect`.
     pub(super) fn serve(
         &self,
@@ -76,13 +87,12 @@ impl MockHosts {
         let route = takes_effect.then(|| Route { machine: machine_of(attempt).into(), user: user.into() });
         let served = match attempt.action.builtin.as_deref() {
             Some(name) if SENDERS.contains(&name) => self.send(attempt, route.clone(), perform)?,
-            Some(name) => {
-                arguments::refusal(name, attempt.args).map_or(Served::Unknown, |why| Served::Refused(failure(why)))
-            }
+            Some(name) => arguments::refusal(name, attempt.args)
+                .map_or(Served::Unknown, |why| Served::Refused(self.refuse(attempt.host(), why))),
             None => match attempt.action.stand_in.and_then(|name| simulated::refusal(name, attempt.args)) {
                 // An installed collection may have newer options, so only it could refuse them.
                 Some(_) if attempt.action.module.is_some() => return Ok(Served::Unknown),
-                Some(why) => Served::Refused(failure(why)),
+                Some(why) => Served::Refused(self.refuse(attempt.host(), why)),
                 None => Served::Unknown,
             },
         };
@@ -197,7 +207,7 @@ impl Hosts for std::sync::Arc<MockHosts> {
     fn call(&self, call: &HostCall) -> Result<Dict, CallError> {
         let is_builtin = call.module.is_some_and(|module| module.builtin.is_some());
         if let Some(why) = simulated::refusal(&call.request.module, &call.request.args).filter(|_| is_builtin) {
-            return Ok(failure(why));
+            return Ok(self.refuse(call.host, why));
         }
         let route = self.routes.lock().get(call.host).cloned().flatten().filter(|_| is_builtin);
         Ok(route.and_then(|route| self.run(&route, &call.request)).unwrap_or_else(|| {

@@ -1,10 +1,12 @@
 //! Pretend hosts: rules answer each action and each lookup with effects, and everything else runs for real.
 
 pub(crate) mod arguments;
+mod defaults;
 mod hosts;
 pub(crate) mod rules;
 pub(crate) mod state;
 pub(crate) mod systems;
+mod unseen;
 
 use crate::lookup::Source;
 use std::collections::{HashMap, HashSet};
@@ -15,23 +17,27 @@ use understudy_project::playbook::title_matches;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use sha1::{Digest, Sha1};
 use understudy_base::error::{Error, Location, Result};
 use understudy_compat::pattern::fnmatch;
-use understudy_compat::{Dict, Text, Value, dict, json};
+use understudy_compat::{Dict, Text, Value, dict};
 use understudy_filters::ErrorKind;
 use understudy_project::inventory::pattern;
 use understudy_project::plugins::Property;
 
+use self::defaults::{pretend_password, unmatched};
 use self::hosts::{CONTROLLER, MockHosts, Served, machine_of, user_of};
 use self::rules::{Fallback, Rule, Rules};
 use self::state::HostState;
+use self::unseen::UnseenFiles;
 use crate::action;
 use crate::runtime::{ActionError, Attempt, Attempted, Effects, Perform, Phase, TaskKey};
 use crate::vars::{CACHED_FACTS, ExternalRead, Facts, Read, VarStore, Variables};
 
+const MICROSECONDS_PER_HOUR: i64 = 3_600_000_000;
+
 pub(crate) struct Mock {
     pub hosts: Arc<MockHosts>,
+    pub unseen_files: UnseenFiles,
     rules: Rules,
     state: Mutex<State>,
     is_second_run: AtomicBool,
@@ -45,6 +51,8 @@ pub(crate) struct Call {
     pub args: Dict,
     pub user: String,
     pub no_log: bool,
+    /// Why its module refuses its arguments.
+    pub refusal: Option<String>,
 }
 
 #[derive(Default)]
@@ -68,6 +76,11 @@ pub(crate) fn is_same_module(one: &str, other: &str) -> bool {
     is_short_for(one, other) || is_short_for(other, one)
 }
 
+/// Whether a glob chooses a task. One with a template in it goes by the name as it is `written`.
+pub(crate) fn is_titled(glob: &str, title: &str, written: &str) -> bool {
+    title_matches(glob, title) || glob.contains("{{") && title_matches(glob, written)
+}
+
 /// The hosts of a pattern, whatever `--limit` says.
 pub(crate) fn hosts_of(store: &VarStore, hosts: &str) -> Result<IndexSet<Text>> {
     Ok(pattern::select(&store.inventory(), &pattern::terms(hosts))?.hosts)
@@ -75,7 +88,13 @@ pub(crate) fn hosts_of(store: &VarStore, hosts: &str) -> Result<IndexSet<Text>> 
 
 impl Mock {
     pub fn new(rules: Rules) -> Mock {
-        Mock { rules, hosts: Arc::default(), state: Mutex::default(), is_second_run: AtomicBool::new(false) }
+        Mock {
+            rules,
+            hosts: Arc::default(),
+            unseen_files: <_>::default(),
+            state: Mutex::default(),
+            is_second_run: AtomicBool::new(false),
+        }
     }
 
     /// From now on a call that was made before changes nothing, and any other, or any plain command, does.
@@ -99,7 +118,7 @@ impl Mock {
     /// Returns the user that the call runs as.
     fn record(&self, attempt: &Attempt, args: &Dict) -> String {
         let (module, user) = (attempt.module_name().into(), user_of(attempt));
-        let call = Call { module, args: args.clone(), user: user.clone(), no_log: attempt.mode.no_log };
+        let call = Call { module, args: args.clone(), user: user.clone(), no_log: attempt.mode.no_log, refusal: None };
         self.state.lock().calls.insert(attempt.host().into(), call);
         user
     }
@@ -162,13 +181,13 @@ impl Mock {
         &self,
         variables: &Variables,
         host: &str,
-        title: &str,
+        [title, written]: [&str; 2],
         is_about: impl Fn(&Rule) -> bool,
     ) -> Result<Option<(&Rule, Option<Value>)>> {
         let templar = variables.templar();
         let rules = self.rules.rules.iter().enumerate();
-        for (index, rule) in
-            rules.filter(|(_, rule)| is_about(rule) && rule.task.as_ref().is_none_or(|glob| title_matches(glob, title)))
+        for (index, rule) in rules
+            .filter(|(_, rule)| is_about(rule) && rule.task.as_ref().is_none_or(|glob| is_titled(glob, title, written)))
         {
             let mut holds = rule
                 .hosts
@@ -191,43 +210,6 @@ impl Mock {
         }
         Ok(None)
     }
-
-    /// What an action gives unless a rule says otherwise.
-    fn usual_result(&self, attempt: &Attempt, module: &str, args: &Dict, is_new: bool) -> Dict {
-        let is_command = attempt.action.has(Property::CommandLine);
-        let always_changes = module == "reboot" || is_command && !args.contains("creates") && !args.contains("removes");
-        let only_reads = matches!(
-            module,
-            "stat" | "slurp" | "setup" | "gather_facts" | "find" | "ping" | "pause" | "wait_for" | "uri"
-        );
-        let mut result = dict! { "changed" => self.is_second_run.load(Ordering::Relaxed) && !only_reads && (is_new || always_changes) };
-        result.update(&match module {
-            _ if is_command => dict! { "rc" => 0, "stdout" => "", "stderr" => "" },
-            "stat" => dict! { "stat" => dict! { "exists" => false } },
-            "pause" => dict! { "user_input" => "" },
-            "async_status" => dict! { "finished" => 1 },
-            "gather_facts" => dict! { "ansible_facts" => Dict::new() },
-            _ => Dict::new(),
-        });
-        result
-    }
-}
-
-/// The same for one file on every run, and a new one each time for `/dev/null`, which keeps none.
-fn pretend_password(term: &Value) -> Value {
-    let term = term.to_string();
-    let origin = match term.split_whitespace().next() {
-        Some("/dev/null") if !term.contains("seed=") => fastrand::u64(..).to_string(),
-        file => file.unwrap_or_default().to_owned(),
-    };
-    hex::encode(&Sha1::digest(origin)[..10]).into()
-}
-
-fn unmatched(kind: &str, name: &str, title: &str, result: &str) -> String {
-    let title = json::dump(&title.replace('[', "[[]").into(), &json::Style::default());
-    format!(
-        "No mock rule matches this {kind}. Add one such as:\n  - {{task: {title}, {kind}: {name}, result: {result}}}"
-    )
 }
 
 impl Effects for Mock {
@@ -283,7 +265,8 @@ impl Effects for Mock {
                     .as_ref()
                     .is_none_or(|name| is_same_module(name, module) || (is_gathering && is_same_module(name, "setup")))
         };
-        let (rule, given) = self.answer(&variables, host, title, is_about).map_err(ActionError::Fatal)?.unzip();
+        let titles = [title, &attempt.task().title(&attempt.task().name)];
+        let (rule, given) = self.answer(&variables, host, titles, is_about).map_err(ActionError::Fatal)?.unzip();
         if let Some(rule) = rule.filter(|rule| rule.is_unreachable) {
             return Err(ActionError::Unreachable(format!("made unreachable by the mock rule at {}", rule.location)));
         }
@@ -291,9 +274,22 @@ impl Effects for Mock {
         let is_command = attempt.action.has(Property::CommandLine);
         // What a command leaves behind is there for its `creates` to find.
         let takes_effect = self.is_simulating() && (given.is_none() || is_command && leaves.is_some());
-        let is_new = self.state.lock().done.insert((host.into(), format!("{module} {}", Value::from(args.clone()))));
+        let call = (host.to_owned(), format!("{module} {}", Value::from(args.clone())));
+        let is_new = self.state.lock().done.insert(call.clone());
         let mut result = self.usual_result(attempt, module, &args, is_new);
-        let (has_acted, given) = match self.hosts.serve(attempt, &user, takes_effect, perform)? {
+        let served = self.hosts.serve(attempt, &user, takes_effect, perform);
+        let refusal = self.hosts.take_refusal(host);
+        self.state.lock().calls.entry(host.into()).and_modify(|call| call.refusal = refusal);
+        if takes_effect && leaves.is_none() && !attempt.mode.check {
+            match served {
+                Ok(Served::Unknown | Served::GuardedCommand) => self.unseen_files.add(attempt, &call),
+                Ok(Served::Simulated(_)) => {
+                    self.unseen_files.remove(attempt).iter().for_each(|call| _ = self.state.lock().done.remove(call))
+                }
+                _ => {}
+            }
+        }
+        let (has_acted, given) = match served? {
             Served::Refused(failure) => return Ok(failure),
             _ if rule.is_none() && !self.is_lenient() && !matches!(module, "gather_facts" | "setup" | "pause") => {
                 return Err(ActionError::Failed(unmatched("module", module, title, "{changed: false}")));
@@ -328,13 +324,23 @@ impl Effects for Mock {
     fn read(&self, reading: &ExternalRead, live: &mut dyn FnMut() -> Read) -> Read {
         let failure = |message: String| understudy_filters::Error::new(ErrorKind::Other, message);
         let Some(variables) = reading.variables.filter(|_| reading.is_lookup) else {
-            return if reading.source == CACHED_FACTS { Ok(Value::None) } else { live() };
+            return match reading.source {
+                CACHED_FACTS => Ok(Value::None),
+                // As late as the second run's facts say, so that a timestamp in a file counts as a change.
+                "now" if self.is_second_run.load(Ordering::Relaxed) => {
+                    live().map(|micros| (micros.as_i64().unwrap_or_default() + MICROSECONDS_PER_HOUR).into())
+                }
+                _ => live(),
+            };
         };
         let title = reading.task.map(|task| task.title(&task.name)).unwrap_or_default();
         let mut variables = variables.clone();
         variables.overlay.insert("terms", Value::from(reading.terms.to_vec()).to_unsafe());
         let is_about = |rule: &Rule| rule.lookup.as_ref().is_some_and(|name| is_same_module(name, reading.source));
-        match self.answer(&variables, reading.host, &title, is_about).map_err(|error| failure(error.to_string()))? {
+        match self
+            .answer(&variables, reading.host, [&title; 2], is_about)
+            .map_err(|error| failure(error.to_string()))?
+        {
             Some((_, Some(list @ Value::List(_)))) => Ok(list),
             Some((_, single)) => Ok(vec![single.unwrap_or_else(|| "".into())].into()),
             None if !Source::of(reading).has_effects() || reading.source == "random_choice" => live(),
@@ -352,7 +358,7 @@ impl Effects for Mock {
     fn is_gate_open(&self, store: &VarStore, command: &str, hosts: &[Text]) -> Result<bool> {
         let is_about = |rule: &Rule| rule.gate.as_ref().is_some_and(|glob| glob == command || fnmatch(glob, command));
         for host in hosts {
-            let answer = self.answer(&Variables::new(store).of_host(&store.host(host))?, host, "", is_about)?;
+            let answer = self.answer(&Variables::new(store).of_host(&store.host(host))?, host, [""; 2], is_about)?;
             let result = answer.and_then(|(_, result)| result).unwrap_or_default();
             if result.as_dict().is_some_and(|result| result.is_true("failed") || result.is_true("rc")) {
                 return Ok(false);

@@ -29,3 +29,34 @@ done
 try "- copy: {dest: /etc/a, content: \"pw={{ lookup('password', 'kept') }}\"}" 'expect: {idempotent: true, files: {/etc/a: {matches: "pw=.+"}}}'
 exits 0
 test ! -e kept
+
+refused "$write" 'expect: {files: {/etc/a.json/: {absent: true}}}' 'exists'
+refused "$write" 'expect: {packages: {"telnet*": absent}}' 'must be one name'
+refused "$write" 'expect: {ran: [{task: write, args: {dest: {contains: ""}}}]}' 'needs some text'
+refused "$write" 'expect: {ran: [{task: write, hosts: "debian-12,rocky9"}]}' "'rocky9' in"
+refused "$write" 'expect: {vars: {"debian-12,rocky9": {ansible_system: Linux}}}' "'rocky9' in"
+tagged=$'- {name: drain, command: drain, tags: drain}\n- {debug: , tags: always}'
+refused "$tagged" 'tags: [drian], expect: {not_ran: [{task: drain}]}' "tag 'drian'; did you mean 'drain'"
+try "$tagged" 'skip_tags: [drain], expect: {not_ran: [{task: drain}]}'
+exits 0
+templated='- {name: "Remove {{ what }}", file: {path: "{{ what }}", state: absent}, vars: {what: /srv}}'
+refused "$templated" 'expect: {not_ran: [{task: "Remove {{ what }}"}]}' "ran, as 'web : Remove /srv'"
+refused "$templated" 'expect: {not_ran: [{module: file, args: {path: "{{ what }}"}}]}' 'is not templated'
+refused "$templated" 'mock: {rules: [{task: "Remove {{ what }}", result: {failed: true}}]}, expect: {}' 'exit code is 2'
+refused "$write"$'\n- {name: stop, meta: end_host}' 'expect: {not_ran: [{task: stop}]}' 'is no call'
+for task in '{file: {path: /a, state: directroy}, ignore_errors: true}' '{copy: {dest: /a, content: a, ownr: b}, failed_when: false}' \
+  '{block: [{file: {pth: /a}}], rescue: [{debug: }]}'; do
+  refused "- $task" 'expect: {}' 'hides that its arguments are refused'
+done
+try '- {file: {path: /nope, state: file}, ignore_errors: true}' 'expect: {}'
+exits 0
+refused "- copy: {dest: /etc/a, content: \"Written {{ now(fmt='%F %H:%M') }}\"}" 'expect: {idempotent: true}' 'on a second run'
+download='- {name: download, get_url: {url: "https://example.invalid/a", dest: /tmp/a}}'
+unpack='- {command: unpack, args: {creates: /tmp/a/b}}'
+tidy=$'\n- file: {path: /tmp/a, state: absent}'
+refused "$download" 'expect: {files: {/tmp/a: {absent: true}}}' "would be made by 'web : download'"
+try "$download$tidy" 'expect: {files: {/tmp/a: {absent: true}}}'
+exits 0
+refused "$unpack$tidy" 'expect: {idempotent: true}' 'on a second run'
+try "$unpack" 'expect: {idempotent: true}'
+exits 0

@@ -10,7 +10,6 @@ use understudy_base::error::{Error, Result};
 use understudy_compat::{Dict, Text, Value, binary, ini, json, yaml};
 use understudy_modules::simulated::{Machine, mode_bits};
 use understudy_project::files::Spanned;
-use understudy_project::inventory::pattern::{select, terms};
 
 use super::expected::{CONTENT_CHECKS, switch};
 use super::file::Test;
@@ -80,13 +79,7 @@ impl EndState<'_> {
     /// Those that it names, or else all on which a task ran, and the controller only if there is no other.
     fn hosts(&self, wanted: &Spanned) -> Result<IndexSet<Text>> {
         if let Some(pattern) = wanted.get("hosts") {
-            let written = pattern.value().to_string();
-            let selection = select(&self.store.inventory(), &terms(&written))?;
-            return match selection.unmatched.first() {
-                Some(term) => Err(pattern.error(format!("'{term}' in `hosts` matches no host"))),
-                None if selection.hosts.is_empty() => Err(pattern.error("`hosts` matches no host")),
-                None => Ok(selection.hosts),
-            };
+            return wanted::hosts(self.store, &pattern.value().to_string(), &pattern);
         }
         let all: IndexSet<Text> = self.records.iter().map(|visit| visit.host.as_str().into()).collect();
         let remote: IndexSet<_> =
@@ -101,10 +94,20 @@ impl EndState<'_> {
         {
             return Err(wanted.error("nothing else can hold of a file that is `absent`"));
         }
-        let found = match (machine.describe(path), is_absent) {
-            (None, true) => return Ok(None),
+        // With a slash at its end, the path of a file would name nothing.
+        let bare = if is_absent && path.len() > 1 { path.trim_end_matches('/') } else { path };
+        let maker = || self.mock.unseen_files.maker_of(host, Path::new(path));
+        let unseen = |task| {
+            format!("would be made by '{task}', which is not simulated; a rule's `leaves` can say what it makes")
+        };
+        let found = match (machine.describe(bare), is_absent) {
+            (None, true) => return Ok(maker().map(unseen)),
             (Some(_), true) => return Ok(Some("exists".into())),
-            (None, false) => return Ok(Some("does not exist".into())),
+            (None, false) => {
+                return Ok(Some(
+                    maker().map_or("does not exist".into(), |task| format!("does not exist: it {}", unseen(task))),
+                ));
+            }
             (Some(found), false) => found,
         };
         let mut problems = wrong_attributes(&found, wanted)?;

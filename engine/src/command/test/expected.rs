@@ -5,7 +5,7 @@ use understudy_compat::{Dict, Value};
 use understudy_project::files::Spanned;
 use understudy_project::playbook::keywords::Keywords;
 
-use super::wanted;
+use super::wanted::{self, is_template};
 use crate::mock::state::SERVICE;
 
 pub(super) const EXPECT: Keywords = Keywords::new(
@@ -88,7 +88,6 @@ fn by_name(source: &Spanned, key: &str, usual: Value) -> Result<Vec<(String, Spa
 /// Refuses what would hold whatever the run did.
 fn check_file(path: &str, details: &Spanned) -> Result<()> {
     FILE.check(details, |_| false)?;
-    let is_template = |text: &str| text.contains("{{") && text.contains("}}");
     if !path.starts_with('/') || is_template(path) || path.contains(['*', '?']) {
         return Err(details.error(format!("'{path}' must be one absolute path")).hint("it is no template and no glob"));
     }
@@ -133,6 +132,11 @@ impl Expected {
         let files = by_name(source, "files", Dict::new().into())?;
         files.iter().try_for_each(|(path, details)| check_file(path, details))?;
         let services = by_name(source, "services", understudy_compat::dict! { "running" => true }.into())?;
+        let packages = by_name(source, "packages", "present".into())?;
+        let is_pattern = |name: &str| is_template(name) || name.contains(['*', '?']);
+        if let Some((name, details)) = packages.iter().chain(&services).find(|(name, _)| is_pattern(name)) {
+            return Err(details.error(format!("'{name}' must be one name")).hint("it is no template and no glob"));
+        }
         for (_, details) in &services {
             SERVICE.check(details, |key| key == "hosts")?;
             if SERVICE.all().all(|key| details.get(key).is_none()) {
@@ -142,7 +146,7 @@ impl Expected {
         Ok(Expected {
             failed: source.get("failed").map(|_| selectors(listed("failed")?, FAILURE)).transpose()?,
             files,
-            packages: by_name(source, "packages", "present".into())?,
+            packages,
             services,
             exit_code: source.get("exit_code").map(code).transpose()?,
             ran: selectors(listed("ran")?, RAN)?,

@@ -8,14 +8,14 @@ use understudy_base::error::Result;
 use understudy_base::notice::some_of;
 use understudy_compat::pattern::fnmatch;
 use understudy_compat::{Text, Value};
-use understudy_project::playbook::{Playbook, title_matches};
+use understudy_project::playbook::Playbook;
 
 use super::expected::{Expected, Selector};
 use super::survey::Survey;
 use super::trace::TaskRecord;
 use super::wanted::{self, is_module};
 use crate::event::Status;
-use crate::mock::{Call, hosts_of};
+use crate::mock::{Call, is_titled};
 use crate::vars::{VarStore, Variables};
 
 const FAILURES_SHOWN: usize = 3;
@@ -53,6 +53,7 @@ impl<'a> Judge<'a> {
         if let Some(wanted) = wanted_code.filter(|wanted| *wanted != i64::from(exit_code)) {
             problems.push(format!("the exit code is {exit_code}, not {wanted}"));
         }
+        problems.extend(self.hidden_refusals());
         if let Some(failed) = &expected.failed {
             problems.extend(self.wrong_failures(failed)?);
         }
@@ -94,24 +95,45 @@ impl<'a> Judge<'a> {
         lines
     }
 
+    /// The tasks that can never work, and whose failure is ignored or rescued.
+    fn hidden_refusals(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let passed = self.records.iter().filter(|visit| visit.failure.is_none());
+        let calls = passed.flat_map(|visit| visit.calls.iter().map(move |(call, _)| (visit, call)));
+        let problem = |(visit, call): (&'a TaskRecord, &Call)| {
+            let why = call.refusal.as_deref().filter(|_| seen.insert(&visit.location))?;
+            let why = if call.no_log { "no_log hides why" } else { why };
+            Some(format!("'{}' ({}) hides that its arguments are refused: {why}", visit.task, visit.location))
+        };
+        calls.filter_map(problem).collect()
+    }
+
+    /// A misspelt tag selects only the tasks tagged `always`, or skips nothing.
+    pub fn unknown_tags<'t>(&self, tags: impl Iterator<Item = &'t String>) -> Vec<String> {
+        tags.flat_map(|tags| tags.split(',')).filter_map(|tag| self.survey().unknown_tag(tag.trim())).collect()
+    }
+
+    fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey::of(self.store, self.playbook, self.records))
+    }
+
     fn impossibility(&self, selector: &Selector) -> Option<String> {
-        let survey = self.survey.get_or_init(|| Survey::of(self.store, self.playbook, self.records));
-        survey.impossibility(selector).map(|why| selector.about(why))
+        self.survey().impossibility(selector).map(|why| selector.about(why))
     }
 
     fn hosts(&self, selector: &Selector) -> Result<Option<IndexSet<Text>>> {
-        match selector.hosts.as_ref().map(|hosts| hosts_of(self.store, hosts)).transpose()? {
-            Some(hosts) if hosts.is_empty() => Err(selector.source.error("`hosts` matches no host")),
-            hosts => Ok(hosts),
-        }
+        selector.hosts.as_ref().map(|hosts| wanted::hosts(self.store, hosts, &selector.source)).transpose()
     }
 
     /// The visits of the selector's play, task, module and hosts, each with its place in time.
     fn named(&self, selector: &Selector) -> Result<Vec<(usize, &TaskRecord)>> {
         let hosts = self.hosts(selector)?;
         let is_named = |visit: &TaskRecord| {
-            selector.play.as_ref().is_none_or(|glob| *glob == visit.play || fnmatch(glob, &visit.play))
-                && selector.task.as_ref().is_none_or(|glob| title_matches(glob, &visit.task))
+            selector
+                .play
+                .as_ref()
+                .is_none_or(|glob| *glob == visit.written_play || *glob == visit.play || fnmatch(glob, &visit.play))
+                && selector.task.as_ref().is_none_or(|glob| is_titled(glob, &visit.task, &visit.written_task))
                 && selector.module.as_ref().is_none_or(|name| is_module(name, &visit.module))
                 && hosts.as_ref().is_none_or(|hosts| hosts.contains(visit.host.as_str()))
         };
@@ -221,10 +243,7 @@ impl<'a> Judge<'a> {
 
     fn wrong_variables(&self, hosts: &str, values: &understudy_project::files::Spanned) -> Result<Vec<String>> {
         let mut problems = Vec::new();
-        let hosts = Some(hosts_of(self.store, hosts)?)
-            .filter(|hosts| !hosts.is_empty())
-            .ok_or_else(|| values.error("the pattern matches no host"))?;
-        for host in hosts {
+        for host in wanted::hosts(self.store, hosts, values)? {
             let variables = Variables::new(self.store).of_host(&self.store.host(&host))?;
             for (name, wanted) in values.entries().into_iter().flatten() {
                 let found = variables.templar().expression(&name.value().to_string());

@@ -61,6 +61,7 @@ fn judge(test: &Test, mock: &Arc<Mock>, verbosity: u8, snapshots: &Snapshots, ve
     let Played { store, playbook, exit_code, records } = play(test, mock, verbosity, verdict)?;
     let judge = Judge::new(&store, &playbook, &records);
     verdict.problems = judge.problems(&test.expected, exit_code)?;
+    verdict.problems.extend(judge.unknown_tags(test.tags.iter().chain(&test.skip_tags)));
     verdict.problems.extend(EndState { store: &store, mock, records: &records, snapshots }.problems(test)?);
     if !verdict.problems.is_empty() {
         verdict.problems.extend(judge.failures(mock.is_simulating()));

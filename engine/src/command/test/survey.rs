@@ -30,12 +30,16 @@ struct Candidate {
     args: Dict,
     /// Whether arguments may also come from a template or from `module_defaults`.
     has_more_args: bool,
+    is_meta: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Survey {
     tasks: Vec<Candidate>,
     followed: Vec<Inclusion>,
+    tags: HashSet<String>,
+    /// Whether a template or an include that could not be followed may bring other tags.
+    has_more_tags: bool,
 }
 
 impl Survey {
@@ -53,6 +57,7 @@ impl Survey {
             // A file that only the run could find has no written task here, so its calls stand for any.
             let is_written =
                 survey.tasks.iter().any(|task| task.action == visit.module && could_be_title(&task.title, &visit.task));
+            survey.has_more_tags |= !is_written;
             survey.tasks.extend(visit.calls.iter().map(|(call, _)| Candidate {
                 play: visit.play.clone(),
                 title: visit.task.clone(),
@@ -60,6 +65,7 @@ impl Survey {
                 module: call.module.clone(),
                 args: call.args.clone(),
                 has_more_args: !is_written,
+                is_meta: is_module("meta", &visit.module),
             }));
         }
         survey
@@ -77,7 +83,12 @@ impl Survey {
             module,
             args,
             has_more_args: task.more_args.is_some() || !task.context.module_defaults.is_empty(),
+            is_meta: matches!(task.work, Work::Meta(_)),
         });
+        for tag in task.context.tags.iter().flat_map(Value::one_or_many) {
+            self.has_more_tags |= tag.needs_templating();
+            self.tags.insert(tag.to_string());
+        }
         let inclusions = match (&task.work, task.args.get(FREE_FORM)) {
             (Work::IncludeTasks(_), Some(name)) if name.needs_templating() => {
                 files_like(&name.to_string(), &task.location.file)
@@ -92,11 +103,20 @@ impl Survey {
             }
             let mut loader = Loader::new(store, scope.clone());
             let loaded = leniently(store, || loader.included(task, &inclusion, &Dict::new()));
+            self.has_more_tags |= loaded.is_err();
             self.followed.push(inclusion);
             let handlers = loader.handlers.iter().flat_map(|group| group.iter().cloned());
             let tasks = Step::tasks(&Vec::from_iter(loaded), Sections::All).into_iter().chain(handlers);
             tasks.for_each(|task| self.add(store, &task, scope));
         }
+    }
+
+    pub fn unknown_tag(&self, tag: &str) -> Option<String> {
+        let is_special = ["all", "always", "never", "tagged", "untagged"].contains(&tag);
+        (!is_special && !self.has_more_tags && !self.tags.contains(tag)).then(|| {
+            let hint = nearest(tag, &self.tags).map(|near| format!("; did you mean '{near}'?"));
+            format!("no task of the playbook has the tag '{tag}'{}", hint.unwrap_or_default())
+        })
     }
 
     /// Why no run of the playbook could match the selector, if none could.
@@ -127,9 +147,16 @@ impl Survey {
                 })
             })
             .or_else(|| narrow("module", &selector.module, &of_module, |task| &task.module));
+        let is_meta = || left.iter().all(|task| task.is_meta);
+        let problem = problem.or_else(|| {
+            is_meta().then(|| "can never match: a `meta` task is no call; choose a task that it runs or skips".into())
+        });
         problem.or_else(|| {
             selector.args.iter().find_map(|(name, wanted)| {
                 let name = name.to_string();
+                if wanted.one_or_many().iter().filter_map(Value::as_str).any(wanted::is_template) {
+                    return Some(format!("is not templated: give the value of {name}, or `{{literal: TEXT}}`"));
+                }
                 let is_given = left.iter().any(|task| wanted::argument(&task.module, &task.args, &name).is_some());
                 left.retain(|task| match wanted::argument(&task.module, &task.args, &name) {
                     Some(written) => could_fit(&name, wanted, written),

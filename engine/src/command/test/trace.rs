@@ -13,6 +13,9 @@ use crate::mock::{Call, Mock};
 pub(crate) struct TaskRecord {
     pub play: String,
     pub task: String,
+    /// The names of its play and of itself, with their templates.
+    pub written_play: String,
+    pub written_task: String,
     pub location: Location,
     pub module: String,
     pub host: String,
@@ -29,13 +32,14 @@ pub(crate) struct Tracer {
     mock: Arc<Mock>,
     records: Arc<Mutex<Vec<TaskRecord>>>,
     play: String,
+    written_play: String,
     /// The calls of each host's running task.
     calls: HashMap<String, Vec<(Call, bool)>>,
 }
 
 impl Tracer {
     pub fn new(mock: Arc<Mock>, records: Arc<Mutex<Vec<TaskRecord>>>) -> Tracer {
-        Tracer { mock, records, play: String::new(), calls: HashMap::new() }
+        Tracer { mock, records, play: String::new(), written_play: String::new(), calls: HashMap::new() }
     }
 
     fn take_call(&mut self, report: &Report) {
@@ -55,6 +59,8 @@ impl Tracer {
         self.records.lock().push(TaskRecord {
             play: self.play.clone(),
             task: report.task.title.into(),
+            written_play: self.written_play.clone(),
+            written_task: report.task.task.title(&report.task.task.name),
             location: report.task.task.location.clone(),
             module: report.task.task.action.clone(),
             host: report.host.into(),
@@ -69,7 +75,10 @@ impl Tracer {
 impl EventSink for Tracer {
     fn handle(&mut self, event: &Event) {
         match event {
-            Event::PlayStart(play) => self.play = play.name.into(),
+            Event::PlayStart(play) => {
+                self.play = play.name.into();
+                self.written_play = play.source.get("name").map_or(play.name.into(), |name| name.value().to_string());
+            }
             Event::ItemResult(report) => self.take_call(report),
             Event::Result(report) => self.record(report),
             _ => {}

@@ -1,12 +1,17 @@
 //! Comparing a value that a test wants with one that the run gave.
 
+use indexmap::IndexSet;
 use similar::{ChangeTag, TextDiff};
+use understudy_base::error::Error;
 use understudy_compat::pattern::{Flags, Pattern, fnmatch};
-use understudy_compat::{Dict, Value};
+use understudy_compat::{Dict, Text, Value};
 use understudy_modules::simulated::mode_bits;
+use understudy_project::files::Spanned;
+use understudy_project::inventory::pattern::{select, terms};
 
 use crate::mock::arguments::main_name;
 use crate::mock::is_same_module;
+use crate::vars::VarStore;
 
 const LINES_SHOWN: usize = 60;
 
@@ -16,15 +21,32 @@ pub(super) fn regex(source: &str) -> Result<Pattern, String> {
     Pattern::with_flags(source, flags).map_err(|error| format!("'{source}' is not a regular expression: {error}"))
 }
 
+pub(super) fn is_template(text: &str) -> bool {
+    text.contains("{{") && text.contains("}}")
+}
+
+/// The hosts of a pattern that is written `at`. A misspelt part of it would leave a host unchecked.
+pub(super) fn hosts(store: &VarStore, pattern: &str, at: &Spanned) -> Result<IndexSet<Text>, Error> {
+    let selection = select(&store.inventory(), &terms(pattern))?;
+    match selection.unmatched.first() {
+        _ if selection.hosts.is_empty() => Err(at.error("`hosts` matches no host")),
+        Some(term) => Err(at.error(format!("'{term}' in `hosts` matches no host"))),
+        None => Ok(selection.hosts),
+    }
+}
+
 /// The kind and the text of `{literal: TEXT}`, `{contains: TEXT}` or `{matches: REGEX}`.
 fn matcher(wanted: &Value) -> Option<(&str, String)> {
     let (kind, text) = wanted.as_dict().filter(|entries| entries.len() == 1)?.iter().next()?;
     Some((kind.as_str().filter(|kind| ["literal", "contains", "matches"].contains(kind))?, text.to_string()))
 }
 
-/// Refuses a matcher that could match nothing.
+/// Refuses a matcher that could match nothing, or anything.
 pub(super) fn check(wanted: &Value) -> Result<(), String> {
     match (matcher(wanted), wanted) {
+        (Some((kind @ ("contains" | "matches"), text)), _) if text.is_empty() => {
+            Err(format!("`{kind}` needs some text"))
+        }
         (Some(("matches", source)), _) => regex(&source).map(drop),
         (_, Value::Dict(entries)) => entries.values().try_for_each(check),
         _ => wanted.as_list().unwrap_or_default().iter().try_for_each(check),
