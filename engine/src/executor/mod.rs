@@ -26,6 +26,9 @@ pub(crate) trait Executor: Sync {
 
     /// Hears of an include that was passed over.
     fn pass_over(&self, _include: &Task) {}
+
+    /// Hears of a `meta` task whose conditions the scheduler is about to test.
+    fn before_meta(&self, _task: &HostTask) {}
 }
 
 /// Runs each task's action.

@@ -51,6 +51,14 @@ impl Executor for PortExecutor {
         }
         outcome
     }
+
+    fn before_meta(&self, task: &HostTask) {
+        if let Ok(variables) = task.variables() {
+            // The scheduler's own test is yet to come, so there is no answer to give a lookup with effects.
+            Tape::default()
+                .play(|reading| !Source::of(reading).has_effects(), || _ = self.compare_when(task, &variables));
+        }
+    }
 }
 
 impl PortExecutor {
@@ -85,11 +93,7 @@ impl PortExecutor {
             {
                 part.values.get(name).into_iter().for_each(|value| drop(variables.overlay.insert(name, value)));
             }
-            let is_true = |condition| {
-                let (old, _) = self.compare(host_task, &variables, Place::Condition("when", condition));
-                matches!(old, Ok(Some(Value::Bool(true))))
-            };
-            if !task.context.conditions.iter().all(is_true) {
+            if !self.compare_when(host_task, &variables) {
                 continue;
             }
             let places = Place::before_action(task).into_iter();
@@ -111,6 +115,14 @@ impl PortExecutor {
             let new = result_keys::without_dropped(&old);
             self.carry(host_task, name, Carried { old: old.into(), new: new.into(), rules });
         }
+    }
+
+    /// Compares the conditions up to the first that does not hold under the old rules. Returns whether all hold.
+    fn compare_when(&self, host_task: &HostTask, variables: &Variables) -> bool {
+        host_task.task().context.conditions.iter().all(|condition| {
+            let (old, _) = self.compare(host_task, variables, Place::Condition("when", condition));
+            matches!(old, Ok(Some(Value::Bool(true))))
+        })
     }
 
     fn carry_fact(&self, host_task: &HostTask, place: Place, old: Evaluated, new: Evaluated) {

@@ -10,6 +10,18 @@ use crate::executor::HostTask;
 use crate::runtime::{Attempt, Mode, Phase};
 use crate::vars::{TaskKeywords, Variables, with_module_defaults, without_lazy_views};
 
+/// Those that say where a task runs and as whom.
+const CONNECTION_VARIABLES: [&str; 8] = [
+    "ansible_connection",
+    "ansible_host",
+    "ansible_port",
+    "ansible_user",
+    "ansible_become_user",
+    "ansible_python_interpreter",
+    "ansible_ssh_common_args",
+    "ansible_ssh_private_key_file",
+];
+
 #[derive(Clone, Copy)]
 pub(super) enum Place<'a> {
     Loop(&'a Loop),
@@ -25,6 +37,7 @@ pub(super) enum Place<'a> {
     /// A keyword that is a number, and that a task does not inherit.
     Number(&'static str, &'a Value),
     Environment,
+    Connection,
     RenderedFile,
 }
 
@@ -50,6 +63,8 @@ impl<'a> Place<'a> {
             [("retries", &task.retries), ("delay", &task.delay), ("async", &task.async_seconds), ("poll", &task.poll)];
         places.extend(numbers.into_iter().filter_map(|(name, written)| Some(Place::Number(name, written.as_ref()?))));
         places.extend((!context.environment.is_empty()).then_some(Place::Environment));
+        let reaches_host = matches!(task.work, Work::Action(_)) && !task.has(Property::OnController);
+        places.extend(reaches_host.then_some(Place::Connection));
         places.extend((task.builtin() == Some("template")).then_some(Place::RenderedFile));
         places
     }
@@ -78,6 +93,7 @@ impl<'a> Place<'a> {
             Place::Keyword(keyword) => keyword.name().into(),
             Place::Number(name, _) => name.into(),
             Place::Environment => "environment".into(),
+            Place::Connection => "the connection variables".into(),
             Place::RenderedFile => "the rendered file".into(),
         }
     }
@@ -126,6 +142,15 @@ impl<'a> Place<'a> {
             }
             Place::Number(name, written) => keywords.number(name, Some(written))?.into(),
             Place::Environment => keywords.environment()?.into_iter().collect::<Dict>().into(),
+            Place::Connection => {
+                let templated = CONNECTION_VARIABLES.iter().filter_map(|name| {
+                    let written = variables.configured(name).filter(|written| written.needs_templating())?;
+                    // A variable that cannot be worked out may be one that this connection never reads.
+                    let value = templar.template(written).ok().filter(|value| !variables.project.is_omit(value))?;
+                    Some((*name, if value.is_none() { String::new() } else { value.to_string() }))
+                });
+                templated.collect::<Dict>().into()
+            }
             Place::RenderedFile => return rendered(host_task, keywords),
         };
         without_lazy_views(&value).map(Some).map_err(Error::other)

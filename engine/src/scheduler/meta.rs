@@ -30,6 +30,9 @@ impl Batch<'_> {
             self.runtime.events.emit(Event::TaskStart(info));
             let scope = self.scope();
             let host_task = self.assign(info, member, &scope, on_failure);
+            if supports_when(meta) {
+                self.run.executor.before_meta(&host_task);
+            }
             if !self.run.unless_unknown(is_wanted(meta, &host_task))? {
                 continue;
             }
@@ -85,12 +88,16 @@ impl Batch<'_> {
     }
 }
 
+fn supports_when(meta: Meta) -> bool {
+    !matches!(meta, Meta::Noop | Meta::RefreshInventory | Meta::ResetConnection)
+}
+
 fn is_wanted(meta: Meta, host_task: &HostTask) -> Result<bool> {
     let task = host_task.task();
     let name = task.args.get(FREE_FORM).cloned().unwrap_or_default();
     if task.context.conditions.is_empty() {
         return Ok(true);
-    } else if matches!(meta, Meta::Noop | Meta::RefreshInventory | Meta::ResetConnection) {
+    } else if !supports_when(meta) {
         host_task.project.warn(format!("{name} task does not support when conditional"));
         return Ok(true);
     }
