@@ -108,12 +108,16 @@ impl Session {
     }
 
     /// Hands `work` a run under the rollout rules, once they are found to fit `playbooks`.
-    pub fn steer<T>(&self, playbooks: &[Playbook], work: impl FnOnce(Run) -> Result<T>) -> Result<T> {
+    pub fn steer(&self, playbooks: &[Playbook], work: impl FnOnce(Run) -> Result<u8>) -> Result<u8> {
         check_rules(&self.store, &self.rules, playbooks)?;
         let steering = Steering::new(&self.store, &self.runtime, self.journal.as_deref(), &self.rules)?;
         steering.with_leases(playbooks, || {
             self.runtime.effects.begin(&self.store)?;
-            work(self.run().with_rules(&self.rules).with_operator(&steering))
+            let exit_code = work(self.run().with_rules(&self.rules).with_operator(&steering))?;
+            if exit_code == 0 {
+                steering.warn_of_plays_left();
+            }
+            Ok(exit_code)
         })
     }
 

@@ -4,7 +4,6 @@ use understudy_base::error::{Error, Result};
 use understudy_base::notice::Notice;
 use understudy_base::options::InDoubt;
 use understudy_compat::{Value, dict};
-use understudy_project::playbook::title_matches;
 use understudy_project::plugins::Property;
 
 use super::entry::{Entry, Start};
@@ -79,11 +78,6 @@ impl Journal {
             site,
             notified_by,
         })
-    }
-
-    /// Whether `--redo` names the task.
-    pub(super) fn is_redone(&self, titles: &[&str]) -> bool {
-        self.run.redo.iter().any(|glob| titles.iter().any(|title| title_matches(glob, title)))
     }
 
     fn decide(&self, attempt: &Attempt, wanted: &Wanted) -> Result<Decision> {
@@ -335,7 +329,7 @@ impl Journal {
             let mut trail = self.trail(wanted.host);
             trail.add(step(id, wanted));
             trail.is_last_recalled = false;
-            if is_rollback { vec![id] } else { trail.newly_undone() }
+            if is_rollback || trail.is_in_forced_handlers { vec![id] } else { trail.newly_undone() }
         };
         self.undo(undone);
         self.undo_unreached(wanted.host);

@@ -61,8 +61,12 @@ pub(super) enum Entry {
     Undone {
         attempts: Vec<u64>,
     },
-    /// The play was rolled back on these hosts.
+    /// The play's rollback starts on these hosts.
     Aborted {
+        hosts: Vec<String>,
+    },
+    /// These hosts have come through the rollback.
+    RolledBack {
         hosts: Vec<String>,
     },
     /// The run is held before a batch, or with `None`, goes on.

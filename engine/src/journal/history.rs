@@ -62,6 +62,8 @@ pub(super) struct History {
     pub approvals: Vec<(String, Vec<String>)>,
     /// The hosts on which version 1 recorded calls after a failure, without saying what they undid.
     pub maybe_rolled_back: IndexSet<String>,
+    /// The hosts on which a rollback began and did not finish, and that have not come through its play since.
+    pub half_rolled_back: IndexSet<String>,
     /// Whether a run was ever held at a gate, a bake time or an approval.
     pub has_waited: bool,
     pub is_resumed: bool,
@@ -84,6 +86,7 @@ struct Reader {
     history: History,
     records: IndexMap<u64, Record>,
     play: String,
+    aborted_play: String,
     batches: HashMap<String, Arc<[String]>>,
     last_attempt: HashMap<String, u64>,
     rescuable: HashMap<String, Vec<Failure>>,
@@ -122,6 +125,9 @@ impl Reader {
             }
             Entry::BatchEnd { completed, time, .. } => {
                 for host in completed {
+                    if self.play == self.aborted_play {
+                        self.history.half_rolled_back.shift_remove(&host);
+                    }
                     self.history.completed.entry((self.play.clone(), host)).or_insert(time);
                 }
             }
@@ -144,7 +150,13 @@ impl Reader {
             }
             Entry::Rescued { host } => drop(self.rescuable.remove(&host)),
             Entry::Undone { attempts } => self.undone.extend(attempts),
+            Entry::RolledBack { hosts } => {
+                let finished: HashSet<_> = hosts.into_iter().collect();
+                self.history.half_rolled_back.retain(|host| !finished.contains(host));
+            }
             Entry::Aborted { hosts } => {
+                self.aborted_play.clone_from(&self.play);
+                self.history.half_rolled_back.extend(hosts.iter().cloned());
                 hosts.into_iter().for_each(|host| _ = self.history.completed.remove(&(self.play.clone(), host)));
                 self.history.approvals.retain(|(play, _)| *play != self.play);
             }

@@ -54,6 +54,10 @@ impl Matcher {
         self.titles.contains(title)
     }
 
+    pub fn titles(&self) -> impl Iterator<Item = &str> {
+        self.titles.iter().map(String::as_str)
+    }
+
     /// Takes the record that fits best.
     pub fn take(&mut self, wanted: &Wanted) -> Match {
         let same = (self.find(wanted.host, wanted, |it| self.is_own(it, wanted) && has_same_items(it, wanted)))

@@ -31,6 +31,8 @@ impl Journal {
                 self.note_down(&Entry::BatchEnd { completed: names(completed), finished: names(finished), time: now() })
             }
             Milestone::Rollback(hosts) => self.roll_back(hosts),
+            Milestone::RolledBack(hosts) => self.note_down(&Entry::RolledBack { hosts: names(hosts) }),
+            Milestone::ForcedHandlers { host, are_running } => self.trail(host).is_in_forced_handlers = are_running,
             Milestone::ForBatch { host, task } => self.trail(host).task_for_batch = Some(task),
             Milestone::Notified { host, topic } => self.trail(host).notify(topic),
             Milestone::HandlerDue { host, topic, handler } => self.trail(host).make_due(topic, handler),

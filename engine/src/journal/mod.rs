@@ -20,7 +20,7 @@ pub(crate) mod status;
 mod summary;
 mod trail;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -33,6 +33,7 @@ use understudy_base::notice::Notifier;
 use understudy_base::options::InDoubt;
 use understudy_compat::{Text, Value};
 use understudy_project::files::Secrets;
+use understudy_project::playbook::title_matches;
 
 use self::entry::{Entry, Payload};
 pub(crate) use self::entry::{RunInfo, Wait};
@@ -77,6 +78,7 @@ pub(crate) struct Journal {
     play: Mutex<CurrentPlay>,
     trails: Mutex<HashMap<String, Trail>>,
     tally: Mutex<summary::Tally>,
+    used_redo_globs: Mutex<HashSet<String>>,
 }
 
 #[derive(Clone, Default)]
@@ -106,6 +108,7 @@ impl Journal {
             play: Mutex::default(),
             trails: Mutex::default(),
             tally: Mutex::default(),
+            used_redo_globs: Mutex::default(),
             used_to,
             run,
             info,
@@ -124,6 +127,12 @@ impl Journal {
 
     fn is_resuming(&self) -> bool {
         matches!(self.used_to, Use::Resume | Use::Preview)
+    }
+
+    /// Whether `--redo` names the task.
+    fn is_redone(&self, titles: &[&str]) -> bool {
+        let globs = self.run.redo.iter().filter(|glob| titles.iter().any(|title| title_matches(glob, title)));
+        globs.inspect(|glob| _ = self.used_redo_globs.lock().insert(glob.to_string())).count() > 0
     }
 
     fn new_id(&self) -> u64 {

@@ -116,6 +116,12 @@ impl Journal {
                 some_of(&Vec::from_iter(history.maybe_rolled_back.iter().cloned()))
             ));
         }
+        if !history.half_rolled_back.is_empty() {
+            notifier.warn(format!(
+                "The rollback did not finish on {}. The aborted play starts over on whatever it left there.",
+                some_of(&Vec::from_iter(history.half_rolled_back.iter().cloned()))
+            ));
+        }
         let (Some(first), Some(last)) = (history.runs.first(), history.runs.last()) else { return Ok(()) };
         if let (Some(rules), None, true) = (&last.rollout, &self.info.rollout, history.has_waited) {
             let error = unusable(

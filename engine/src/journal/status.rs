@@ -128,7 +128,11 @@ impl Status {
                 self.hosts.values_mut().for_each(|host| host.has_failed_in_this_run = false);
             }
             Entry::End { exit_code } => self.end(*exit_code),
-            Entry::Done { .. } | Entry::Failed { .. } | Entry::Read(_) | Entry::Rescued { .. } => {}
+            Entry::Done { .. }
+            | Entry::Failed { .. }
+            | Entry::Read(_)
+            | Entry::Rescued { .. }
+            | Entry::RolledBack { .. } => {}
         }
     }
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use understudy_base::error::{Error, Result};
+use understudy_base::error::{Error, Result, nearest};
 use understudy_base::notice::{Notice, some_of};
+use understudy_project::playbook::title_matches;
 
 use super::history::Record;
 use super::{Journal, Use, call};
@@ -38,6 +39,13 @@ impl Journal {
             });
         } else if !self.is_resuming() {
             return Ok(());
+        }
+        for glob in self.run.redo.iter().filter(|glob| !self.used_redo_globs.lock().contains(*glob)) {
+            if !matcher.titles().any(|title| title_matches(glob, title)) {
+                let hint = nearest(glob, matcher.titles()).map(|near| format!(" Did you mean '{near}'?"));
+                let hint = hint.unwrap_or_default();
+                self.run.notifier.warn(format!("--redo '{glob}' matched no task, so it ran nothing again.{hint}"));
+            }
         }
         let verb = if self.used_to == Use::Preview { "are left to make" } else { "were made now" };
         let mut text =

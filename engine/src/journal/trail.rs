@@ -39,6 +39,8 @@ pub(super) struct Trail {
     failed_task: Option<String>,
     is_lost: bool,
     pub is_last_recalled: bool,
+    /// Whether it runs handlers ahead of the tasks that its failure left undone. A resumed run has them due again.
+    pub is_in_forced_handlers: bool,
     /// The task that it runs for its whole batch.
     pub task_for_batch: Option<u64>,
     /// The attempt behind the running task's change.

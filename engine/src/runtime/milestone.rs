@@ -24,6 +24,13 @@ pub(crate) enum Milestone<'a> {
     },
     /// `on_abort` is about to take the play back on these hosts.
     Rollback(&'a [Text]),
+    /// The hosts that have come through `on_abort`.
+    RolledBack(&'a [Text]),
+    /// `force_handlers` starts or stops running handlers on a host that has failed.
+    ForcedHandlers {
+        host: &'a str,
+        are_running: bool,
+    },
     /// The host runs this task for its whole batch.
     ForBatch {
         host: &'a str,

@@ -83,17 +83,20 @@ impl Run<'_> {
             some_of(&hosts)
         )));
         let mut rollback = Run {
-            only_hosts: Some(hosts.into_iter().collect()),
+            only_hosts: Some(hosts.iter().cloned().collect()),
             start_at: <_>::default(),
             stats: std::mem::take(&mut self.stats),
             ..Run::new(self.store, self.runtime, self.executor)
         };
         let outcome = load::playbook(self.store, file).and_then(|playbook| rollback.plays(&playbook, false));
+        if matches!(outcome, Ok(true)) {
+            self.runtime.effects.note(Milestone::RolledBack(&rollback.still_in(&hosts)));
+        }
         if rollback.exit_code != 0 {
             self.project.warn(format!("The rollback did not succeed: {}.", rollback.losses()));
         }
         self.stats = rollback.stats;
-        outcome
+        outcome.map(drop)
     }
 
     pub(super) fn explain_ending(&mut self) {

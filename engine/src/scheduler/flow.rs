@@ -34,12 +34,25 @@ impl Batch<'_> {
                     &entered,
                     FailureContext { has_forced_handlers: true, ..FailureContext::default() },
                 )?;
-                self.despite_failures(&entered, || self.flush_handlers(&entered, FailureContext::default()))?;
+                self.force_handlers(&entered)?;
             } else {
                 self.steps(section, hosts, FailureContext::default())?;
                 self.flush_handlers(hosts, FailureContext::default())?;
             }
         }
+        Ok(())
+    }
+
+    fn force_handlers(&self, hosts: &[&BatchHost]) -> Result<()> {
+        let failed: Vec<_> = hosts.iter().filter(|member| member.state().has_failed()).collect();
+        let note = |are_running| {
+            for member in &failed {
+                self.runtime.effects.note(Milestone::ForcedHandlers { host: member.name(), are_running });
+            }
+        };
+        note(true);
+        self.despite_failures(hosts, || self.flush_handlers(hosts, FailureContext::default()))?;
+        note(false);
         Ok(())
     }
 

@@ -136,10 +136,11 @@ impl<'a> Run<'a> {
             self.report_recap();
         }
         self.explain_ending();
-        outcome.map(|()| self.exit_code)
+        outcome.map(|_| self.exit_code)
     }
 
-    fn plays(&mut self, playbook: &Playbook, has_more: bool) -> Result<()> {
+    /// Returns whether it came to the end of the last play.
+    fn plays(&mut self, playbook: &Playbook, has_more: bool) -> Result<bool> {
         for play in &playbook.plays {
             [&play.gather_facts]
                 .into_iter()
@@ -150,10 +151,10 @@ impl<'a> Run<'a> {
         for (index, play) in playbook.plays.iter().enumerate() {
             let setup = self.set_up(play, Some(&self.runtime.events))?;
             if !self.play(&setup, &playbook.plays[index + 1..], has_more)? {
-                break;
+                return Ok(false);
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     fn note_loaded(&self, scope: &PlayScope, steps: &[Step], handlers: &[HandlerGroup]) {
@@ -169,6 +170,12 @@ impl<'a> Run<'a> {
         let mut setup = PlaySetup::new(self.store, play, events)?;
         if let Some(only) = &self.only_hosts {
             setup.hosts.retain(|host| only.contains(host) || self.store.inventory().is_implicit_local(host));
+            if setup.hosts.is_empty() {
+                self.project.warn(format!(
+                    "The rollback's play '{}' is skipped: it matches no host that the aborted play had begun.",
+                    setup.scope.name
+                ));
+            }
         }
         self.rules.iter().try_for_each(|rules| setup.apply_rules(self.store, rules))?;
         Ok(setup)

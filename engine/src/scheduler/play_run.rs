@@ -39,27 +39,41 @@ pub(super) struct PlayEnd {
     pub begun: Vec<Text>,
 }
 
-/// The gate of a batch that an earlier run completed. It is passed only if the batch turns out to have work left.
+/// The wait and the gate of a batch that an earlier run completed. They hold it only if the batch turns out to have work left.
 struct DeferredGate<'a> {
     run: &'a Run<'a>,
     setup: &'a PlaySetup<'a>,
     hosts: &'a [Text],
+    baked: Option<Instant>,
     verdict: OnceLock<Result<(), Hold>>,
 }
 
 impl Admission for DeferredGate<'_> {
     fn admit(&self) -> Result<()> {
-        self.verdict.get_or_init(|| pass_gate(self.run, self.setup, self.hosts)).clone().map_err(|hold| match hold {
-            Hold::Stopped => Error::new(Kind::Interrupted, "Stopped, as was asked for."),
-            Hold::Refused(reason) => Error::new(Kind::Refused, reason),
-            Hold::Error(error) => error,
-        })
+        self.verdict.get_or_init(|| bake_and_pass_gate(self.run, self.setup, self.hosts, self.baked)).clone().map_err(
+            |hold| match hold {
+                Hold::Stopped => Error::new(Kind::Interrupted, "Stopped, as was asked for."),
+                Hold::Refused(reason) => Error::new(Kind::Refused, reason),
+                Hold::Error(error) => error,
+            },
+        )
     }
 }
 
-fn pass_gate(run: &Run, setup: &PlaySetup, hosts: &[Text]) -> Result<(), Hold> {
+fn bake_and_pass_gate(run: &Run, setup: &PlaySetup, hosts: &[Text], baked: Option<Instant>) -> Result<(), Hold> {
+    baked.into_iter().try_for_each(|until| run.operator.bake(until))?;
     let gate = setup.rule.as_ref().and_then(|rule| rule.gate.as_ref());
     gate.map_or(Ok(()), |gate| run.operator.gate(gate, &setup.scope.name, hosts))
+}
+
+/// How a batch was let in.
+#[derive(Clone, Copy)]
+enum Admitted {
+    HasWork,
+    /// It may have none. If it has, it waits until the batch before it has baked.
+    Deferred {
+        baked: Option<Instant>,
+    },
 }
 
 /// A batch that has ended, and whether it did anything that an earlier run had not.
@@ -109,8 +123,8 @@ impl<'a> PlayRun<'a> {
                 }
                 match admitted {
                     Err(hold) => self.stop_for(hold),
-                    Ok(has_work) if self.end.rollout.next() == Next::Start(index) => {
-                        let (batch, sender) = (self.start(index, has_work), sender.clone());
+                    Ok(admitted) if self.end.rollout.next() == Next::Start(index) => {
+                        let (batch, sender) = (self.start(index, admitted), sender.clone());
                         if !self.end.rollout.is_window() {
                             self.finish(batch());
                         } else if !is_live {
@@ -136,26 +150,25 @@ impl<'a> PlayRun<'a> {
         &self.setup.hosts[self.end.rollout.batch(index)]
     }
 
-    /// Waits until the batch may start. Returns whether it is known to have work.
-    fn admit(&mut self, index: usize) -> Result<bool, Hold> {
+    /// Waits until the batch may start.
+    fn admit(&mut self, index: usize) -> Result<Admitted, Hold> {
         let (operator, hosts) = (self.run.operator, self.hosts(index));
         operator.before_batch(self.setup, index, hosts)?;
         let hosts_left = self.run.still_in(hosts);
         if hosts_left.is_empty() {
-            return Ok(false);
+            return Ok(Admitted::Deferred { baked: None });
         }
         let baked = self.baking.pop_front();
         if operator.completed_before(&hosts_left).is_some() {
-            return Ok(false);
+            return Ok(Admitted::Deferred { baked });
         }
-        baked.into_iter().try_for_each(|until| operator.bake(until))?;
-        pass_gate(self.run, self.setup, &hosts_left)?;
+        bake_and_pass_gate(self.run, self.setup, &hosts_left, baked)?;
         // A gate may take long, and a stop may have been asked for meanwhile.
-        operator.before_batch(self.setup, index, hosts).map(|()| true)
+        operator.before_batch(self.setup, index, hosts).map(|()| Admitted::HasWork)
     }
 
     /// Announces the batch, and returns the work of running it.
-    fn start(&mut self, index: usize, has_work: bool) -> impl FnOnce() -> Ended + Send + use<'a> {
+    fn start(&mut self, index: usize, admitted: Admitted) -> impl FnOnce() -> Ended + Send + use<'a> {
         let (run, setup, hosts, range) = (self.run, self.setup, self.hosts(index), self.end.rollout.batch(index));
         if self.end.rollout.is_past_threshold() {
             run.project.warn(
@@ -171,9 +184,14 @@ impl<'a> PlayRun<'a> {
         let coming = range.start..setup.hosts.len().min(range.end.saturating_add(run.project.settings.forks));
         run.connect_ahead(setup, &self.first_calls, &setup.hosts[coming]);
         move || {
-            let gate = DeferredGate { run, setup, hosts, verdict: OnceLock::new() };
-            let end = Batch::new(run, setup, hosts, (!has_work).then_some(&gate as _)).run();
-            Ended { index, end, had_work: has_work || gate.verdict.get().is_some() }
+            let gate = match admitted {
+                Admitted::HasWork => None,
+                Admitted::Deferred { baked } => {
+                    Some(DeferredGate { run, setup, hosts, baked, verdict: OnceLock::new() })
+                }
+            };
+            let end = Batch::new(run, setup, hosts, gate.as_ref().map(|gate| gate as _)).run();
+            Ended { index, end, had_work: gate.is_none_or(|gate| gate.verdict.get().is_some()) }
         }
     }
 

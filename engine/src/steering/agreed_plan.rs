@@ -17,6 +17,7 @@ const VERSION: u64 = 1;
 #[derive(Deserialize)]
 pub(super) struct AgreedPlan {
     version: u64,
+    lock: Option<String>,
     plays: Vec<Play>,
     #[serde(skip)]
     plays_started: AtomicUsize,
@@ -28,6 +29,7 @@ struct Play {
     batches: Vec<Batch>,
     undecided: Vec<String>,
     window: Option<usize>,
+    max_fail_percentage: Option<f64>,
     rules: Option<Dict>,
 }
 
@@ -49,7 +51,8 @@ impl Play {
 }
 
 impl AgreedPlan {
-    pub fn read(files: &Files, file: &Path) -> Result<AgreedPlan> {
+    /// `lock` is the run's own.
+    pub fn read(files: &Files, file: &Path, lock: Option<&str>) -> Result<AgreedPlan> {
         let unusable = |problem: String| {
             Error::new(Kind::Options, format!("cannot use the plan {}: {problem}", file.display()))
                 .hint("make it with `understudy plan --json`")
@@ -57,7 +60,13 @@ impl AgreedPlan {
         let plan: AgreedPlan =
             files.with_text(file, |text, _| serde_json::from_str(text).map_err(|error| unusable(error.to_string())))?;
         match plan.version {
-            VERSION => Ok(plan),
+            VERSION => match plan.lock.as_deref().filter(|planned| Some(*planned) != lock) {
+                Some(planned) => {
+                    Err(Error::new(Kind::Refused, format!("the plan has the lock '{planned}', and this run has not"))
+                        .hint("give the --rollout that the plan was made with, or make a new plan"))
+                }
+                None => Ok(plan),
+            },
             other => {
                 Err(unusable(format!("it has version {other} of the format, and this understudy knows {VERSION}")))
             }
@@ -72,6 +81,12 @@ impl AgreedPlan {
         planned.map(String::as_str).filter(|host| !present.contains(host)).collect()
     }
 
+    /// The names of the planned plays that have hosts and have not started.
+    pub fn plays_left(&self) -> Vec<&str> {
+        let left = self.plays.iter().skip(self.plays_started.load(Ordering::Relaxed));
+        left.filter(|play| !play.batches.is_empty()).map(|play| play.name.as_str()).collect()
+    }
+
     pub fn check(&self, setup: &PlaySetup, index: usize, hosts: &[Text]) -> Result<()> {
         let (name, number) = (&setup.scope.name, self.plays_started.load(Ordering::Relaxed));
         let play = self.plays.get(number.saturating_sub(1));
@@ -79,6 +94,7 @@ impl AgreedPlan {
             None => format!("only {} plays", self.plays.len()),
             Some(play) if play.name != *name => format!("the play '{}' in its place", play.name),
             Some(play) if play.window != setup.window_size() => "another window".into(),
+            Some(play) if play.max_fail_percentage != setup.max_fail_percentage => "another max_fail_percentage".into(),
             Some(play) if !play.has_rules_of(setup) => "another gate, bake time, approval, domain or rollback".into(),
             Some(play) => match play.batches.get(index) {
                 Some(batch) if batch.hosts.iter().map(String::as_str).eq(hosts.iter().map(Text::as_str)) => {

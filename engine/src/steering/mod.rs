@@ -55,7 +55,7 @@ impl<'a> Steering<'a> {
                 .options
                 .plan
                 .as_deref()
-                .map(|file| AgreedPlan::read(&project.files, file))
+                .map(|file| AgreedPlan::read(&project.files, file, rules.lock.as_deref()))
                 .transpose()?,
             leases: rules.lock.as_ref().filter(|_| is_live).map(|name| Leases::new(store, runtime, name)),
             store,
@@ -74,6 +74,13 @@ impl<'a> Steering<'a> {
         match &self.leases {
             Some(leases) => leases.hold_during(playbooks, work),
             None => work(),
+        }
+    }
+
+    /// For a run that has come to its end without a failure.
+    pub fn warn_of_plays_left(&self) {
+        if let Some(left) = self.agreed_plan.as_ref().map(AgreedPlan::plays_left).filter(|left| !left.is_empty()) {
+            self.store.project.warn(format!("The plan has plays that this run has not: {}.", some_of(&left)));
         }
     }
 
