@@ -15,8 +15,8 @@ const PLAYBOOK: &str = r#"
     - {login: {password: "{{ 'given' }}-secret"}, register: answer}
     - {name: "Use {{ answer.token }}", debug: {msg: "{{ item }}"}, loop: ["{{ answer }}"]}
     - copy: {content: "{{ answer.token }}, {{ answer.msg }}", dest: kept}
-    - {fail: {msg: "refused {{ answer.token }}"}, ignore_errors: true}
-    - {debug: , changed_when: true, notify: "restart {{ answer.token }}"}
+    - block: [{fail: {msg: "refused {{ answer.token }}"}}]
+      always: [{debug: , changed_when: true, notify: "restart {{ answer.token }}"}]
 "#;
 
 #[test]
