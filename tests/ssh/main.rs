@@ -3,6 +3,7 @@
 #[macro_use]
 mod machine;
 
+mod action_plugins;
 mod ahead;
 mod escalation;
 mod faults;

@@ -21,4 +21,4 @@ pub use bridge::Bridge;
 pub use connection::PluginConnection;
 pub use error::BridgeError;
 pub use module::{Job, Program, TRACEBACKS, Worker, plain_result};
-pub use task::{ActionCall, TaskAccess};
+pub use task::{ActionCall, ModuleRun, RunningTask, TaskAccess};

@@ -7,7 +7,7 @@ use understudy_compat::{Dict, Value, dict, redaction};
 use understudy_modules::{Request, Upload, internal};
 
 use crate::error::BridgeError;
-use crate::task::TaskAccess;
+use crate::task::{ModuleRun, RunningTask, TaskAccess};
 
 /// A value that may be missing is a list of one item or none.
 fn optional(value: Option<Value>) -> Value {
@@ -15,7 +15,6 @@ fn optional(value: Option<Value>) -> Value {
 }
 
 pub(crate) fn answer(question: &str, given: &[Value], task: Option<&dyn TaskAccess>) -> Result<Value, BridgeError> {
-    let request = |module: &str, args: Dict| Request { module: module.to_owned(), args, ..Request::default() };
     match (question, given, task) {
         ("keys", [Value::Object(mapping)], _) => Ok(mapping.keys().unwrap_or_default().into()),
         ("entry", [Value::Object(mapping), key], _) => {
@@ -32,22 +31,39 @@ pub(crate) fn answer(question: &str, given: &[Value], task: Option<&dyn TaskAcce
         ("variable_names", [], Some(task)) => Ok(task.variable_names().into()),
         ("variable", [name], Some(task)) => Ok(optional(name.as_str().and_then(|name| task.raw_variable(name)))),
         ("template", [value], Some(task)) => task.template(value),
-        ("run_module", [Value::Str(name), Value::Dict(args)], Some(task)) => {
-            Ok(task.run_module(name, Dict::clone(args))?.to_unsafe().into())
+        _ => match task.and_then(TaskAccess::running_task) {
+            Some(task) => answer_action(question, given, task),
+            None => Err(unknown(question)),
+        },
+    }
+}
+
+fn answer_action(question: &str, given: &[Value], task: &dyn RunningTask) -> Result<Value, BridgeError> {
+    let request = |module: &str, args: Dict| Request { module: module.to_owned(), args, ..Request::default() };
+    let answer = match (question, given) {
+        ("task_keywords", []) => task.task_keywords(),
+        ("connection_options", []) => task.connection_options(),
+        ("run_module", [Value::Str(name), Value::Dict(args), Value::Dict(how)]) => {
+            task.run_module(ModuleRun::new(name, args, how)).map(|result| result.to_unsafe())
         }
-        ("execute", [command, input], Some(task)) => {
+        ("execute", [command, input]) => {
             let input = input.as_str().and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
             let upload = input.map(|bytes| Upload::Bytes(bytes.into()));
-            Ok(task.host_call(Request { upload, ..request(internal::EXEC, dict! { "command" => command }) })?.into())
+            task.host_call(Request { upload, ..request(internal::EXEC, dict! { "command" => command }) })
         }
-        ("put_file", [Value::Str(source), path], Some(task)) => {
+        ("put_file", [Value::Str(source), path]) => {
             let upload = Some(Upload::File(PathBuf::from(source.as_str())));
-            Ok(task.host_call(Request { upload, ..request(internal::PUT, dict! { "path" => path }) })?.into())
+            task.host_call(Request { upload, ..request(internal::PUT, dict! { "path" => path }) })
         }
-        ("fetch_file", [path, Value::Str(destination)], Some(task)) => {
+        ("fetch_file", [path, Value::Str(destination)]) => {
             let download = Some(PathBuf::from(destination.as_str()));
-            Ok(task.host_call(Request { download, ..request(internal::GET, dict! { "path" => path }) })?.into())
+            task.host_call(Request { download, ..request(internal::GET, dict! { "path" => path }) })
         }
-        _ => Err(BridgeError::Failed(format!("a plugin cannot ask for '{question}' here"))),
-    }
+        _ => return Err(unknown(question)),
+    };
+    Ok(answer?.into())
+}
+
+fn unknown(question: &str) -> BridgeError {
+    BridgeError::Failed(format!("a plugin cannot ask for '{question}' here"))
 }

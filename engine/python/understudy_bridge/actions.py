@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import base64
+import copy
+import functools
 import sys
 import traceback
+from collections.abc import Mapping
 from typing import Any
 
 import jinja2
@@ -22,8 +25,7 @@ _PAUSE = " && sleep 0'"
 class Connection:
     """The task's host. Commands already run as the `become` user, so the plugin sees no `become`."""
 
-    become = None
-    socket_path = None
+    become = socket_path = _new_stdin = None
     connected = _connected = has_pipelining = allow_executable = True
     always_pipeline_modules = has_native_async = supports_persistence = force_persistence = False
     module_implementation_preferences = ("",)
@@ -34,9 +36,17 @@ class Connection:
         self._play_context = context
         self.transport = self._load_name = self.ansible_name = context.connection
         self._remote_is_local = False
-        self._options = dict(context.serialize(), host=context.remote_addr, pipelining=True)
         self._shell = library.plugin("shell", "sh")
         self._shell.set_options(var_options={"ansible_remote_tmp": context.remote_tmp})
+
+    @functools.cached_property
+    def _options(self) -> dict[str, Any]:
+        usual = dict(self._play_context.serialize(), host=self._play_context.remote_addr, pipelining=True)
+        return {**usual, **self.engine.ask("connection_options")}
+
+    @property
+    def docker_cmd(self) -> str:
+        return str(self._options["docker_executable"])
 
     def get_option(self, name: str, hostvars: Any = None) -> Any:
         if name not in self._options and self._plugin:
@@ -75,12 +85,72 @@ class Connection:
     close = _connect = reset
 
 
-def _execute_module(self: Any, module_name: str | None = None, module_args: Any = None, *_: Any, **how: Any) -> Any:
+class RunningTask(Task):
+    """The task of an action plugin. Keywords that few plugins read are asked for when one is."""
+
+    OPTIONAL = "implicit loop_control _parent _ds _loader"
+
+    def __init__(self, engine: Engine, **fields: Any) -> None:
+        super().__init__(_engine=engine, _environment=copy.deepcopy(fields["environment"]), **fields)
+        for name in ("tags", "when", "path"):
+            delattr(self, name)
+
+    def _complete(self) -> None:
+        if "_engine" in vars(self):
+            vars(self).update({**vars(self).pop("_engine").ask("task_keywords"), **vars(self)})
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_"):
+            self._complete()
+        return object.__getattribute__(self, name)
+
+    def get_path(self) -> str:
+        return str(self.path)
+
+    def serialize(self) -> dict[str, Any]:
+        self._complete()
+        return super().serialize()
+
+    dump_attrs = serialize
+
+
+def _changed_environment(plugin: Any) -> dict[str, Any] | None:
+    """What the task came with is templated already, and may hold a host's text. Only a plugin's additions are not."""
+    layers, given = plugin._task.environment or [], getattr(plugin._task, "_environment", [{}])
+    if layers == given:
+        return None
+    merged = {}
+    for layer in filter(None, layers if isinstance(layers, list) else [layers]):
+        for name, value in (layer if isinstance(layer, Mapping) else plugin._templar.template(layer)).items():
+            merged[name] = value if given[0].get(name) == value else plugin._templar.template(value)
+    return merged
+
+
+def _execute_module(
+    self: Any,
+    module_name: str | None = None,
+    module_args: Any = None,
+    tmp: Any = None,
+    task_vars: Any = None,
+    persist_files: bool = False,
+    delete_remote_tmp: Any = None,
+    wrap_async: bool = False,
+    ignore_unknown_opts: bool = False,
+) -> Any:
     name = module_name or self._task.action
     arguments = dict(self._task.args if module_args is None else module_args)
-    if how.get("ignore_unknown_opts") and name == "ansible.legacy.stat":
+    if ignore_unknown_opts and name == "ansible.legacy.stat":
         arguments.pop("get_size", None)  # Only the module for Windows has it.
-    result = self._connection.engine.ask("run_module", name, arguments)
+    is_swapped = not hasattr(self._connection, "engine")
+    if is_swapped and self._connection.transport != "local":
+        raise errors.AnsibleError(
+            f"a plugin may swap its connection only for a local one, not {self._connection.transport}"
+        )
+    keywords = self._task if library.VERSION >= (2, 14) else self._play_context
+    how = {name: getattr(keywords, name) for name in ("check_mode", "diff", "no_log")}
+    how.update(environment=_changed_environment(self), is_background=wrap_async, is_on_controller=is_swapped)
+    engine = self._play_context._engine if is_swapped else self._connection.engine
+    result = engine.ask("run_module", name, arguments, how)
     library.learn_secrets()
     for stream in ("stdout", "stderr"):
         if isinstance(result.get(stream), str):
@@ -125,11 +195,11 @@ def action(engine: Engine, file: str, shared: dict[str, Any], task: dict[str, An
     connection_plugin = context.pop("connection_plugin")
     if task["collections"] and not {"ansible.builtin", "ansible.legacy"} & set(task["collections"]):
         task["collections"].append("ansible.legacy")  # Ansible's loaders search only what is listed.
-    play_context = PlayContext(executable="/bin/sh", pipelining=True, **shared, **context)
+    play_context = PlayContext(executable="/bin/sh", pipelining=True, _engine=engine, **shared, **context)
     plugin = library.plugin(
         "action",
         library.name_of("action", file),
-        task=Task(**shared, **task),
+        task=RunningTask(engine, **shared, **task),
         connection=Connection(engine, play_context, connection_plugin),
         play_context=play_context,
         loader=loader,

@@ -21,7 +21,9 @@ class Fields:
 
     def copy(self, *args: Any, **kwargs: Any) -> Any:
         twin = copy.copy(self)
-        twin.__dict__.update({name: dict(value) for name, value in vars(self).items() if isinstance(value, dict)})
+        twin.__dict__.update(
+            {name: value.copy() for name, value in vars(self).items() if isinstance(value, (dict, list))}
+        )
         return twin
 
     def serialize(self) -> dict[str, Any]:
@@ -90,6 +92,6 @@ class Task(Named):
 
 class PlayContext(Fields):
     OPTIONAL = """
-        become become_exe become_flags become_method become_pass become_user connection_user network_os password
-        private_key_file shell ssh_executable
+        become become_exe become_flags become_method become_pass become_user connection_user docker_extra_args
+        network_os password private_key_file shell ssh_executable
     """

@@ -13,7 +13,7 @@ use understudy_base::options::ConnectionOptions;
 use understudy_compat::{Dict, Value, dict};
 use understudy_modules::{Background, Request};
 use understudy_project::plugins::{Catalog, Kind};
-use understudy_python::{ActionCall, Bridge, BridgeError, TaskAccess};
+use understudy_python::{ActionCall, Bridge, BridgeError, ModuleRun, RunningTask, TaskAccess};
 use understudy_transport::{CallError, Defaults, Keywords, Target};
 
 use super::{HostCall, Hosts, LiveHosts};
@@ -79,7 +79,7 @@ impl Project {
     }
 
     fn run(&self, name: &str, args: Dict) -> Dict {
-        self.run_module(name, args).unwrap()
+        self.request(Request { module: name.into(), args, ..Request::default() }).unwrap()
     }
 
     fn action(&self, name: &str, args: Dict) -> Result<Dict, BridgeError> {
@@ -116,8 +116,22 @@ impl TaskAccess for Project {
         Ok(value.to_string().replace("{{ hello }}", "hi").into())
     }
 
-    fn run_module(&self, name: &str, args: Dict) -> Result<Dict, CallError> {
-        self.request(Request { module: name.into(), args, ..Request::default() })
+    fn running_task(&self) -> Option<&dyn RunningTask> {
+        Some(self)
+    }
+}
+
+impl RunningTask for Project {
+    fn task_keywords(&self) -> Result<Dict, CallError> {
+        Ok(Dict::new())
+    }
+
+    fn connection_options(&self) -> Result<Dict, CallError> {
+        Ok(self.target.connection_options())
+    }
+
+    fn run_module(&self, run: ModuleRun) -> Result<Dict, CallError> {
+        self.request(Request { module: run.name, args: run.args, ..Request::default() })
     }
 
     fn host_call(&self, request: Request) -> Result<Dict, CallError> {

@@ -31,6 +31,6 @@ pub(crate) use scope::Variables;
 pub(crate) use sealed::{effects_so_far, without_effects};
 pub(crate) use store::VarStore;
 pub(crate) use tape::Tape;
-pub(crate) use target::{delegate_of, target_of};
+pub(crate) use target::{controller_target, delegate_of, target_of};
 pub(crate) use template_file::template_variables;
 pub(crate) use unknown::{UNKNOWN_UNTIL_RUN, unknown};

@@ -4,11 +4,9 @@ use understudy_base::settings::Severity;
 use understudy_compat::rules::Rule;
 use understudy_compat::{Dict, Value};
 use understudy_filters::{Error, ErrorKind, Scope, Templar};
-use understudy_modules::Request;
 use understudy_project::playbook::Inherited;
 use understudy_project::plugins::Kind;
 use understudy_python::{BridgeError, TaskAccess};
-use understudy_transport::CallError;
 
 use super::sealed::check_effects_allowed;
 use super::{ExternalRead, FILE_TEST, Read, Variables};
@@ -123,13 +121,5 @@ impl TaskAccess for Variables<'_> {
             true => BridgeError::Undefined(error.to_string()),
             false => BridgeError::Failed(error.to_string()),
         })
-    }
-
-    fn run_module(&self, _name: &str, _args: Dict) -> Result<Dict, CallError> {
-        self.host_call(Request::default())
-    }
-
-    fn host_call(&self, _request: Request) -> Result<Dict, CallError> {
-        Err(CallError::Failed("only an action plugin can reach a host".into()))
     }
 }

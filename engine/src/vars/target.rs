@@ -6,6 +6,7 @@ use understudy_project::playbook::{Inherited, Task};
 use understudy_project::plugins::Kind;
 use understudy_transport as connection;
 use understudy_transport::Target;
+use understudy_transport::target::Transport;
 
 use super::{TaskKeywords, Variables};
 use crate::event::Delegate;
@@ -48,6 +49,15 @@ pub(crate) fn target_of(keywords: TaskKeywords, host: &str, delegate: Option<&De
         Some(delegate) => resolve(&delegate.name, &given, &delegate_variables(keywords.variables, &delegate.name)?),
         None => resolve(host, &given, keywords.variables),
     }
+}
+
+/// The controller, as the user who runs the playbook, with the Python that `localhost` has.
+pub(crate) fn controller_target(variables: &Variables) -> Result<Target> {
+    let name = Text::from("localhost");
+    let variables = delegate_variables(variables, &name)?;
+    let target = resolve(&name, &connection::Keywords::default(), &variables)?;
+    let login = target.login.through(Transport::Local);
+    Ok(Target { login, escalation: None, ..target }.in_folder(&variables.playbook_folder()))
 }
 
 fn resolve(host: &str, keywords: &connection::Keywords, variables: &Variables) -> Result<Target> {

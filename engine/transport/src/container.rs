@@ -89,6 +89,15 @@ impl Container {
         })
     }
 
+    /// See [`crate::Target::connection_options`].
+    pub(crate) fn options(&self) -> Dict {
+        let engine = self.engine.name();
+        [("executable", &self.program), ("extra_args", &self.extra_args)]
+            .into_iter()
+            .map(|(name, value)| (format!("{engine}_{name}"), value))
+            .collect()
+    }
+
     /// The words that come before a command that is to run in the container.
     pub(crate) fn exec(&self, name: &str, user: Option<&str>) -> Result<Vec<String>, CallError> {
         let mut words = vec![self.program.clone()];

@@ -171,6 +171,22 @@ impl Target {
         }
     }
 
+    /// The options that an action plugin may read from its connection, under the names that Ansible documents.
+    pub fn connection_options(&self) -> Dict {
+        match &self.login.transport {
+            Transport::Ssh(ssh) => dict! {
+                "ssh_executable" => &ssh.program,
+                "ssh_args" => &ssh.args,
+                "ssh_common_args" => &ssh.common_args,
+                "ssh_extra_args" => &ssh.extra_args,
+                "host_key_checking" => ssh.checks_host_key,
+                "reconnection_retries" => ssh.retries,
+            },
+            Transport::Container(container) => container.options(),
+            _ => Dict::new(),
+        }
+    }
+
     pub fn connection_name(&self) -> &str {
         match &self.login.transport {
             Transport::Local => "local",
