@@ -45,7 +45,7 @@ pub(super) const MODULE: Module = Module::new(
 
 /// How a file starts, Ansible's name for what handles it, and tar's flag for it.
 const FORMATS: &[(&[u8], &str, Option<&str>)] =
-    &[(b"PK", "ZipArchive", None), (b"\x1f\x8b", "TgzArchive", Some("-z")), (b"", "TarArchive", None)];
+    &[(b"PK\x03\x04", "ZipArchive", None), (b"\x1f\x8b", "TgzArchive", Some("-z")), (b"", "TarArchive", None)];
 
 struct Archive<'a, 't> {
     task: &'a Task<'t>,
@@ -212,7 +212,11 @@ impl<'a, 't> Archive<'a, 't> {
 
     /// `unzip` cannot compare, so this unpacks to `trial` and compares that.
     fn zip_differs(&self, trial: &Path, members: &[String]) -> Result<bool> {
-        self.unzip(trial)?.run()?;
+        // What the trial could not unpack counts as missing, so that the real attempt reports why.
+        if self.unzip(trial)?.run()?.rc != 0 && members.iter().any(|name| trial.join(name).symlink_metadata().is_err())
+        {
+            return Ok(true);
+        }
         let members: BTreeSet<_> = members.iter().map(Path::new).collect();
         Ok(WalkDir::new(trial).min_depth(1).into_iter().flatten().any(|entry| {
             let Ok(name) = entry.path().strip_prefix(trial) else { return true };
