@@ -87,3 +87,4 @@ cases:
   - {name: no-names, task: {dnf: {name: []}}}
   - {name: unprivileged, task: {dnf: {name: plain}, become: true, become_user: nobody}}
   - {name: use-both, task: {dnf: {name: plain, use: dnf, use_backend: dnf}}}
+  - {name: absent-name-before-provide, before: i newname-2 plain-1, task: {dnf: {name: [oldname, plain], state: absent}}, show: "''"}

@@ -114,7 +114,7 @@ fn converge(task: &Task, specs: &[&str], notes: &mut Vec<String>) -> Result<Tran
     } else {
         let packages = Packages::load(task, specs)?;
         let step = match state {
-            "absent" | "removed" => Some(Step { verb: "remove", specs: owned(specs) }),
+            "absent" | "removed" => removal(specs, &packages, notes),
             _ => choose_step(task, specs, &packages, notes)?,
         };
         (step, packages.installed)
@@ -127,6 +127,14 @@ fn converge(task: &Task, specs: &[&str], notes: &mut Vec<String>) -> Result<Tran
         _ => format!("No package {spec} available."),
     }));
     Ok(transaction)
+}
+
+/// The `dnf` command reads no repositories when it removes, so it would take the name of a package that is not
+/// installed for a capability, and remove whatever provides that.
+fn removal(specs: &[&str], packages: &Packages, notes: &mut Vec<String>) -> Option<Step> {
+    let (gone, rest): (Vec<_>, Vec<_>) = specs.iter().partition(|spec| packages.is_only_available(spec));
+    notes.extend(gone.into_iter().map(|spec| format!("No match for argument: {spec}")));
+    (!rest.is_empty()).then(|| Step { verb: "remove", specs: owned(&rest) })
 }
 
 fn owned(specs: &[&str]) -> Vec<String> {

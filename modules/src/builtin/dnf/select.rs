@@ -32,6 +32,12 @@ impl Packages {
         Ok(Packages { installed, visible, available: Package::parse_list(&query.stdout) })
     }
 
+    /// Whether the spec names packages in the repositories, and none that is installed.
+    pub fn is_only_available(&self, spec: &str) -> bool {
+        let known = Vec::from_iter(self.installed.iter().chain(&self.available));
+        Pattern::resolve(spec, &known).is_some_and(|pattern| !self.installed.iter().any(|it| pattern.matches(it)))
+    }
+
     pub fn status(&self, task: &Task, spec: &str) -> Result<Status> {
         let known = Vec::from_iter(self.visible.iter().chain(&self.available));
         let Some(pattern) = Pattern::resolve(spec, &known) else { return status_of_capability(task, spec) };
