@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use understudy_compat::{Dict, dict};
 
+use super::apt;
 use crate::host::system;
 use crate::spec::{text, texts};
 use crate::task::{Module, Outcome, Result, Task, decline};
@@ -44,16 +45,25 @@ fn rpm_packages(task: &Task) -> Result<Vec<Dict>> {
 fn debian_packages(task: &Task) -> Result<Vec<Dict>> {
     let format = "${db:Status-Status} ${Package} ${Version} ${Architecture} ${Section}\\n";
     let list = task.tool("dpkg-query")?.args(["-W", "-f", format]).check()?.stdout;
-    let names = list.lines().filter_map(|line| line.strip_prefix("installed ")?.split(' ').next());
-    let origins = origins(task, &Vec::from_iter(names))?;
-    let describe = |line: &str| {
-        let ["installed", name, version, arch, category] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
-        Some(dict! {
-            "name" => name, "version" => version, "arch" => arch, "category" => category,
-            "origin" => origins.get(name).map_or("", String::as_str), "source" => "apt",
-        })
+    let own = apt::own_among_several(task)?;
+    // apt counts a package that is only unpacked, and adds a foreign architecture to the name.
+    let read = |line| match str::split(line, ' ').collect::<Vec<_>>()[..] {
+        ["not-installed" | "config-files", ..] => None,
+        [_, name, version, arch, category] => {
+            let is_foreign = arch != "all" && own.as_ref().is_some_and(|own| own != arch);
+            Some((if is_foreign { format!("{name}:{arch}") } else { name.to_owned() }, version, arch, category))
+        }
+        _ => None,
     };
-    Ok(list.lines().filter_map(describe).collect())
+    let packages: Vec<_> = list.lines().filter_map(read).collect();
+    let origins = origins(task, &Vec::from_iter(packages.iter().map(|(name, ..)| name.as_str())))?;
+    let describe = |(name, version, arch, category): (String, _, _, _)| {
+        dict! {
+            "name" => &name, "version" => version, "arch" => arch, "category" => category,
+            "origin" => origins.get(&name).map_or("", String::as_str), "source" => "apt",
+        }
+    };
+    Ok(packages.into_iter().map(describe).collect())
 }
 
 /// Who publishes each package's installed version. `apt-cache policy` names the first list that has that version, and
@@ -72,7 +82,7 @@ fn origins(task: &Task, names: &[&str]) -> Result<HashMap<String, String>> {
     let (mut origins, mut name) = (HashMap::new(), "");
     for (line, next) in packages.lines().zip(packages.lines().skip(1)) {
         if !line.starts_with(' ') {
-            name = line.split(':').next().unwrap_or(line);
+            name = line.trim_end_matches(':');
         } else if line.starts_with(" *** ") {
             origins.extend(list_in(next).and_then(|list| Some((name.to_owned(), of_list.get(list)?.clone()))));
         }

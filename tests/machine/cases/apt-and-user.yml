@@ -31,3 +31,9 @@ cases:
   - {name: virtual-new, task: {apt: {name: t-virt}}}
   - {name: virtual-two, before: apt-get -y install t-other, task: {apt: {name: t-two}}}
   - {name: check-leaves-auto, before: apt-get -y install t-app, task: {apt: {name: t-lib}, check_mode: true}, state: apt-mark showauto t-lib}
+  - {name: unpacked-absent, before: dpkg --unpack /srv/debs/t-lib_1.deb, task: {apt: {name: t-lib, state: absent}}}
+  - {name: unpacked-purged, before: dpkg --unpack /srv/debs/t-lib_1.deb, task: {apt: {name: t-lib, state: absent, purge: true}}}
+  - {name: unpacked-facts, before: dpkg --unpack /srv/debs/t-lib_1.deb, task: {package_facts: {manager: apt}}, show: "ansible_facts.packages['t-lib']"}
+  - name: lists-locked
+    before: (setsid python3 -c 'import fcntl, time; fcntl.lockf(f := open("/var/lib/apt/lists/lock", "w"), fcntl.LOCK_EX); time.sleep(6)' >/dev/null 2>&1 &); sleep 1
+    task: {apt: {name: t-lib, update_cache: true, update_cache_retries: 1}}

@@ -3,10 +3,11 @@
 mod select;
 
 use std::os::unix::fs::MetadataExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use understudy_compat::{Dict, dict};
 
+pub(super) use self::select::own_among_several;
 use self::select::{LITERAL_NAMES, name_of, status};
 use crate::host::{files, system};
 use crate::spec::{Rule, int, off, path, switch, text, texts};
@@ -106,9 +107,15 @@ fn refresh_cache(task: &Task) -> Result<Dict> {
 pub(super) fn update_lists(task: &Task) -> Result<()> {
     let args = &task.args;
     let attempts = args.int("update_cache_retries").unwrap_or(1).max(1);
+    let update = task.tool("apt-get")?.untranslated().args(["-q", "update", "-o", "APT::Update::Error-Mode=any"]);
+    let start = Instant::now();
     for attempt in 1..=attempts {
-        let output =
-            task.tool("apt-get")?.untranslated().args(["-q", "update", "-o", "APT::Update::Error-Mode=any"]).run()?;
+        let mut output = update.run()?;
+        // apt's own setting waits only for dpkg's lock, and not for that of the lists.
+        while output.stderr.contains("E: Could not get lock") && start.elapsed() < args.seconds("lock_timeout") {
+            task.sleep(Duration::from_secs(1))?;
+            output = update.run()?;
+        }
         match output.rc {
             0 => break,
             _ if attempt == attempts => fail!("Failed to update apt cache: {}", output.stderr.trim()),
@@ -182,7 +189,7 @@ fn remove(task: &Task, packages: &[&str]) -> Outcome {
     let (purges, mut present) = (task.args.flag("purge"), Vec::new());
     for package in packages {
         let found = status(task, package)?;
-        if found.state != "not-installed" && (purges || found.state != "config-files") && found.matches(package) {
+        if (found.is_installed() || purges && found.state != "not-installed") && found.matches(package) {
             present.push(name_of(package));
         }
     }

@@ -2,6 +2,7 @@
 
 use understudy_compat::pattern::fnmatch;
 
+use crate::host::files;
 use crate::task::{Result, Task, decline, fail};
 
 /// Without this, apt takes an unknown name with a dot or a plus for a regular expression.
@@ -32,12 +33,32 @@ impl Status {
     }
 }
 
+/// As for apt, a plain name means the host's own architecture, which takes in the packages for `all`.
 pub(super) fn status(task: &Task, package: &str) -> Result<Status> {
-    let format = "${db:Status-Status} ${Version}\\n";
-    let output = task.tool("dpkg-query")?.args(["-W", "-f", format, name_of(package)]).run()?;
-    let line = output.stdout.lines().find(|line| line.starts_with("installed ")).or(output.stdout.lines().next());
-    let (state, version) = line.and_then(|line| line.split_once(' ')).unwrap_or(("not-installed", ""));
+    let (name, asked) = name_of(package).split_once(':').unwrap_or((name_of(package), "native"));
+    let format = "${db:Status-Status} ${Architecture} ${Version}\\n";
+    let output = task.tool("dpkg-query")?.args(["-W", "-f", format, name]).run()?;
+    let own = if asked == "native" { own_among_several(task)? } else { Some(own_architecture(task)?) };
+    let fits = |found: &str| match own.as_deref() {
+        Some(own) if ["native", "all", own].contains(&asked) => ["all", own].contains(&found),
+        Some(_) => ["any", found].contains(&asked),
+        None => true,
+    };
+    let entries = output.stdout.lines().filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
+        [state, architecture, version] if fits(architecture) => Some((state, version)),
+        _ => None,
+    });
+    let (state, version) = entries.min_by_key(|(state, _)| *state != "installed").unwrap_or(("not-installed", ""));
     Ok(Status { state: state.into(), version: version.into() })
+}
+
+fn own_architecture(task: &Task) -> Result<String> {
+    Ok(task.tool("dpkg")?.arg("--print-architecture").check()?.stdout.trim().to_owned())
+}
+
+/// The host's architecture, if it takes packages of others too.
+pub(in crate::builtin) fn own_among_several(task: &Task) -> Result<Option<String>> {
+    files::exists("/var/lib/dpkg/arch").then(|| own_architecture(task)).transpose()
 }
 
 /// One package's part of `apt-cache policy`.
