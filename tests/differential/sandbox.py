@@ -7,12 +7,10 @@ import os
 import stat
 import subprocess
 import sys
-import threading
-from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from web_server import Handler
+import web_server
 
 # Both engines see the cases at one path, so that their results can be compared as they are.
 ROOT = Path("/mnt")
@@ -33,7 +31,7 @@ def isolate(scratch: Path) -> None:
     subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/run"], check=True)
     subprocess.run(["mount", "-t", "sysfs", "sysfs", "/sys"], check=True)
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8080), Handler).serve_forever, daemon=True).start()
+    web_server.start_all(Path("/run/tls"))
 
 
 def shell(script: str, folder: Path) -> str:

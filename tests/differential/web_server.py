@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import gzip
 import json
-from http.server import BaseHTTPRequestHandler
+import ssl
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -46,3 +50,40 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
+
+
+class Server(ThreadingHTTPServer):
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Several cases hang up on purpose."""
+
+
+def start(port: int, context: ssl.SSLContext | None = None) -> None:
+    server = Server(("127.0.0.1", port), Handler)
+    if context:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
+def start_all(folder: Path) -> None:
+    """HTTP on 8080. HTTPS as `own` on 8443, as `known` on 8444, and on 8445 only for a client that is `own`.
+
+    Each name's certificate and key are in `folder`. The system comes to trust `known`.
+    """
+    folder.mkdir()
+    script = """
+        for name in own known; do
+          openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=$name \\
+            -addext subjectAltName=DNS:localhost -keyout $name.key -out $name.crt
+        done
+        cat known.crt >> /etc/ssl/certs/ca-certificates.crt
+        cp known.crt /etc/ssl/certs/$(openssl x509 -hash -noout -in known.crt).0
+    """
+    subprocess.run(["sh", "-ec", script], cwd=folder, capture_output=True, check=True)
+    start(8080)
+    for port, name in ((8443, "own"), (8444, "known"), (8445, "known")):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(folder / f"{name}.crt", folder / f"{name}.key")
+        if port == 8445:
+            context.verify_mode = ssl.CERT_REQUIRED
+            context.load_verify_locations(folder / "own.crt")
+        start(port, context)

@@ -12,7 +12,7 @@ use crate::common::http::{self, Call, Response};
 use crate::common::staged::StagedFile;
 use crate::host::{digest, files};
 use crate::spec::{Kind, int, off, param, path, text};
-use crate::task::{Module, OrFail, Outcome, Result, Task, fail};
+use crate::task::{Module, OrFail, Outcome, Result, Task, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "get_url",
@@ -91,10 +91,11 @@ fn download(task: &Task, result: &mut Dict) -> Result<()> {
     let dest = if dest.is_dir() { dest.join(file_name(&response)) } else { dest.to_owned() };
     let (new, old) = (digest::checksum(&body), digest::checksum(&dest));
     result.update(&dict! { "src" => body.as_path(), "dest" => dest.as_path(), "checksum_src" => new.clone(), "checksum_dest" => old.clone() });
-    if !files::folder_of(&dest).exists() {
-        fail!("Destination {} does not exist", files::folder_of(&dest).display());
+    let folder = if args.text("dest").ends_with('/') { args.text("dest").as_ref() } else { files::folder_of(&dest) };
+    if !folder.exists() {
+        fail!("Destination {} does not exist", folder.components().as_path().display());
     }
-    let guarded = if dest.exists() { &dest } else { files::folder_of(&dest) };
+    let guarded = if dest.exists() { &dest } else { folder };
     if !files::can_access(guarded, rustix::fs::Access::WRITE_OK) {
         fail!("Destination {} is not writable", guarded.display());
     }
@@ -132,7 +133,11 @@ fn expected_checksum<'a>(task: &'a Task, temp_file: &Path) -> Result<Option<(&'a
     let Some((algorithm, digest)) = given.split_once(':') else {
         fail!("The checksum parameter has to be in format <algorithm>:<checksum>")
     };
-    if !digest::ALGORITHMS.contains(&algorithm) {
+    if ["sha3_", "sha512_", "blake2", "sm3", "ripemd"].iter().any(|family| algorithm.starts_with(family))
+        || algorithm.contains(|letter: char| letter.is_ascii_uppercase())
+    {
+        decline!("it does not hash with {algorithm}");
+    } else if !digest::ALGORITHMS.contains(&algorithm) {
         fail!("Could not hash with algorithm '{algorithm}'. Available algorithms: {}", digest::ALGORITHMS.join(", "));
     }
     let digest = if digest.contains("://") { listed_digest(task, digest, temp_file)? } else { digest.to_owned() };

@@ -29,8 +29,16 @@ impl Curl {
         let _ = (std::fs::write(body, ""), std::fs::write(&head, ""));
         self.set("output", body.display()).set("dump-header", head.display()).set("write-out", "%{size_request}");
         self.set("cookie", cookies.display()).set("cookie-jar", cookies.display());
+        if task.args.non_empty("ca_path").is_some() {
+            // Beside `cacert`, curl goes on trusting the system's folder of authorities, unless it is given another.
+            let empty = body.with_extension("authorities");
+            let _ = std::fs::create_dir(&empty);
+            self.set("capath", empty.display());
+        }
         let options = ["-q", "--silent", "--show-error", "--globoff", "--config", "-"];
-        let output = task.tool("curl")?.untranslated().args(options).input(self.0).run()?;
+        // Python does not read curl's own variable for authorities.
+        let output =
+            task.tool("curl")?.untranslated().variable("CURL_CA_BUNDLE", "").args(options).input(self.0).run()?;
         let detail = output.stderr.lines().rfind(|line| line.starts_with("curl: ")).unwrap_or(output.stderr.trim());
         let unsent = |problem: &str| format!("Request failed: <urlopen error {problem}>");
         Ok(Response::unanswered(match output.rc {
@@ -40,6 +48,9 @@ impl Curl {
             28 if output.stdout == "0" => unsent("timed out"),
             28 => "Connection failure: timed out".to_owned(),
             52 => "Connection failure: Remote end closed connection without response".to_owned(),
+            56 if detail.ends_with("reset by peer") => {
+                "Connection failure: [Errno 104] Connection reset by peer".to_owned()
+            }
             60 => unsent(&format!("[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: {detail}")),
             _ => unsent(detail),
         }))

@@ -17,6 +17,7 @@ use understudy_compat::Value;
 use self::curl::Curl;
 pub(crate) use self::response::Response;
 use self::url::Url;
+use crate::host::files;
 use crate::spec::{Param, off, on, path, text, texts};
 use crate::task::{OrFail, Result, Task, decline, fail};
 
@@ -37,6 +38,7 @@ pub(crate) const PARAMS: &[Param] = &[
     on("use_netrc"),
 ];
 
+const OWN_AUTHORITIES: &str = "/etc/ansible";
 const MAX_REDIRECTS: usize = 10;
 /// How often a chain of redirects may lead to one URL.
 const MAX_REPEATS: usize = 4;
@@ -64,6 +66,10 @@ impl<'a, 't> Call<'a, 't> {
             decline!("it takes only HTTP and HTTPS URLs, in ASCII and without spaces");
         }
         let (args, parts) = (&task.args, Url::split(url));
+        let checks_peer = parts.scheme.eq_ignore_ascii_case("https") && args.switch("validate_certs") != Some(false);
+        if checks_peer && args.non_empty("ca_path").is_none() && has_own_authorities() {
+            decline!("Ansible also trusts the certificates in {OWN_AUTHORITIES}");
+        }
         let given = args.non_empty("url_username").map(|user| format!("{user}:{}", args.text("url_password")));
         let in_url = parts.credentials.map(|who| url::unescape(who) + if who.contains(':') { "" } else { ":" });
         let mut call = Call {
@@ -178,10 +184,13 @@ impl<'a, 't> Call<'a, 't> {
         curl.set("url", url.without_credentials()).enable("path-as-is", true).enable("http1.1", true);
         curl.set("connect-timeout", timeout).set("speed-time", timeout).set("speed-limit", 1);
         curl.enable("insecure", args.switch("validate_certs") == Some(false));
-        let files =
-            [("cert", "client_cert"), ("key", "client_key"), ("cacert", "ca_path"), ("unix-socket", "unix_socket")];
+        let files = [("key", "client_key"), ("cacert", "ca_path"), ("unix-socket", "unix_socket")];
         for (option, path) in files.into_iter().filter_map(|(option, name)| Some((option, args.non_empty(name)?))) {
             curl.set(option, path);
+        }
+        if let Some(path) = args.non_empty("client_cert") {
+            // After a plain colon, curl expects a passphrase.
+            curl.set("cert", path.replace('\\', "\\\\").replace(':', "\\:"));
         }
         let proxy = url::proxy_for(&url, &self.task.environment).filter(|_| args.switch("use_proxy") != Some(false));
         curl.set("noproxy", if proxy.is_some() { "" } else { "*" }).set("proxy", proxy.unwrap_or_default());
@@ -218,6 +227,10 @@ impl<'a, 't> Call<'a, 't> {
     }
 }
 
+fn has_own_authorities() -> bool {
+    files::names_in(OWN_AUTHORITIES).iter().any(|name| [".pem", ".crt", ".cer"].iter().any(|end| name.ends_with(end)))
+}
+
 fn is_http(url: &str) -> bool {
     matches!(Url::split(url).scheme.to_lowercase().as_str(), "http" | "https")
 }
@@ -242,5 +255,5 @@ fn gunzip(path: &Path) -> io::Result<()> {
 
 /// A file name that a server suggested, made safe: it never leads out of a folder.
 pub(crate) fn safe_file_name(name: &str) -> &str {
-    Some(crate::host::files::base_name(name)).filter(|name| !matches!(*name, "" | "." | "..")).unwrap_or("index.html")
+    Some(files::base_name(name)).filter(|name| !matches!(*name, "" | "." | "..")).unwrap_or("index.html")
 }
