@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod compared;
 mod files;
+mod git;
 mod services;
 mod simulated;
 mod wire;

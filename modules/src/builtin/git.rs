@@ -223,9 +223,9 @@ impl<'a, 't> Checkout<'a, 't> {
             (Target::Branch(commit), true) if commit == before || !task.diff => (commit, None),
             (Target::Tag(commit), true) if self.version != "HEAD" && (commit == before || !task.diff) => (commit, None),
             (_, true) => decline!("it fetches nothing in check mode"),
-            (Target::Branch(_), _) => self.advance(before, name, true)?,
+            (target @ Target::Branch(_), _) => self.advance(before, name, &target)?,
             _ if self.version == "HEAD" => decline!("the remote repository lacks the branch that dest is on"),
-            _ => self.advance(before, name, false)?,
+            (target, _) => self.advance(before, name, &target)?,
         };
         let mut result: Dict = diff.map(|text| ("diff", dict! { "prepared" => text })).into_iter().collect();
         result.update(&dict! { "changed" => after != before, "before" => before, "remote_url_changed" => false });
@@ -233,17 +233,39 @@ impl<'a, 't> Checkout<'a, 't> {
         Ok(result)
     }
 
-    /// Returns the new commit and the diff. It may decline after fetching, which Ansible's module does first too.
-    fn advance(&self, before: &str, name: &str, is_branch: bool) -> Result<(String, Option<String>)> {
-        let force = self.task.args.flag("force").then_some("--force");
-        self.must(&Vec::from_iter(["fetch", "--tags"].into_iter().chain(force).chain(["origin"])))?;
-        let goal = if is_branch { format!("refs/remotes/origin/{name}") } else { name.to_owned() };
-        let Some(commit) = self.ask(&["rev-parse", "--verify", "--quiet", &format!("{goal}^{{commit}}")])? else {
-            if self.ask(&["rev-parse", "--verify", "--quiet", &format!("refs/remotes/origin/{name}")])?.is_some() {
-                decline!("only the clone still has that branch");
+    fn commit_of(&self, name: &str) -> Result<Option<String>> {
+        self.ask(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")])
+    }
+
+    /// The commit that an update leads to. A dry run brings its objects if need be, and moves no branch or tag.
+    fn foresee(&self, name: &str, target: &Target) -> Result<String> {
+        let goal = match target {
+            Target::Branch(commit) | Target::Tag(commit) => commit.clone(),
+            Target::Other if name.bytes().all(|digit| digit.is_ascii_hexdigit()) && !self.has_branch(name)? => {
+                name.to_owned()
             }
-            fail!("The repository has no branch, tag or commit {name}.")
+            Target::Other => match name.strip_prefix("origin/").map(|branch| self.look_up(branch)).transpose()? {
+                Some(Target::Branch(commit)) => commit,
+                _ if self.commit_of(name)?.or(self.commit_of(&format!("origin/{name}"))?).is_some() => {
+                    decline!("only the clone has that branch or tag")
+                }
+                _ => name.to_owned(),
+            },
         };
+        if let Some(commit) = self.commit_of(&goal)? {
+            return Ok(commit);
+        }
+        self.git(&["fetch", "--dry-run", "--tags", "origin"])?.run()?;
+        match (self.commit_of(&goal)?, target) {
+            (Some(commit), _) => Ok(commit),
+            (None, Target::Other) => fail!("The repository has no branch, tag or commit {name}."),
+            (None, _) => decline!("a plain fetch does not bring that branch or tag"),
+        }
+    }
+
+    /// Returns the new commit and the diff.
+    fn advance(&self, before: &str, name: &str, target: &Target) -> Result<(String, Option<String>)> {
+        let (commit, is_branch) = (self.foresee(name, target)?, matches!(target, Target::Branch(_)));
         let loses_commits = is_branch
             && self.has_branch(name)?
             && self.ask(&["merge-base", "--is-ancestor", &format!("refs/heads/{name}"), &commit])?.is_none();
@@ -254,6 +276,8 @@ impl<'a, 't> Checkout<'a, 't> {
         } else if has_modules && self.task.args.flag("recursive") || diff.as_deref() == Some("") {
             decline!("it does not update submodules, or describe commits that change nothing");
         }
+        let force = self.task.args.flag("force").then_some("--force");
+        self.must(&Vec::from_iter(["fetch", "--tags"].into_iter().chain(force).chain(["origin"])))?;
         if is_branch {
             self.switch_to_branch(name)?
         } else {
