@@ -3,7 +3,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::Command;
 
 use understudy_compat::dict;
-use understudy_modules::{Request, run_local};
+use understudy_modules::agent::NEWER_RULES;
+use understudy_modules::{Reply, Request, run_local};
 
 use crate::{Dice, done, failure, request, run};
 
@@ -85,4 +86,28 @@ fn recursion_ends_on_a_loop_of_links() {
     std::os::unix::fs::symlink("..", folder.path().join("inner/up")).unwrap();
     run("file", dict! { "path" => folder.path(), "recurse" => true, "mode" => "0750" });
     assert_eq!(folder.path().join("inner").metadata().unwrap().mode() & 0o777, 0o750);
+}
+
+#[test]
+fn only_newer_releases_edit_a_dos_file_as_a_unix_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("settings");
+    for (module, key) in [("lineinfile", "line"), ("replace", "replace")] {
+        let mut args = dict! { "path" => path.as_path(), "regexp" => "^a$", key => "z" };
+        fs::write(&path, "a\r\nb\rc\r\n").unwrap();
+        run(module, args.clone());
+        assert!(fs::read_to_string(&path).unwrap().starts_with("a\r\nb\rc\r\n"));
+        fs::write(&path, "a\r\nb\rc\r\n").unwrap();
+        args.insert(NEWER_RULES, true);
+        run(module, args);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "z\nb\nc\n");
+    }
+}
+
+#[test]
+fn find_declines_to_search_a_file_that_is_not_text() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("log"), b"\xff\nneedle\n").unwrap();
+    let reply = run_local(&request("find", dict! { "paths" => folder.path(), "contains" => "needle" }));
+    assert!(matches!(reply, Reply::Declined(_)), "{reply:?}");
 }

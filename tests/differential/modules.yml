@@ -63,6 +63,9 @@ fetch-missing: {task: {fetch: {src: "{{ d }}/f", dest: "{{ d }}/got", fail_on_mi
 assemble: {given: mkdir s; printf b > s/2; echo a > s/1; echo c > s/3, task: {assemble: {src: "{{ d }}/s", dest: "{{ d }}/f", delimiter: "--", regexp: "[123]"}}}
 unarchive-tar: {given: "mkdir -p s/a t; echo 1 > s/a/f; tar czf a.tgz -C s a", ignore: [cmd], task: {unarchive: {src: "{{ d }}/a.tgz", dest: "{{ d }}/t", list_files: true, owner: daemon}}}
 unarchive-zip: {given: "mkdir -p a t; echo 1 > a/f; python3 -m zipfile -c a.zip a", ignore: [diff], task: {unarchive: {src: "{{ d }}/a.zip", dest: "{{ d }}/t", remote_src: true, list_files: true}}}
+unarchive-zip-locked: {given: mkdir t; echo 1 > f; zip -qP word a.zip f, ignore: [diff, extract_results], task: {unarchive: {src: "{{ d }}/a.zip", dest: "{{ d }}/t", remote_src: true}}}
+unarchive-zip-bad-option: {given: mkdir t; echo 1 > f; zip -q a.zip f, ignore: [diff, extract_results], task: {unarchive: {src: "{{ d }}/a.zip", dest: "{{ d }}/t", remote_src: true, extra_opts: [--strip-components=1]}}}
+unarchive-tar-like-zip: {given: mkdir t; echo 1 > PKG-INFO; tar cf a.tgz PKG-INFO, ignore: [cmd], task: {unarchive: {src: "{{ d }}/a.tgz", dest: "{{ d }}/t", remote_src: true}}}
 unarchive-creates: {given: touch a.tgz, task: {unarchive: {src: "{{ d }}/a.tgz", dest: "{{ d }}", creates: /etc}}}
 
 lineinfile-replace: {given: printf 'a=1\nb=1\na=2' > f, task: {lineinfile: {path: "{{ d }}/f", regexp: ^a=, line: a=3, backup: true}}}
@@ -71,6 +74,7 @@ lineinfile-before: {given: printf 'a\nb\n' > f, task: {lineinfile: {path: "{{ d 
 lineinfile-backrefs: {given: echo 'x 12' > f, task: {lineinfile: {path: "{{ d }}/f", regexp: '^x (\d+)$', line: 'y \g<1>0', backrefs: true}}}
 lineinfile-create: {task: {lineinfile: {path: "{{ d }}/a/f", line: x, create: true, mode: "0600"}}}
 lineinfile-absent: {given: printf 'a.\nb\na.\n' > f, task: {lineinfile: {path: "{{ d }}/f", search_string: ., state: absent}}}
+lineinfile-link: {given: echo a > f; ln -s f l, ignore: [diff], task: {lineinfile: {path: "{{ d }}/l", line: b, owner: daemon, mode: "0600", backup: true}}}
 lineinfile-missing: {task: {lineinfile: {path: "{{ d }}/f", line: x}}}
 blockinfile-insert: {given: printf 'a\nb' > f, task: {blockinfile: {path: "{{ d }}/f", block: "x\ny", insertafter: ^a, append_newline: true, prepend_newline: true}}}
 blockinfile-remove: {given: printf 'a\n<BEGIN\nx\n<END\nb\n' > f, task: {blockinfile: {path: "{{ d }}/f", marker: "<{mark}", state: absent}}}
@@ -80,6 +84,7 @@ replace-no-section: {given: echo a > f, task: {replace: {path: "{{ d }}/f", rege
 
 find-names: {given: mkdir -p a/b; touch a/x.log a/.y.log a/b/z.txt, task: {find: {paths: ["{{ d }}", /no/such], patterns: "*.log", recurse: true, get_checksum: true}}}
 find-content: {given: echo needle > f; echo a needle > g, task: {find: {paths: "{{ d }}", contains: nee, size: -1k, age: -1w}}}
+find-content-endings: {given: printf 'a\rneedle\r\n' > f, task: {find: {paths: "{{ d }}", contains: needle$}}}
 find-depth: {given: mkdir -p a/b/c, task: {find: {paths: "{{ d }}", file_type: directory, recurse: true, depth: 2}}}
 getent: {task: {getent: {database: passwd, key: daemon}}}
 getent-missing: {task: {getent: {database: group, key: nobody-at-all, fail_key: false}}}
@@ -117,6 +122,14 @@ uri-proxy-upper: {task: {uri: {url: "http://127.0.0.1:8081/a"}, environment: {HT
 uri-proxy-all: {task: {uri: {url: "{{ web }}/a"}, environment: {all_proxy: "http://127.0.0.1:8081"}}}
 uri-proxy-network: {task: {uri: {url: "http://127.0.0.1:8081/a"}, environment: {http_proxy: "http://u:p@127.0.0.1:8080", no_proxy: 127.0.0.0/8}}}
 uri-proxy-port: {task: {uri: {url: "{{ web }}/a"}, environment: {http_proxy: "http://127.0.0.1:8081", NO_PROXY: "x, 127.0.0.1:8080"}}}
+uri-reset: {task: {uri: {url: "http://localhost:8443/", status_code: -1}}, ignore: [body]}
+uri-https: {task: {uri: {url: "https://localhost:8444/a"}}}
+uri-https-untrusted: {loose: [msg], task: {uri: {url: "https://localhost:8443/a"}, environment: {CURL_CA_BUNDLE: /run/tls/own.crt}}}
+uri-https-unchecked: {task: {uri: {url: "https://127.0.0.1:8443/a", validate_certs: false}}}
+uri-https-other-name: {loose: [msg], task: {uri: {url: "https://127.0.0.1:8444/a"}}}
+uri-https-authority: {task: {uri: {url: "https://localhost:8443/a", ca_path: /run/tls/own.crt}}}
+uri-https-only-authority: {loose: [msg], task: {uri: {url: "https://localhost:8444/a", ca_path: /run/tls/own.crt}}}
+uri-https-client: {given: "ln -s /run/tls/own.crt a:b", task: {uri: {url: "https://localhost:8445/a", client_cert: "{{ d }}/a:b", client_key: /run/tls/own.key}}}
 uri-proxy-off: {task: {uri: {url: "{{ web }}/a", use_proxy: false}, environment: {http_proxy: "http://127.0.0.1:8081"}}}
 get_url-attachment: {task: {get_url: {url: "{{ web }}/with?Content-Disposition=attachment;+filename=%22../n%22", dest: "{{ d }}"}}}
 get_url-not-200: {task: {get_url: {url: "{{ web }}/status/202", dest: "{{ d }}/f"}}}
@@ -125,6 +138,8 @@ get_url-packed: {task: {get_url: {url: "{{ web }}/packed", dest: "{{ d }}/f", de
 get_url: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}/f", mode: "0600"}}}
 get_url-folder: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}"}}}
 get_url-bad-checksum: {task: {get_url: {url: "http://127.0.0.1:8080/file.txt", dest: "{{ d }}/f", checksum: "md5:00"}}}
+get_url-https: {task: {get_url: {url: "https://localhost:8443/file.txt", dest: "{{ d }}/f", force: true}, environment: {SSL_CERT_FILE: /run/tls/own.crt}}, loose: [src]}
+get_url-no-folder: {loose: [src], task: {get_url: {url: "{{ web }}/file.txt", dest: "{{ d }}/none/"}}}
 get_url-missing: {task: {get_url: {url: "http://127.0.0.1:8080/missing", dest: "{{ d }}/f"}}}
 
 group-new: {probe: grep ^trial /etc/group || true, task: {group: {name: trial, gid: 4001}}}
@@ -186,6 +201,18 @@ apt-install:
   task: {apt: {name: [trial, dpkg]}}
 apt-remove: {loose: [stdout, stdout_lines], probe: dpkg-query -W doomed 2>&1 || true, task: {package: {name: doomed, state: absent}}}
 apt-unknown: {ignore: [cache_updated, cache_update_time], task: {apt: {name: no-such-package}}}
+apt-foreign:
+  given: |
+    dpkg --add-architecture armel
+    for package in foreign:armel portable:all; do
+      name=${package%:*}; mkdir -p $name/DEBIAN
+      printf "Package: $name\nVersion: 1.0\nArchitecture: ${package#*:}\nMaintainer: none\nDescription: none\n" > $name/DEBIAN/control
+      dpkg-deb -b $name $name.deb
+    done
+    dpkg -i foreign.deb portable.deb
+  probe: dpkg-query -W foreign
+  task: {apt: {name: "foreign:riscv64", state: absent}}
+apt-portable: {given: dpkg --print-architecture > own, loose: [cache_update_time], task: {apt: {name: "portable:{{ lookup('file', d + '/own') }}"}}}
 # Ansible takes a category from the archive, which may override the package's own.
 package_facts: {loose: [category], task: {package_facts: }}
 

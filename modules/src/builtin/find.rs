@@ -1,7 +1,7 @@
 //! `find`
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use understudy_compat::pattern::{Pattern, fnmatch};
@@ -10,7 +10,7 @@ use understudy_compat::{Dict, Value, dict};
 use crate::arguments::Args;
 use crate::host::{accounts, clock, describe_error, digest, files, fs, mode};
 use crate::spec::{Kind, int, off, on, param, path, text, texts};
-use crate::task::{Module, Outcome, Result, Stop, Task, compile, fail};
+use crate::task::{Module, Outcome, Result, Stop, Task, compile, decline, fail};
 
 pub(super) const MODULE: Module = Module::new(
     "find",
@@ -108,9 +108,10 @@ impl Found {
                 continue;
             }
             for path in others.iter().chain(&folders) {
-                if let Some(status) = fs::symlink_metadata(path)
-                    .ok()
-                    .filter(|status| self.files.len() < limit && criteria.accept(path, status))
+                if let Ok(status) = fs::symlink_metadata(path)
+                    && self.files.len() < limit
+                    && criteria.accept(path, &status)
+                    && criteria.accept_content(path)?
                 {
                     self.add(args, path, &status);
                 }
@@ -206,19 +207,30 @@ impl<'a> Criteria<'a> {
             && (!status.is_file() || within(self.size, status.size as f64))
             && self.mode.is_none_or(|mode| if args.flag("exact_mode") { bits == mode } else { bits & mode != 0 })
             && match args.text("file_type") {
-                "file" => status.is_file() && self.content.as_ref().is_none_or(|pattern| self.contains(path, pattern)),
+                "file" => status.is_file(),
                 "directory" => status.is_dir(),
                 "link" => status.is_symlink(),
                 _ => true,
             }
     }
 
-    fn contains(&self, path: &Path, pattern: &Pattern) -> bool {
-        if self.args.flag("read_whole_file") {
-            return files::read_text(path).is_some_and(|text| pattern.is_match(&text.replace("\r\n", "\n")));
+    fn accept_content(&self, path: &Path) -> Result<bool> {
+        let Some(pattern) = self.content.as_ref().filter(|_| self.args.text("file_type") == "file") else {
+            return Ok(true);
+        };
+        let Ok(mut file) = fs::open(path).map(BufReader::new) else { return Ok(false) };
+        let is_whole = self.args.flag("read_whole_file");
+        loop {
+            let mut text = String::new();
+            match if is_whole { file.read_to_string(&mut text) } else { file.read_line(&mut text) } {
+                Err(_) => decline!("{} is not UTF-8", path.display()),
+                Ok(_) if is_whole => return Ok(pattern.is_match(&files::unix_endings(&text))),
+                Ok(0) => return Ok(false),
+                Ok(_) if files::unix_endings(&text).split_inclusive('\n').any(|line| pattern.matches_start(line)) => {
+                    return Ok(true);
+                }
+                Ok(_) => {}
+            }
         }
-        let mut lines =
-            fs::open(path).into_iter().flat_map(|file| BufReader::new(file).lines().map_while(std::io::Result::ok));
-        lines.any(|line| pattern.matches_start(&(line + "\n")))
     }
 }

@@ -63,7 +63,7 @@ fn run(task: &Task) -> Outcome {
             ));
         }
     }
-    let file = TextFile::open(task)?;
+    let file = TextFile::open(task)?.with_unix_endings(reads_text(task));
     let regexp = args.optional("regexp").map(|source| pattern(task, source)).transpose()?;
     let selector = regexp.map(Selector::Pattern).or(args.optional("search_string").map(Selector::Part));
     let (edit, found) = match (args.text("state"), args.optional("line")) {
@@ -93,9 +93,13 @@ fn run(task: &Task) -> Outcome {
     Ok(saved.result)
 }
 
-/// The releases of Ansible that have `encoding` match text, and the older ones bytes.
+/// The releases of Ansible that have `encoding` read and match text, and the older ones bytes.
+fn reads_text(task: &Task) -> bool {
+    task.args.is_newer || task.args.has("encoding")
+}
+
 fn pattern(task: &Task, source: &str) -> Result<BytePattern> {
-    if task.args.has("encoding") { BytePattern::over_text(source) } else { BytePattern::new(source) }
+    if reads_text(task) { BytePattern::over_text(source) } else { BytePattern::new(source) }
 }
 
 fn bare(line: &str) -> &str {

@@ -26,7 +26,7 @@ fn run(task: &Task) -> Outcome {
     if !matches!(args.text("encoding").to_lowercase().as_str(), "utf-8" | "utf8") {
         decline!("it reads only UTF-8");
     }
-    let file = TextFile::open(task)?;
+    let file = TextFile::open(task)?.with_unix_endings(args.is_newer);
     let Some(old) = &file.content else { fail!("Path {} does not exist !", file.path; "rc" => 257) };
 
     let (after, before) = (args.text("after"), args.text("before"));

@@ -53,6 +53,12 @@ impl<'a, 't> TextFile<'a, 't> {
         Ok(TextFile { task, path, content })
     }
 
+    /// Reads every line ending as `\n`, as Python does in text mode. An edit then writes them so.
+    pub fn with_unix_endings(mut self, converts: bool) -> Self {
+        self.content = self.content.map(|text| if converts { files::unix_endings(&text) } else { text });
+        self
+    }
+
     pub fn text(&self) -> &str {
         self.content.as_deref().unwrap_or_default()
     }
@@ -66,13 +72,9 @@ impl<'a, 't> TextFile<'a, 't> {
     pub fn save(&self, edit: Option<(String, String)>) -> Result<Saved> {
         let (task, path) = (self.task, self.path);
         let (attributes, mut changes, mut backup) = (Attributes::of(task), Changes::default(), None);
-        let real = files::real_path(path);
         match &edit {
-            Some((text, _)) if !task.check_mode => {
-                backup = self.write(&real, text, &attributes, &mut changes)?;
-                attributes.apply_flags(&real, &mut changes)?;
-            }
-            _ if self.content.is_some() => attributes.apply(&real, &mut changes)?,
+            Some((text, _)) if !task.check_mode => backup = self.write(text, &attributes, &mut changes)?,
+            _ if self.content.is_some() => attributes.apply(path.as_ref(), &mut changes)?,
             _ => {}
         }
         let shown = |text| if task.diff { text } else { "" };
@@ -93,18 +95,31 @@ impl<'a, 't> TextFile<'a, 't> {
         Ok(Saved { result, backup })
     }
 
-    fn write(&self, real: &Path, text: &str, attributes: &Attributes, changes: &mut Changes) -> Result<Option<String>> {
+    /// As in Ansible, the text goes through a link, while the attributes and the backup's name are the link's own.
+    fn write(&self, text: &str, attributes: &Attributes, changes: &mut Changes) -> Result<Option<String>> {
+        let (path, real) = (Path::new(self.path), &files::real_path(self.path));
         let Ok(bytes) = codec(self.task)?.encode(text) else { fail!("the new text does not fit the task's encoding") };
         if self.content.is_none() {
             let folder = files::folder_of(real);
             fs::create_dir_all(folder).or_fail(&format!("Error creating {}", folder.display()), folder)?;
         }
         let staged = StagedFile::new(self.task, real, |file| file.write_all(&bytes))?;
-        staged.set_attributes(attributes, changes)?;
+        let is_link = fs::is_symlink(path);
+        if is_link {
+            staged.inherit_attributes(self.task)?
+        } else {
+            staged.set_attributes(attributes, changes)?
+        }
         if let Some(output) = staged.failed_validation(self.task)? {
             fail!("failed to validate: rc:{} error:{}", output.rc, output.stderr);
         }
-        staged.commit(self.task)
+        let backup = staged.commit_as(self.task, path)?;
+        if is_link {
+            attributes.apply(path, changes)?
+        } else {
+            attributes.apply_flags(path, changes)?
+        }
+        Ok(backup)
     }
 }
 

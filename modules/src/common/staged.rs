@@ -47,14 +47,20 @@ impl StagedFile {
 
     /// Takes on the owner, mode and extended attributes of the file that it replaces, then those asked for.
     pub fn set_attributes(&self, attributes: &Attributes, changes: &mut Changes) -> Result<()> {
+        self.inherit_attributes(attributes.task)?;
+        attributes.apply_as(&self.path, &self.destination, changes)
+    }
+
+    /// The first half of [`Self::set_attributes`].
+    pub fn inherit_attributes(&self, task: &Task) -> Result<()> {
         match fs::symlink_metadata(&self.destination) {
-            Err(_) => self.set_default_label(attributes.task)?,
+            Err(_) => self.set_default_label(task)?,
             // As in Ansible, a file that replaces a link has the label that its folder gives it.
             Ok(old) if old.is_symlink() => {}
             Ok(_) => copy_attributes(&self.destination, &self.path)
                 .or_fail("Could not keep the attributes", &self.destination)?,
         }
-        attributes.apply_as(&self.path, &self.destination, changes)
+        Ok(())
     }
 
     /// Gives it the SELinux label that the policy has for its destination, if there is one.
@@ -90,8 +96,14 @@ impl StagedFile {
 
     /// Renames the staged file into place. Returns the name of the backup, if the task asks for one and there was a file.
     pub fn commit(self, task: &Task) -> Result<Option<String>> {
+        let name = self.destination.clone();
+        self.commit_as(task, &name)
+    }
+
+    /// [`Self::commit`], with the backup named after `name`, which leads to the destination.
+    pub fn commit_as(self, task: &Task, name: &Path) -> Result<Option<String>> {
         let wants_backup = task.args.flag("backup") && fs::exists(&self.destination);
-        let backup = wants_backup.then(|| back_up(&self.destination)).transpose()?;
+        let backup = wants_backup.then(|| back_up(name)).transpose()?;
         let overwrite =
             || fs::open(&self.path).and_then(|_| fs::write(&self.destination, |file| file.copy_from(&self.path)));
         fs::rename(&self.path, &self.destination)

@@ -61,6 +61,11 @@ pub(crate) fn names_in(folder: impl AsRef<Path>) -> Vec<String> {
     names
 }
 
+/// The text with `\n` for each `\r\n` and each `\r`.
+pub(crate) fn unix_endings(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// The text after the last slash, which is empty if the path ends in one.
 pub(crate) fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
