@@ -12,6 +12,7 @@ use understudy_compat::dict;
 use crate::Scratch;
 use crate::builtin::internal;
 use crate::host::login::LoginWatch;
+use crate::host::working_folder;
 use crate::receipt::{self, Receipts};
 pub use crate::request::{NEWER_RULES, RECEIPT, SHOWS_OUTPUT};
 use crate::request::{Reply, Request, Stream};
@@ -86,6 +87,8 @@ fn serve_login(input: impl Read + AsFd, output: &mut dyn Write, mut login: Optio
         let is_stale = staged.folders.is_empty()
             && request.module != internal::COLLECT
             && login.as_mut().is_some_and(LoginWatch::is_stale);
+        // A background job outlives its request, so it finds a folder by itself.
+        let _folder = request.background.is_none().then(working_folder::make_usable);
         let reply = match request.args.get_str(RECEIPT) {
             _ if is_stale => Reply::Declined(STALE_LOGIN.into()),
             Some(name) if request.module == internal::STAGE => {

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use serde::{Deserialize, Serialize};
 use understudy_compat::{Dict, dict};
 
+use crate::host::working_folder;
 use crate::request::{Background, Reply, Request};
 use crate::task::{Module, Task};
 use crate::wire;
@@ -60,6 +61,7 @@ pub(crate) fn run(serve: fn(&Request) -> Reply) -> io::Result<()> {
     let (job, _): (Job, _) = wire::read_frame(&mut io::stdin())?;
     rustix::process::setsid()?;
     io::stdout().write_all(b"\n")?;
+    let _folder = working_folder::make_usable();
     let result = match serve(&job.request) {
         Reply::Done(result) if result.contains("timedout") => {
             dict! { "failed" => true, "msg" => "Timeout exceeded", "child_pid" => std::process::id() }

@@ -13,6 +13,7 @@ pub(crate) mod mode;
 pub(crate) mod resolve;
 pub(crate) mod selinux;
 pub(crate) mod system;
+pub(crate) mod working_folder;
 
 use std::io;
 

@@ -4,6 +4,9 @@ setup: |
 show: result.stdout | default('')
 cases:
   - {name: sudo-pw, task: {command: id -un, become: true, vars: {ansible_user: pw, ansible_become_pass: secret}}}
+  - {name: closed-folder, before: chmod 700 /root, task: {shell: touch own; find . -type f, become: true, become_user: pw}}
+  - {name: closed-folder-again, task: {command: ls, become: true, become_user: pw}}
+  - {name: closed-folder-async, task: {shell: sleep 1; touch own; ls, async: 20, poll: 1, become: true, become_user: pw}}
   - {name: su, task: {command: id -un, become: true, become_method: su, ignore_unreachable: true, vars: {ansible_user: pw, ansible_become_pass: secret}}}
   - {name: sudo-su, task: {command: id -un, become: true, become_method: su, ignore_unreachable: true, vars: {ansible_user: svc, ansible_become_exe: sudo su -}}}
   - {name: revoke-a, task: {command: id -un, become: true, vars: {ansible_user: svc}}}
